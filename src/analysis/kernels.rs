@@ -1,0 +1,217 @@
+//! GPU work added up by name, and by what launched it.
+
+use super::{Analysis, Scope};
+use crate::model::{Activity, ActivityKind, Part, SpanKind};
+use crate::row;
+use crate::strings::StringId;
+use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use foldhash::HashMap;
+use std::hash::Hash;
+
+pub const ANALYSES: &[Analysis] = &[
+    Analysis { table: "totals", applies: has_gpu_work, build: totals },
+    Analysis { table: "totals", applies: has_steps, build: step_totals },
+    Analysis { table: "kernels", applies: |part| part.activities.has(ActivityKind::Kernel), build: kernels },
+    Analysis { table: "operators", applies: has_launch_context, build: operators },
+    Analysis { table: "operator-shapes", applies: |part| any_kernel(part, |kernel| kernel.shapes), build: shapes },
+    Analysis { table: "annotations", applies: has_annotations, build: annotations },
+    Analysis { table: "steps", applies: has_steps, build: steps },
+    Analysis { table: "copies", applies: |part| part.activities.has(ActivityKind::Memory), build: copies },
+    Analysis {
+        table: "counter-ranges",
+        applies: |part| part.activities.has(ActivityKind::CounterRange),
+        build: counters,
+    },
+];
+
+fn has_gpu_work(part: &Part) -> bool {
+    part.activities.has(ActivityKind::Kernel) || part.activities.has(ActivityKind::Memory)
+}
+
+fn any_kernel(part: &Part, label: fn(&Activity) -> StringId) -> bool {
+    kernels_of(part).any(|kernel| label(&kernel).is_some())
+}
+
+fn has_launch_context(part: &Part) -> bool {
+    part.has_operators && part.activities.has(ActivityKind::Kernel)
+}
+
+fn has_annotations(part: &Part) -> bool {
+    any_kernel(part, |kernel| kernel.annotation)
+}
+
+fn has_steps(part: &Part) -> bool {
+    part.spans.kind.contains(&SpanKind::Step)
+}
+
+fn kernels_of(part: &Part) -> impl Iterator<Item = Activity> {
+    part.activities.of_kind(ActivityKind::Kernel).map(|(_, kernel)| kernel)
+}
+
+/// The launches that share something. Those without a duration count as calls and in nothing else.
+#[derive(Default)]
+struct Tally {
+    calls: usize,
+    durations: Vec<i64>,
+}
+
+impl Tally {
+    fn add(&mut self, activity: &Activity) {
+        self.calls += 1;
+        self.durations.extend(activity.duration);
+    }
+
+    fn total(&self) -> Value<'static> {
+        let sum: i128 = self.durations.iter().map(|&duration| i128::from(duration)).sum();
+        (self.calls == 0 || !self.durations.is_empty()).then_some(sum).into()
+    }
+
+    /// The values of [`tally_columns`].
+    fn values(&self) -> [Value<'_>; 3] {
+        row![self.calls, self.total(), self.durations.len()]
+    }
+}
+
+fn tally_columns(calls: &str, total: &str) -> [Column; 5] {
+    [
+        Column::sum("calls", calls, Unit::Count),
+        Column::total(total),
+        Column::sum("timed_calls", "Timed calls", Unit::Count).hidden(),
+        Column::share("total_ns"),
+        Column::ratio("mean_ns", "Mean", Unit::Nanos, "total_ns", "timed_calls"),
+    ]
+}
+
+fn tally_by<K: Hash + Eq>(part: &Part, key: impl Fn(&Activity) -> K) -> HashMap<K, Tally> {
+    let mut tallies: HashMap<K, Tally> = HashMap::default();
+    kernels_of(part).for_each(|kernel| tallies.entry(key(&kernel)).or_default().add(&kernel));
+    tallies
+}
+
+fn totals(part: &Part, _: &Scope) -> Table {
+    let all = tally_by(part, |_| ()).remove(&()).unwrap_or_default();
+    let kernel_time = (Column::sum("kernel_ns", "Kernel time", Unit::Nanos), all.total());
+    Table::single("totals", [kernel_time, (Column::sum("launches", "Launches", Unit::Count), all.calls.into())])
+}
+
+fn kernels(part: &Part, _: &Scope) -> Table {
+    let percentile =
+        |id, label, percent| Column::new(id, label, Unit::Nanos, Merge::Percentile { of: "durations".into(), percent });
+    let spread = [
+        percentile("median_ns", "Median", 50.0),
+        percentile("p95_ns", "95th pct", 95.0),
+        Column::new("min_ns", "Min", Unit::Nanos, Merge::Min),
+        Column::new("max_ns", "Max", Unit::Nanos, Merge::Max),
+        Column::sum("durations", "Durations", Unit::Samples).hidden(),
+    ];
+    let columns =
+        [Column::key("name", "Kernel", Unit::Name)].into_iter().chain(tally_columns("Calls", "Total")).chain(spread);
+    let mut table = Table::new("kernels", Order::descending("total_ns"), columns);
+    for (name, tally) in tally_by(part, |kernel| kernel.name) {
+        let durations = tally.durations.iter().copied();
+        let spread = row![durations.clone().min(), durations.max(), &tally.durations[..]];
+        table.push(row![part.strings.text(name)].into_iter().chain(tally.values()).chain(spread));
+    }
+    table
+}
+
+fn by_labels<const N: usize>(
+    part: &Part,
+    name: &str,
+    keys: [Column; N],
+    labels: fn(&Activity) -> [StringId; N],
+) -> Table {
+    let columns = keys.into_iter().chain(tally_columns("Kernels", "Kernel time"));
+    let mut table = Table::new(name, Order::descending("total_ns"), columns);
+    for (labels, tally) in tally_by(part, labels) {
+        table.push(labels.map(|label| part.strings.get(label).into()).into_iter().chain(tally.values()));
+    }
+    table
+}
+
+fn operators(part: &Part, _: &Scope) -> Table {
+    by_labels(part, "operators", [Column::key("name", "Operator", Unit::Name)], |kernel| [kernel.operator])
+}
+
+fn shapes(part: &Part, _: &Scope) -> Table {
+    let keys = [Column::key("name", "Operator", Unit::Name), Column::key("shapes", "Input shapes", Unit::Text)];
+    by_labels(part, "operator-shapes", keys, |kernel| [kernel.operator, kernel.shapes])
+}
+
+fn annotations(part: &Part, _: &Scope) -> Table {
+    by_labels(part, "annotations", [Column::key("name", "Range", Unit::Name)], |kernel| [kernel.annotation])
+}
+
+fn step_walls(part: &Part) -> impl Iterator<Item = (StringId, i64)> {
+    part.spans.iter().filter(|span| span.kind == SpanKind::Step).map(|step| (step.name, step.duration))
+}
+
+fn step_totals(part: &Part, _: &Scope) -> Table {
+    let (count, wall) = step_walls(part).fold((0, 0), |(count, wall), (_, step)| (count + 1, wall + i128::from(step)));
+    Table::single(
+        "totals",
+        [
+            (Column::ratio("step_ns", "Mean step", Unit::Nanos, "steps_ns", "steps"), Value::Unknown),
+            (Column::sum("steps", "Steps of all ranks", Unit::Count).hidden(), Value::Int(count)),
+            (Column::sum("steps_ns", "Time in steps", Unit::Nanos).hidden(), wall.into()),
+        ],
+    )
+}
+
+fn steps(part: &Part, _: &Scope) -> Table {
+    let columns = [
+        Column::key("name", "Step", Unit::Name),
+        Column::same("number", "Number", Unit::Id).hidden(),
+        Column::new("wall_ns", "Wall time", Unit::Nanos, Merge::Max),
+    ];
+    let columns = columns.into_iter().chain(tally_columns("Kernels", "Kernel time"));
+    let mut table = Table::new("steps", Order::ascending("number"), columns);
+    let (mut tallies, mut walls) = (tally_by(part, |kernel| kernel.step), HashMap::<StringId, i128>::default());
+    for (step, wall) in step_walls(part) {
+        tallies.entry(step).or_default();
+        *walls.entry(step).or_default() += i128::from(wall);
+    }
+    for (step, tally) in tallies {
+        let name = part.strings.get(step);
+        let number =
+            name.and_then(|name| name.rsplit(|letter: char| !letter.is_ascii_digit()).next()?.parse::<i64>().ok());
+        table.push(row![name, number, walls.get(&step).copied()].into_iter().chain(tally.values()));
+    }
+    table
+}
+
+fn copies(part: &Part, _: &Scope) -> Table {
+    let bandwidth = Merge::Ratio { of: "bytes".into(), per: "total_ns".into(), times: 1e9 };
+    let volume = [
+        Column::sum("bytes", "Size", Unit::Bytes),
+        Column::new("bytes_per_s", "Bandwidth", Unit::BytesPerSecond, bandwidth),
+    ];
+    let columns = [Column::key("name", "Copy or fill", Unit::Name)].into_iter().chain(tally_columns("Calls", "Total"));
+    let mut table = Table::new("copies", Order::descending("total_ns"), columns.chain(volume));
+    let (sizes, mut tallies) = (part.metrics.find("bytes"), HashMap::<StringId, (Tally, Option<f64>)>::default());
+    for (row, copy) in part.activities.of_kind(ActivityKind::Memory) {
+        let (tally, bytes) = tallies.entry(copy.name).or_insert_with(|| (Tally::default(), Some(0.0)));
+        tally.add(&copy);
+        *bytes = bytes.zip(sizes.and_then(|sizes| sizes.get(row))).map(|(sum, size)| sum + size);
+    }
+    for (name, (tally, bytes)) in &tallies {
+        table.push(row![part.strings.text(*name)].into_iter().chain(tally.values()).chain(row![*bytes]));
+    }
+    table
+}
+
+fn counters(part: &Part, _: &Scope) -> Table {
+    let ranges = || part.activities.of_kind(ActivityKind::CounterRange);
+    let counters: Vec<_> =
+        part.metrics.iter().filter(|metric| ranges().any(|(row, _)| metric.get(row).is_some())).collect();
+    // Rates and ratios do not add up; Nsight's names mark the counts that do.
+    let merge = |id: &str| if id.ends_with(".sum") { Merge::Sum } else { Merge::Mean { by: "calls".into() } };
+    let columns = counters.iter().map(|metric| Column::new(&metric.id, &metric.label, Unit::Number, merge(&metric.id)));
+    let columns = [Column::key("name", "Kernel", Unit::Name), Column::calls()].into_iter().chain(columns);
+    let mut table = Table::new("counter-ranges", Order::descending("calls"), columns);
+    for (row, range) in ranges() {
+        let values = counters.iter().map(|counter| counter.get(row).into());
+        table.push(row![part.strings.text(range.name), 1].into_iter().chain(values));
+    }
+    table
+}

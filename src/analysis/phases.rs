@@ -1,0 +1,48 @@
+//! The shape that every phase tree has.
+
+use crate::row;
+use crate::table::{Column, Order, Table, Unit, child_path};
+
+/// A colour by meaning, for phases that should look the same in every run.
+#[derive(Clone, Copy)]
+pub enum Tone {
+    /// Whichever is next.
+    Any,
+    Work,
+    Communication,
+    Memory,
+    Waiting,
+}
+
+pub struct Phases(Table);
+
+impl Phases {
+    pub fn new(name: &str) -> Self {
+        let columns = [
+            Column::key("path", "Phase", Unit::Path),
+            Column::total("Total"),
+            Column::sum("self_ns", "Self", Unit::Nanos),
+            Column::share("total_ns"),
+            Column::same("tone", "Colour", Unit::Id).hidden(),
+        ];
+        Self(Table::new(name, Order::Tree("total_ns".into()), columns))
+    }
+
+    /// Adds a node under `parent`, which is empty for a root, and gives its path. Equal paths add up.
+    pub fn add(&mut self, parent: &str, name: &str, total_ns: i64, self_ns: i64, tone: Tone) -> String {
+        let path = child_path(parent, name);
+        self.0.push(row![&path, total_ns, self_ns, Some(tone as u8).filter(|&tone| tone > 0)]);
+        path
+    }
+
+    /// Adds a node without children, unless it took no time.
+    pub fn add_leaf(&mut self, parent: &str, name: &str, total_ns: i64, tone: Tone) {
+        if total_ns != 0 {
+            self.add(parent, name, total_ns, total_ns, tone);
+        }
+    }
+
+    pub fn into_table(self) -> Table {
+        self.0
+    }
+}

@@ -1,0 +1,163 @@
+//! The host's spans by name and by call path, and its instants and counters.
+
+use super::phases::{Phases, Tone};
+use super::{Analysis, Scope};
+use crate::model::{Part, SpanKind, Spans};
+use crate::row;
+use crate::strings::StringId;
+use crate::table::{Column, Merge, Order, Table, Unit};
+use foldhash::HashMap;
+
+pub const ANALYSES: &[Analysis] = &[
+    Analysis { table: "totals", applies: |part| has_spans(part) && part.activities.is_empty(), build: totals },
+    Analysis { table: "spans", applies: has_spans, build: spans },
+    Analysis { table: "phases", applies: has_spans, build: phases },
+    Analysis { table: "marks", applies: |part| !part.marks.is_empty(), build: marks },
+];
+
+/// Deeper spans count as self time of their ancestor at this depth.
+const DEEPEST_PHASE: usize = 24;
+/// A phase's smaller children, past this many, share one row.
+const MOST_CHILDREN: usize = 200;
+/// Writers that round to microseconds let a child end this long after its parent.
+const ROUNDING_NS: i64 = 1000;
+
+fn has_spans(part: &Part) -> bool {
+    !part.spans.is_empty()
+}
+
+fn totals(part: &Part, _: &Scope) -> Table {
+    let wall = part.extent().map(|(start, end)| end.saturating_sub(start));
+    let wall = (Column::new("wall_ns", "Wall time", Unit::Nanos, Merge::Max), wall.into());
+    Table::single("totals", [wall, (Column::sum("spans", "Spans", Unit::Count), part.spans.len().into())])
+}
+
+/// Visits each span, and tells the time that it takes out of the spans around it.
+/// A span that outlasts its parent takes the excess from the next one out, so that no time is counted twice.
+fn nest(spans: &Spans, mut visit: impl FnMut(usize, &[usize]), mut take: impl FnMut(usize, i64)) {
+    spans.walk(|row, open| {
+        visit(row, open);
+        let (mut from, end) = (spans.start[row], spans.end(row));
+        for &outer in open.iter().rev() {
+            let until = spans.end(outer).min(end);
+            if until > from {
+                take(outer, until - from);
+                from = until;
+            }
+            if from == end {
+                break;
+            }
+        }
+    });
+}
+
+fn spans(part: &Part, _: &Scope) -> Table {
+    #[derive(Clone, Copy, Default)]
+    struct Tally {
+        calls: u64,
+        total: i64,
+    }
+    let spans = &part.spans;
+    let (mut tallies, mut inside) = (vec![Tally::default(); part.strings.len()], vec![0i64; part.strings.len()]);
+    let count = |row: usize, _: &[usize]| {
+        let tally = &mut tallies[spans.name[row].index()];
+        tally.calls += 1;
+        tally.total = tally.total.saturating_add(spans.duration[row]);
+    };
+    nest(spans, count, |row, time| {
+        let inside = &mut inside[spans.name[row].index()];
+        *inside = inside.saturating_add(time);
+    });
+    let columns = [
+        Column::key("name", "Span", Unit::Name),
+        Column::calls(),
+        Column::total("Total"),
+        Column::sum("self_ns", "Self", Unit::Nanos),
+        Column { label: "Self share".into(), ..Column::share("self_ns") },
+        Column::mean(),
+    ];
+    let mut table = Table::new("spans", Order::descending("self_ns"), columns);
+    for (((_, name), tally), inside) in
+        part.strings.iter().zip(tallies).zip(inside).filter(|((_, tally), _)| tally.calls > 0)
+    {
+        table.push(row![name, tally.calls, tally.total, tally.total - inside]);
+    }
+    table
+}
+
+struct Node {
+    name: StringId,
+    total: i64,
+    children: Vec<usize>,
+}
+
+/// Spans merged by call path. Node 0 stands above the roots.
+fn call_tree(part: &Part) -> Vec<Node> {
+    let spans = &part.spans;
+    let mut nodes = vec![Node { name: StringId::NONE, total: 0, children: Vec::new() }];
+    let mut by_path: HashMap<(usize, StringId), usize> = HashMap::default();
+    // For each open span its node, and where it ends.
+    let mut stack: Vec<(usize, i64)> = Vec::new();
+    spans.walk(|row, open| {
+        stack.truncate(open.len());
+        let span = spans.get(row);
+        if open.len() >= DEEPEST_PHASE {
+            return;
+        }
+        // Steps share one node, so that what they hold adds up.
+        let name = if span.kind == SpanKind::Step { StringId::NONE } else { span.name };
+        // A span that outlasts its parent becomes a root, so that the tree adds up and loses nothing.
+        let (parent, end) = match stack.last() {
+            Some(&(parent, limit)) if span.end().saturating_sub(limit) <= ROUNDING_NS => {
+                (parent, limit.min(span.end()))
+            }
+            _ => (0, span.end()),
+        };
+        let node = *by_path.entry((parent, name)).or_insert_with(|| {
+            let node = nodes.len();
+            nodes.push(Node { name, total: 0, children: Vec::new() });
+            nodes[parent].children.push(node);
+            node
+        });
+        nodes[node].total = nodes[node].total.saturating_add(end.saturating_sub(span.start).max(0));
+        stack.push((node, end));
+    });
+    nodes
+}
+
+fn phases(part: &Part, _: &Scope) -> Table {
+    let (mut nodes, mut phases) = (call_tree(part), Phases::new("phases"));
+    let sum = |nodes: &[Node], of: &[usize]| of.iter().fold(0i64, |sum, &node| sum.saturating_add(nodes[node].total));
+    let mut pending = vec![(0, String::new())];
+    while let Some((parent, path)) = pending.pop() {
+        let mut children = std::mem::take(&mut nodes[parent].children);
+        children.sort_by_key(|&child| std::cmp::Reverse(nodes[child].total));
+        let (named, rest) = children.split_at(children.len().min(MOST_CHILDREN));
+        for &child in named {
+            let Node { name, total, children } = &nodes[child];
+            let name = part.strings.get(*name).unwrap_or("Steps");
+            pending.push((child, phases.add(&path, name, *total, total - sum(&nodes, children), Tone::Any)));
+        }
+        phases.add_leaf(&path, "(the rest)", sum(&nodes, rest), Tone::Any);
+    }
+    phases.into_table()
+}
+
+fn marks(part: &Part, _: &Scope) -> Table {
+    let columns = [
+        Column::key("name", "Mark or counter", Unit::Name),
+        Column::sum("calls", "Samples", Unit::Count),
+        Column::new("min", "Least", Unit::Number, Merge::Min),
+        Column::new("max", "Most", Unit::Number, Merge::Max),
+    ];
+    let mut ranges: HashMap<StringId, (u64, f64, f64)> = HashMap::default();
+    for mark in part.marks.iter() {
+        let (samples, least, most) = ranges.entry(mark.name).or_insert((0, f64::NAN, f64::NAN));
+        (*samples, *least, *most) = (*samples + 1, least.min(mark.value), most.max(mark.value));
+    }
+    let mut table = Table::new("marks", Order::descending("calls"), columns);
+    ranges
+        .into_iter()
+        .for_each(|(name, (samples, least, most))| table.push(row![part.strings.text(name), samples, least, most]));
+    table
+}

@@ -1,0 +1,19 @@
+//! The tables of work on the host's threads.
+
+use super::{Role, TableInfo};
+
+pub const TABLES: &[TableInfo] = &[
+    TableInfo {
+        lead: 10,
+        ..TableInfo::new(
+            "spans",
+            "Spans",
+            Role::Aggregate,
+            "Time on the host's threads, by name. Self time leaves out the spans directly inside.",
+        )
+    },
+    TableInfo {
+        lead: 1,
+        ..TableInfo::new("marks", "Marks", Role::Aggregate, "Instant events, and the range of each counter's samples.")
+    },
+];

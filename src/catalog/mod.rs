@@ -1,0 +1,106 @@
+//! Every table that a run can have: what it means, and what its tab and its rows show.
+
+mod gpu;
+mod host;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// Has a tab, and is saved in summaries.
+    Aggregate,
+    /// Has a tab, but a row for each event, so summaries leave it out.
+    Events,
+    /// Is saved in summaries, but has no tab.
+    Supporting,
+    /// Is built only for a row's details or for a chart.
+    Detail,
+}
+
+pub struct TableInfo {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub about: &'static str,
+    pub role: Role,
+    /// Of a run's tables, the one with the highest rank leads the overview; 0 never does.
+    pub lead: u8,
+    /// Shown above the table on its tab.
+    pub charts: &'static [Panel],
+    /// Shown under the values of a row that is opened.
+    pub details: &'static [Panel],
+}
+
+/// A block to show where the run has its table.
+pub struct Panel {
+    pub title: &'static str,
+    pub table: &'static str,
+    pub shape: Shape,
+    pub link: Link,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Grid,
+    Breakdown,
+    /// Of this column.
+    Histogram(&'static str),
+}
+
+/// Which rows of a panel's table belong to the row that is open.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Link {
+    All,
+    /// Those in which each first column equals the open row's second.
+    Matching(&'static [(&'static str, &'static str)]),
+    /// The analysis builds the table for the open row, which it finds in its scope.
+    Focus,
+}
+
+impl TableInfo {
+    const fn new(name: &'static str, title: &'static str, role: Role, about: &'static str) -> Self {
+        Self { name, title, about, role, lead: 0, charts: &[], details: &[] }
+    }
+
+    pub fn has_tab(&self) -> bool {
+        matches!(self.role, Role::Aggregate | Role::Events)
+    }
+
+    pub fn is_saved(&self) -> bool {
+        matches!(self.role, Role::Aggregate | Role::Supporting)
+    }
+}
+
+const COMMON: &[TableInfo] = &[
+    TableInfo::new("totals", "Totals", Role::Supporting, "The headline numbers."),
+    TableInfo {
+        charts: &[Panel { title: "", table: "phases", shape: Shape::Breakdown, link: Link::All }],
+        ..TableInfo::new(
+            "phases",
+            "Phases",
+            Role::Aggregate,
+            "Where the time goes. A phase's children and its self time add up to it.",
+        )
+    },
+];
+
+/// In the order of the tabs.
+const FAMILIES: &[&[TableInfo]] = &[
+    COMMON,
+    gpu::TABLES,
+    host::TABLES, // last, since most runs have spans besides
+];
+
+pub fn tables() -> impl Iterator<Item = &'static TableInfo> {
+    FAMILIES.iter().copied().flatten()
+}
+
+pub fn table_info(name: &str) -> Option<&'static TableInfo> {
+    tables().find(|info| info.name == name)
+}
+
+pub fn table_title(name: &str) -> &str {
+    table_info(name).map_or(name, |info| info.title)
+}
+
+/// The table that says most about a run that has the tables for which `has` holds.
+pub fn leading_table(has: impl Fn(&str) -> bool) -> Option<&'static TableInfo> {
+    tables().filter(|info| info.lead > 0 && has(info.name)).max_by_key(|info| info.lead)
+}

@@ -1,0 +1,161 @@
+//! Shortening long C++ names so that what tells them apart stays visible.
+
+use foldhash::{HashMap, HashSet};
+
+/// Names up to this long are left as they are.
+const FITS: usize = 56;
+/// No label is longer.
+const LONGEST: usize = 160;
+/// How much of the template arguments is quoted.
+const QUOTED: usize = 48;
+
+/// A label for each name, which differs from the others' wherever the names do.
+pub fn short_names(names: &[&str]) -> Vec<String> {
+    let mut labels: Vec<String> =
+        names.iter().map(|&name| if name.len() <= FITS { name.into() } else { compact(name) }).collect();
+    let mut by_function: HashMap<String, Vec<usize>> = HashMap::default();
+    for (at, label) in labels.iter().enumerate() {
+        if let Some((function, _)) = label.split_once('<') {
+            by_function.entry(function.into()).or_default().push(at);
+        }
+    }
+    for (function, overloads) in by_function {
+        quote_rare_arguments(&function, &overloads, &mut labels);
+    }
+    labels.iter_mut().for_each(|label| *label = clip(label));
+    separate_equal_labels(names, &mut labels);
+    labels
+}
+
+fn is_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// Drops the return type `void`, namespaces and the parameter list from what looks like a C++ symbol.
+fn compact(name: &str) -> String {
+    let symbol = name.strip_prefix("void ").unwrap_or(name).replace("(anonymous namespace)::", "");
+    let head = symbol.split(['<', '(']).next().unwrap_or_default();
+    if head.len() == symbol.len() || head.contains(['/', '\\', '.']) || head.contains(": ") {
+        return name.into();
+    }
+    let (mut text, mut depth) = (String::new(), 0usize);
+    let mut letters = symbol.chars().peekable();
+    while let Some(letter) = letters.next() {
+        match letter {
+            '(' if depth == 0 && !text.is_empty() && !text.ends_with("operator") => break,
+            ':' if letters.next_if_eq(&':').is_some() => {
+                let before = text.trim_end_matches(is_word).len();
+                // A class says more than its member: `Gemm::run`.
+                if before == text.len() || text[before..].starts_with(char::is_uppercase) {
+                    text.push_str("::");
+                } else {
+                    text.truncate(before);
+                }
+                continue;
+            }
+            '<' => depth += 1,
+            '>' => {
+                depth = depth.saturating_sub(1);
+                text.truncate(text.trim_end().len());
+            }
+            _ => {}
+        }
+        text.push(letter);
+    }
+    text
+}
+
+/// Replaces long template arguments by those that the fewest instantiations of the function share.
+fn quote_rare_arguments(function: &str, overloads: &[usize], labels: &mut [String]) {
+    let words_of = |label: &str| -> Vec<String> {
+        let mut seen = HashSet::default();
+        let words = label[function.len()..].split(|letter| !is_word(letter));
+        words.filter(|word| !word.is_empty() && seen.insert(*word)).map(String::from).collect()
+    };
+    let words: Vec<Vec<String>> = overloads.iter().map(|&at| words_of(&labels[at])).collect();
+    let mut users: HashMap<&str, usize> = HashMap::default();
+    words.iter().flatten().for_each(|word| *users.entry(word).or_default() += 1);
+    for (&at, words) in overloads.iter().zip(&words) {
+        if labels[at].len() <= FITS.max(function.len() + QUOTED / 2) {
+            continue;
+        }
+        let mut rarest: Vec<usize> = (0..words.len()).collect();
+        // Long words are names of functors and types; short ones are sizes and flags.
+        rarest.sort_by_key(|&word| (users[words[word].as_str()], words[word].len() < 8));
+        let mut room = QUOTED as isize;
+        let mut quoted: Vec<usize> = Vec::new();
+        for word in rarest.into_iter().take(3) {
+            room -= words[word].len() as isize + 2;
+            if room >= 0 || quoted.is_empty() {
+                quoted.push(word);
+            }
+        }
+        let quoted: Vec<&str> = quoted.into_iter().map(|word| words[word].as_str()).collect();
+        labels[at] = format!("{function}<{}, …>", quoted.join(", "));
+    }
+}
+
+/// Keeps both ends, since generated names and paths differ at the end.
+fn clip(label: &str) -> String {
+    if label.len() <= LONGEST {
+        return label.into();
+    }
+    let (head, tail) = (label.floor_char_boundary(LONGEST / 2), label.ceil_char_boundary(label.len() - LONGEST / 3));
+    format!("{}…{}", &label[..head], &label[tail..])
+}
+
+/// Adds to each of several equal labels the words at which its name parts from the most similar one.
+fn separate_equal_labels(names: &[&str], labels: &mut [String]) {
+    let mut order: Vec<usize> = (0..names.len()).collect();
+    order.sort_by_key(|&at| (&labels[at], names[at]));
+    let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| labels[a] == labels[b]).filter(|same| same.len() > 1).collect();
+    for group in groups {
+        let shared = |a: usize, b: usize| names[a].bytes().zip(names[b].bytes()).take_while(|(a, b)| a == b).count();
+        let mut used: HashMap<String, usize> = HashMap::default();
+        for (place, &at) in group.iter().enumerate() {
+            let neighbours = [place.wrapping_sub(1), place + 1].into_iter().filter_map(|place| group.get(place));
+            let name = names[at];
+            let parting = name.floor_char_boundary(neighbours.map(|&other| shared(at, other)).max().unwrap_or(0));
+            let word = name[..parting].trim_end_matches(is_word).len();
+            let from = name.floor_char_boundary(word.max(parting.saturating_sub(12)));
+            let excerpt = &name[from..name.floor_char_boundary(parting + 12)];
+            let repeats = used.entry(excerpt.into()).or_default();
+            *repeats += 1;
+            labels[at] +=
+                &if *repeats == 1 { format!(" …{excerpt}…") } else { format!(" …{excerpt}… #{repeats}") };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn elementwise(functor: &str) -> String {
+        format!(
+            "void at::native::vectorized_elementwise_kernel<4, at::native::{functor}<float>, \
+             at::detail::Array<char*, 3> >(int, at::native::{functor}<float>, at::detail::Array<char*, 3>)"
+        )
+    }
+
+    #[test]
+    fn the_argument_that_differs_stays_visible() {
+        let labels = short_names(&[&elementwise("AddFunctor"), &elementwise("MulFunctor")]);
+        assert!(labels[0].starts_with("vectorized_elementwise_kernel<AddFunctor"), "{labels:?}");
+        assert!(labels[1].starts_with("vectorized_elementwise_kernel<MulFunctor"), "{labels:?}");
+    }
+
+    #[test]
+    fn names_that_differ_deep_inside_get_short_and_distinct_labels() {
+        let name = |digit| format!("{}_{digit}_{}", "é".repeat(2000), "x".repeat(2000));
+        let labels = short_names(&[&name(1), &name(2)]);
+        assert_ne!(labels[0], labels[1]);
+        assert!(labels.iter().all(|label| label.len() < 200));
+    }
+
+    #[test]
+    fn operators_and_python_frames_are_left_alone() {
+        let names = ["aten::mm", "torch/nn/modules/module.py(1747): _wrapped_call_impl_with_hooks"];
+        assert_eq!(short_names(&names), names);
+    }
+}

@@ -1,0 +1,166 @@
+//! Decides which parts form one run, and what a drop's refused files come to.
+
+use crate::display::counted;
+use crate::notice::{Notices, Refusal};
+use crate::run::{About, Grouping, PartInfo, Run};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The refusals that are quoted when nothing in a drop could be read.
+const QUOTED_REFUSALS: usize = 5;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Opened {
+    pub parts: Vec<PartInfo>,
+    pub runs: Vec<Run>,
+}
+
+/// Forms the runs of a drop. Refused files become notices or, where there is no run, the error.
+pub fn conclude(
+    mut parts: Vec<PartInfo>,
+    mut refusals: Vec<Refusal>,
+    mut notices: Notices,
+    grouping: Grouping,
+) -> Result<Opened, String> {
+    refusals.sort_by(|a, b| (a.unrelated, &a.file).cmp(&(b.unrelated, &b.file)));
+    if parts.is_empty() {
+        return Err(explain(&refusals, &notices));
+    }
+    let (broken, unrelated) = refusals.split_at(refusals.partition_point(|refusal| !refusal.unrelated));
+    for refusal in broken {
+        let mut notice = Notices::default();
+        notice.add_for(&refusal.file, "unreadable-file", 1, || format!("It is left out. {}", refusal.message));
+        notices.extend(&notice);
+    }
+    if let Some(first) = unrelated.first() {
+        notices.add_for_files(
+            &first.file,
+            "unrelated-files",
+            unrelated.len() as u64,
+            "Passed over: no profiler's output.",
+        );
+    }
+    parts.sort_by_key(|part| part.id);
+    let mut runs = group(&parts, grouping);
+    for run in &mut runs {
+        run.about.notices.extend(&notices);
+        // Kept with a part too, so that they outlive Split and Merge.
+        if let Ok(first) = parts.binary_search_by_key(&run.parts[0], |part| part.id) {
+            parts[first].about.notices.extend(&notices);
+        }
+    }
+    Ok(Opened { parts, runs })
+}
+
+fn explain(refusals: &[Refusal], notices: &Notices) -> String {
+    let mut lines: Vec<String> = refusals.iter().take(QUOTED_REFUSALS).map(Refusal::to_string).collect();
+    if refusals.len() > QUOTED_REFUSALS {
+        lines.push(format!("Nor could the other {} be used.", counted(refusals.len() - QUOTED_REFUSALS, "file")));
+    }
+    lines.extend(notices.iter().map(ToString::to_string));
+    if lines.is_empty() {
+        lines.push("There are no files here. Give a trace, or a folder or archive that holds some.".into());
+    }
+    lines.iter().map(|line| crate::display::printable(line)).collect::<Vec<_>>().join("\n")
+}
+
+pub fn group(parts: &[PartInfo], grouping: Grouping) -> Vec<Run> {
+    let mut groups: Vec<Vec<&PartInfo>> = match grouping {
+        Grouping::Separate => parts.iter().map(|part| vec![part]).collect(),
+        Grouping::Merge => vec![parts.iter().collect()],
+        Grouping::Together => {
+            let alike = partition(parts, |part| part.group.as_ref().ok_or(part.id));
+            alike.into_iter().flat_map(with_distinct_ranks).collect()
+        }
+    };
+    groups.retain(|group| !group.is_empty());
+    groups.sort_by_key(|group| group[0].id);
+    let mut runs: Vec<Run> = groups.iter().map(|group| run_of(group)).collect();
+    let names: Vec<String> = runs.iter().map(|run| run.about.name.clone()).collect();
+    for (run, group) in runs.iter_mut().zip(&groups) {
+        if names.iter().filter(|name| **name == run.about.name).count() > 1 {
+            run.about.name = group[0].path.clone() + if group.len() > 1 { ", …" } else { "" };
+        }
+    }
+    runs
+}
+
+fn partition<'a, K: Ord>(
+    parts: impl IntoIterator<Item = &'a PartInfo>,
+    key: impl Fn(&'a PartInfo) -> K,
+) -> Vec<Vec<&'a PartInfo>> {
+    let mut groups: BTreeMap<K, Vec<&PartInfo>> = BTreeMap::new();
+    parts.into_iter().for_each(|part| groups.entry(key(part)).or_default().push(part));
+    groups.into_values().collect()
+}
+
+fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// A rank that comes twice means several recordings: one for each folder, else the nth trace of every rank.
+fn with_distinct_ranks(parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
+    let has_repeats = |parts: &[&PartInfo]| {
+        let mut seen = BTreeSet::new();
+        !parts.iter().flat_map(|part| &part.about.ranks).all(|rank| seen.insert(rank))
+    };
+    if !has_repeats(&parts) {
+        return vec![parts];
+    }
+    let mut recordings = Vec::new();
+    for mut parts in partition(parts, |part| folder(&part.path)) {
+        parts.sort_by_key(|part| part.about.start_ns);
+        let mut in_folder: Vec<(BTreeSet<i64>, Vec<&PartInfo>)> = Vec::new();
+        for part in parts {
+            let is_free = |(ranks, _): &(BTreeSet<i64>, _)| !part.about.ranks.iter().any(|rank| ranks.contains(rank));
+            let at = in_folder.iter().position(is_free).unwrap_or(in_folder.len());
+            in_folder.resize_with(in_folder.len().max(at + 1), Default::default);
+            in_folder[at].0.extend(&part.about.ranks);
+            in_folder[at].1.push(part);
+        }
+        recordings.extend(in_folder.into_iter().map(|(_, parts)| parts));
+    }
+    recordings
+}
+
+fn run_of(parts: &[&PartInfo]) -> Run {
+    let abouts = || parts.iter().map(|part| &part.about);
+    fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+        items.collect::<BTreeSet<T>>().into_iter().collect()
+    }
+    let mut about = About {
+        name: name_of(parts),
+        format: distinct(abouts().map(|about| about.format.as_str())).join(" + "),
+        ranks: distinct(abouts().flat_map(|about| about.ranks.iter().copied())),
+        world_size: abouts().filter_map(|about| about.world_size).max(),
+        date: abouts().filter_map(|about| about.date.clone()).min(),
+        start_ns: abouts().filter_map(|about| about.start_ns).min(),
+        hardware: distinct(abouts().flat_map(|about| about.hardware.iter().cloned())),
+        notices: Notices::default(),
+    };
+    abouts().for_each(|part| about.notices.extend(&part.notices));
+    Run {
+        about,
+        parts: parts.iter().map(|part| part.id).collect(),
+        tables: distinct(parts.iter().flat_map(|part| &part.tables)).into_iter().cloned().collect(),
+        findings: parts[0].findings.clone().filter(|_| parts.len() == 1),
+        settings: Default::default(),
+    }
+}
+
+/// The name that the parts agree on, else their file's, else their folder's.
+fn name_of(parts: &[&PartInfo]) -> String {
+    let first = parts[0];
+    let last_name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
+    if !first.about.name.is_empty() && parts.iter().all(|part| part.about.name == first.about.name) {
+        return first.about.name.clone();
+    }
+    let holds_all = |folder: &&str| {
+        parts
+            .iter()
+            .all(|part| part.path.strip_prefix(*folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+    };
+    let folders = std::iter::successors(Some(first.path.as_str()), |path| Some(path.rsplit_once('/')?.0));
+    let shared = folders.into_iter().find(holds_all).map(last_name).filter(|name| !matches!(&**name, "" | "." | ".."));
+    shared.unwrap_or_else(|| format!("{} and {} more", last_name(&first.path), parts.len() - 1))
+}

@@ -1,0 +1,16 @@
+//! What a worker or a native thread does, with no knowledge of either.
+//!
+//! A [`Store`] reads jobs and holds their parts. A [`Desk`] answers requests from merged tables; where it lacks one it
+//! says what it needs, and its caller fetches that from the stores that hold the parts.
+
+mod desk;
+mod feed;
+mod grouping;
+mod histogram;
+mod screens;
+mod store;
+
+pub use desk::{Desk, Halt, Need};
+pub use feed::Feed;
+pub use grouping::{Opened, conclude};
+pub use store::Store;

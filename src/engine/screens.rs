@@ -1,0 +1,99 @@
+//! Lays out the overview, a table's tab and a row's details as blocks, from the catalog.
+
+use super::histogram::histogram;
+use super::{Desk, Halt};
+use crate::catalog::{Link, Panel, Shape, leading_table, table_info, table_title};
+use crate::protocol::{Block, Content, Focus, Place, Rows, Screen};
+use crate::run::Run;
+use crate::table::{Listing, Selection, Table};
+
+const TOP_ROWS: usize = 10;
+/// Enough to fill a screen before the page asks for more.
+const FIRST_ROWS: usize = 60;
+
+fn block(title: &str, about: &str, content: Content) -> Block {
+    Block { title: title.into(), about: about.into(), content }
+}
+
+impl Desk {
+    pub(super) fn screen(&mut self, run: &Run, place: &Place) -> Result<Screen, Halt> {
+        match (&place.table, &place.row) {
+            (None, _) => self.overview(run),
+            (Some(table), _) if !run.has(table) => Err(Halt::Failed(format!("This run has no table “{table}”."))),
+            (Some(table), None) => self.tab(run, table),
+            (Some(table), Some(key)) => self.details(run, table, key),
+        }
+    }
+
+    fn overview(&mut self, run: &Run) -> Result<Screen, Halt> {
+        let leading = leading_table(|name| run.has(name)).map(|info| info.name);
+        let names: Vec<&str> = ["totals", "phases"].into_iter().chain(leading).collect();
+        let (listings, findings) = (self.listings(run, &names)?, self.findings(run)?);
+        let mut blocks = vec![block("", "", Content::Totals(listings[0].totals()))];
+        if !findings.is_empty() {
+            blocks.push(block("Findings", "", Content::Findings(findings)));
+        }
+        if !listings[1].table.is_empty() {
+            blocks.push(block("Where the time goes", "", Content::Breakdown(listings[1].breakdown())));
+        }
+        if let Some(table) = leading {
+            let window = listings[2].window(&Selection::default(), 0, TOP_ROWS);
+            let title = format!("Top {}", table_title(table).to_lowercase());
+            blocks.push(block(&title, "", Content::Top { table: table.into(), window }));
+        }
+        Ok(Screen { subject: None, blocks })
+    }
+
+    fn tab(&mut self, run: &Run, table: &str) -> Result<Screen, Halt> {
+        let info = table_info(table);
+        let mut blocks = self.panels(run, info.map_or(&[], |info| info.charts), None)?;
+        let rows = Rows::of(table);
+        let first = self.listing(run, &rows)?.window(&rows.selection, 0, FIRST_ROWS);
+        blocks.push(block("", info.map_or("", |info| info.about), Content::Grid { rows, first }));
+        Ok(Screen { subject: None, blocks })
+    }
+
+    fn details(&mut self, run: &Run, table: &str, key: &str) -> Result<Screen, Halt> {
+        let listing = self.listing(run, &Rows::of(table))?;
+        let row = listing.row_of(key).ok_or_else(|| Halt::Failed("This run has no such row.".into()))?;
+        let (subject, facts) = listing.facts(row);
+        let mut blocks = vec![block("", "", Content::Facts(facts))];
+        let panels = table_info(table).map_or(&[][..], |info| info.details);
+        blocks.extend(self.panels(run, panels, Some(&focus_on(&listing.table, row)))?);
+        Ok(Screen { subject, blocks })
+    }
+
+    fn panels(&mut self, run: &Run, panels: &[Panel], open: Option<&Focus>) -> Result<Vec<Block>, Halt> {
+        let mut blocks = Vec::new();
+        for panel in panels.iter().filter(|panel| run.has(panel.table)) {
+            let mut rows = Rows::of(panel.table);
+            match (panel.link, open) {
+                (Link::Matching(pairs), Some(open)) => {
+                    let pair = |&(theirs, ours): &(&str, &str)| (theirs.into(), open.get(ours).unwrap_or("").into());
+                    rows.selection.matching = pairs.iter().map(pair).collect();
+                }
+                (Link::Focus, _) => rows.focus = open.cloned(),
+                _ => {}
+            }
+            let listing = self.listing(run, &rows)?;
+            blocks.extend(content(panel.shape, &listing, rows).map(|content| block(panel.title, "", content)));
+        }
+        Ok(blocks)
+    }
+}
+
+/// Nothing where there is nothing to draw.
+fn content(shape: Shape, listing: &Listing, rows: Rows) -> Option<Content> {
+    let first = Some(listing.window(&rows.selection, 0, FIRST_ROWS)).filter(|first| !first.rows.is_empty())?;
+    Some(match shape {
+        Shape::Grid => Content::Grid { rows, first },
+        Shape::Breakdown => Content::Breakdown(listing.breakdown()),
+        Shape::Histogram(column) => Content::Histogram(histogram(listing, &rows.selection, column)?),
+    })
+}
+
+fn focus_on(table: &Table, row: usize) -> Focus {
+    let cells = table.columns().iter().enumerate().map(|(at, column)| (column, table.cell(row, at)));
+    let values = cells.filter(|(_, value)| value.is_known()).map(|(column, value)| (column.id.clone(), value.exact()));
+    Focus { table: table.name.clone(), values: values.collect() }
+}

@@ -1,0 +1,146 @@
+//! Reads jobs, and keeps their parts as a cache under a memory budget.
+
+use super::{Feed, Need};
+use crate::analysis::{self, Scope};
+use crate::catalog::table_info;
+use crate::import::{Imported, Reader, formats};
+use crate::input::{Input, Job};
+use crate::model::Part;
+use crate::notice::Refusal;
+use crate::run::{PartId, PartInfo};
+use crate::table::{Merger, Table};
+use foldhash::{HashMap, HashSet};
+use std::collections::VecDeque;
+use std::io::BufRead;
+
+/// The summary tables of parts that were evicted, so that the usual questions need no second reading.
+#[derive(Default)]
+struct Folded {
+    parts: Vec<PartId>,
+    tables: HashMap<String, Merger>,
+}
+
+pub struct Store {
+    input: Input,
+    budget_bytes: usize,
+    held_bytes: usize,
+    jobs: HashMap<u32, Job>,
+    held: HashMap<u32, Vec<Part>>,
+    oldest_first: VecDeque<u32>,
+    /// By group; a part without one has its own.
+    folded: HashMap<Result<String, PartId>, Folded>,
+    evicted: HashSet<u32>,
+}
+
+fn memory_bytes(parts: &[Part]) -> usize {
+    parts.iter().map(Part::memory_bytes).sum()
+}
+
+impl Store {
+    /// The latest job is held whatever its size.
+    pub fn new(input: Input, budget_bytes: usize) -> Self {
+        let (jobs, held, oldest_first, folded, evicted) = Default::default();
+        Self { input, budget_bytes, held_bytes: 0, jobs, held, oldest_first, folded, evicted }
+    }
+
+    pub fn read(&mut self, id: u32, job: Job) -> Result<Vec<PartInfo>, Refusal> {
+        let imported = self.import(&job);
+        self.hold(id, job, imported)
+    }
+
+    /// Like [`Self::read`], for a job whose bytes the caller has fed.
+    pub fn finish(&mut self, id: u32, job: Job, feed: Feed) -> Result<Vec<PartInfo>, Refusal> {
+        let imported = feed.finish(&job, &self.input);
+        self.hold(id, job, imported)
+    }
+
+    fn import(&self, job: &Job) -> Imported {
+        match formats().find(|format| format.id == job.format).map(|format| &format.reader) {
+            Some(Reader::Pulling(read)) => read(job, &self.input),
+            Some(Reader::Streaming(begin)) => {
+                let (mut stream, mut bytes) = (begin(job), self.input.read(&job.sources[0])?);
+                while let chunk @ [_, ..] = bytes.fill_buf()? {
+                    let length = chunk.len();
+                    stream.push(chunk);
+                    bytes.consume(length);
+                }
+                stream.finish()
+            }
+            None => Err(Refusal::unreadable("This build of tracedrop has no reader for it.")),
+        }
+    }
+
+    fn hold(&mut self, id: u32, job: Job, imported: Imported) -> Result<Vec<PartInfo>, Refusal> {
+        let damage = self.input.take_damage();
+        let mut parts = imported.map_err(|refusal| match damage.iter().next() {
+            Some(notice) => Refusal::unreadable(format!("{} Copy it again.", notice.message)).of(&notice.file),
+            None => refusal.of(job.path()),
+        })?;
+        for (index, part) in parts.iter_mut().enumerate() {
+            part.info.id = PartId(id, index as u32);
+            if part.info.path.is_empty() {
+                part.info.path = job.path().into();
+            }
+            part.info.about.notices.extend(&damage);
+            part.info.about.notices.name_file(&part.info.path);
+            part.info.about.start_ns = part.info.about.start_ns.or_else(|| Some(part.moment(part.extent()?.0)));
+            part.info.tables = analysis::tables_of(part);
+        }
+        let infos = parts.iter().map(|part| part.info.clone()).collect();
+        self.held_bytes += memory_bytes(&parts);
+        self.jobs.insert(id, job);
+        self.held.insert(id, parts);
+        while self.held_bytes > self.budget_bytes
+            && let Some(oldest) = self.oldest_first.pop_front()
+        {
+            self.evict(oldest);
+        }
+        self.oldest_first.push_back(id);
+        Ok(infos)
+    }
+
+    fn evict(&mut self, id: u32) {
+        let parts = self.held.remove(&id).unwrap_or_default();
+        self.held_bytes -= memory_bytes(&parts);
+        if !self.evicted.insert(id) {
+            return;
+        }
+        for part in &parts {
+            let folded = self.folded.entry(part.info.group.clone().ok_or(part.info.id)).or_default();
+            folded.parts.push(part.info.id);
+            for name in part.info.tables.iter().filter(|name| is_folded(name)) {
+                let merger = folded.tables.entry(name.clone()).or_default();
+                analysis::build(name, part, &Scope::default()).into_iter().for_each(|table| merger.add(table));
+            }
+        }
+    }
+
+    /// The needed table, summed over those of the needed parts that are here.
+    pub fn table(&mut self, need: &Need) -> Result<Option<Table>, Refusal> {
+        let mut wanted: HashSet<PartId> = need.parts.iter().copied().collect();
+        let mut sum = Merger::default();
+        if need.scope == Scope::default() && is_folded(&need.table) {
+            for folded in self.folded.values() {
+                if folded.parts.iter().all(|part| wanted.contains(part)) {
+                    folded.parts.iter().for_each(|part| _ = wanted.remove(part));
+                    let table = folded.tables.get(&need.table).cloned().and_then(Merger::into_table);
+                    table.into_iter().for_each(|table| sum.add(table));
+                }
+            }
+        }
+        for id in need.parts.iter().filter(|part| wanted.contains(part)) {
+            let Some(job) = self.jobs.get(&id.0) else { continue };
+            if !self.held.contains_key(&id.0) {
+                self.read(id.0, job.clone())?;
+            }
+            let changed = || Refusal::unreadable("It has changed since it was opened. Open it again.");
+            let part = self.held[&id.0].get(id.1 as usize).ok_or_else(|| changed().of(self.jobs[&id.0].path()))?;
+            analysis::build(&need.table, part, &need.scope).into_iter().for_each(|table| sum.add(table));
+        }
+        Ok(sum.into_table())
+    }
+}
+
+fn is_folded(table: &str) -> bool {
+    table_info(table).is_some_and(|info| info.is_saved())
+}

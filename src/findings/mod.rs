@@ -1,0 +1,27 @@
+//! Rules that turn a run's tables into a few sentences.
+
+#[cfg(feature = "readers")]
+mod gpu;
+#[cfg(feature = "readers")]
+mod rules;
+
+#[cfg(feature = "readers")]
+pub use rules::{Evidence, Rule, find, tables_needed};
+
+use crate::protocol::Place;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The rule's stable id.
+    pub rule: String,
+    pub sentence: String,
+    /// What to try.
+    pub advice: String,
+    /// The numbers in the sentence, exactly.
+    pub numbers: BTreeMap<String, f64>,
+    /// The most that acting on it could save.
+    pub at_stake_ns: Option<i64>,
+    pub evidence: Place,
+}

@@ -1,0 +1,73 @@
+//! The list of rules, and how they are run.
+
+use super::{Finding, gpu};
+use crate::table::{Listing, Table};
+use std::rc::Rc;
+
+const MOST_FINDINGS: usize = 5;
+
+pub struct Rule {
+    /// It runs only where the run has the first of these. It gets those of the others that the run has.
+    pub tables: &'static [&'static str],
+    pub check: fn(&Evidence) -> Option<Finding>,
+}
+
+const RULES: &[&[Rule]] = &[
+    gpu::RULES, // one line a family
+];
+
+/// The merged tables that the rules asked for.
+pub struct Evidence(pub Vec<Rc<Listing>>);
+
+impl Evidence {
+    pub fn listing(&self, name: &str) -> Option<&Listing> {
+        self.0.iter().find(|listing| listing.table.name == name).map(Rc::as_ref)
+    }
+
+    pub fn table(&self, name: &str) -> Option<&Table> {
+        self.listing(name).map(|listing| &listing.table)
+    }
+
+    /// The sum of a column's known cells.
+    pub fn sum(&self, table: &str, column: &str) -> Option<f64> {
+        let table = self.table(table)?;
+        Some(table.whole(table.column(column)?))
+    }
+}
+
+fn rules_for(has: impl Fn(&str) -> bool) -> impl Iterator<Item = &'static Rule> {
+    RULES.iter().copied().flatten().filter(move |rule| has(rule.tables[0]))
+}
+
+pub fn tables_needed(has: impl Fn(&str) -> bool + Copy) -> Vec<&'static str> {
+    rules_for(has).flat_map(|rule| rule.tables).copied().filter(|table| has(table)).collect()
+}
+
+/// The findings with the most time at stake, largest first.
+pub fn find(evidence: &Evidence) -> Vec<Finding> {
+    let rules = rules_for(|table| evidence.table(table).is_some());
+    let mut findings: Vec<Finding> = rules.filter_map(|rule| (rule.check)(evidence)).collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.at_stake_ns));
+    findings.truncate(MOST_FINDINGS);
+    findings
+}
+
+impl Finding {
+    /// A finding whose evidence is a table's tab. Set `evidence.row` to point at one row.
+    pub fn new(rule: &str, table: &str, sentence: String, advice: &str, at_stake_ns: f64) -> Self {
+        Self {
+            rule: rule.into(),
+            sentence,
+            advice: advice.into(),
+            numbers: Default::default(),
+            at_stake_ns: Some(at_stake_ns.round() as i64),
+            evidence: crate::protocol::Place { table: Some(table.into()), row: None },
+        }
+    }
+
+    pub fn with_numbers(mut self, numbers: &[(&str, f64)]) -> Self {
+        self.numbers
+            .extend(numbers.iter().filter(|(_, value)| value.is_finite()).map(|&(id, value)| (id.into(), value)));
+        self
+    }
+}

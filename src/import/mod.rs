@@ -1,0 +1,63 @@
+//! One module for each format. An importer knows its format and the model, and nothing else.
+
+mod saved_summary;
+mod trace_event;
+
+use crate::input::{Head, Input, Job, Plan};
+use crate::model::Part;
+use crate::notice::Refusal;
+
+/// The first whose sniffer says yes reads a file.
+const FORMATS: &[&[Format]] = &[
+    saved_summary::FORMATS,
+    trace_event::FORMATS, // last, since it tries any JSON that no other wants
+];
+
+pub fn formats() -> impl Iterator<Item = &'static Format> {
+    FORMATS.iter().copied().flatten()
+}
+
+pub struct Format {
+    pub id: &'static str,
+    pub sniff: fn(&Head) -> Sniff,
+    /// For formats whose files belong together, or repeat one another.
+    pub plan: Option<fn(&mut Plan)>,
+    pub reader: Reader,
+    pub needs_sqlite: bool,
+}
+
+impl Format {
+    pub const fn new(id: &'static str, sniff: fn(&Head) -> Sniff, reader: Reader) -> Self {
+        Self { id, sniff, plan: None, reader, needs_sqlite: false }
+    }
+}
+
+pub enum Sniff {
+    Yes,
+    /// Only reading it can tell. It is tried if no other format says yes.
+    Perhaps,
+    No,
+    /// It is known, and of no use as it is.
+    Refuse(Refusal),
+}
+
+impl From<bool> for Sniff {
+    fn from(matches: bool) -> Self {
+        if matches { Self::Yes } else { Self::No }
+    }
+}
+
+pub type Imported = Result<Vec<Part>, Refusal>;
+
+pub enum Reader {
+    /// Is fed the job's first source in chunks, so that a browser can read ahead while it parses.
+    Streaming(fn(&Job) -> Box<dyn Stream>),
+    /// Reads the job's sources as it likes.
+    Pulling(fn(&Job, &Input) -> Imported),
+}
+
+pub trait Stream {
+    /// Takes the next bytes, cut anywhere.
+    fn push(&mut self, chunk: &[u8]);
+    fn finish(self: Box<Self>) -> Imported;
+}

@@ -1,0 +1,212 @@
+//! Turns events into columns, as far as they mean the same for every producer.
+
+use super::edges::{Edge, Edges};
+use super::pytorch::{Category, Kineto};
+use super::scanner::{Event, Visitor};
+use super::token::{Kind, Token};
+use crate::display::grouped;
+use crate::input::Job;
+use crate::model::{Mark, Part, Span, SpanKind, Track};
+use crate::strings::{StringId, Strings};
+use foldhash::HashMap;
+
+/// A trace as it was written, before a dialect gives it more meaning.
+pub struct Trace {
+    pub job: Job,
+    pub part: Part,
+    pub kineto: Kineto,
+    /// Top-level values that are numbers or strings.
+    pub members: HashMap<String, String>,
+    /// By process id, and by process and thread id.
+    pub process_names: HashMap<StringId, StringId>,
+    thread_names: HashMap<(StringId, StringId), StringId>,
+    tracks: HashMap<(StringId, StringId), u32>,
+    /// The ids of the latest event's process and thread, and its track.
+    latest: (Vec<u8>, Vec<u8>, Option<u32>),
+    edges: Edges,
+    scratch: String,
+}
+
+impl Token<'_> {
+    #[inline]
+    pub fn intern(self, strings: &mut Strings) -> StringId {
+        let known = (self.kind != Kind::Escaped).then(|| strings.find(self.bytes)).flatten();
+        known.unwrap_or_else(|| strings.intern(&self.text()))
+    }
+
+    #[inline]
+    pub fn intern_if_present(self, strings: &mut Strings) -> StringId {
+        if self.is_absent() { StringId::NONE } else { self.intern(strings) }
+    }
+}
+
+impl Visitor for Trace {
+    fn event(&mut self, event: &Event) {
+        match event.ph().bytes {
+            b"X" => self.complete(event),
+            // Flows only repeat links that the ids in `args` give; they take no time.
+            b"s" | b"t" | b"f" => {}
+            b"B" | b"E" => self.edge(event, event.ph().bytes == b"B", false),
+            b"b" | b"S" => self.edge(event, true, true),
+            b"e" | b"F" => self.edge(event, false, true),
+            b"i" | b"I" | b"n" | b"R" | b"T" | b"p" => self.mark(event, None, f64::NAN),
+            b"C" => event
+                .args()
+                .filter_map(|(key, value)| Some((key, value.float()?)))
+                .for_each(|(key, value)| self.mark(event, Some(key), value)),
+            b"M" => self.metadata(event),
+            b"" if event.name().is_absent() && event.ts().is_absent() => {}
+            _ => self.skip(
+                event,
+                "unknown-event-type",
+                &format!("is of type “{}”, which holds no duration,", event.ph().text()),
+            ),
+        }
+    }
+
+    fn member(&mut self, key: &[u8], value: Token) {
+        if value.kind == Kind::Nested {
+            self.kineto.member(key, value, &mut self.part);
+        } else {
+            self.members.insert(String::from_utf8_lossy(key).into(), value.text().into());
+        }
+    }
+}
+
+impl Trace {
+    pub fn new(job: Job) -> Self {
+        let (kineto, members, process_names, thread_names, tracks, latest, edges, scratch) = Default::default();
+        let part = Part::new("trace-event");
+        Self { job, part, kineto, members, process_names, thread_names, tracks, latest, edges, scratch }
+    }
+
+    /// Pairs what was opened and closed, and orders the spans. Tracks keep their process's id for the dialects.
+    pub fn close(&mut self) {
+        std::mem::take(&mut self.edges).pair(&mut self.part);
+        self.part.spans.put_in_order();
+        for track in &mut self.part.tracks {
+            track.name = self.thread_names.get(&(track.process, track.name)).copied().unwrap_or(track.name);
+        }
+    }
+
+    #[cold]
+    fn skip(&mut self, event: &Event, code: &str, fault: &str) {
+        let at = event.offset as i64;
+        self.part.notices().add(code, || format!("An event at byte {} {fault} and was skipped.", grouped(at)));
+    }
+
+    fn time(&mut self, event: &Event) -> Option<i64> {
+        let time = event.ts().nanos();
+        if time.is_none() {
+            self.skip(event, "event-without-time", "has no usable `ts`");
+        }
+        time
+    }
+
+    fn track_named(&mut self, process: StringId, name: StringId) -> u32 {
+        *self.tracks.entry((process, name)).or_insert_with(|| {
+            self.part.tracks.push(Track { process, name });
+            self.part.tracks.len() as u32 - 1
+        })
+    }
+
+    /// The ids are compared as text, so `7` and `"7"` are one thread.
+    #[inline]
+    fn thread(&mut self, event: &Event) -> u32 {
+        let (pid, tid) = (event.pid(), event.tid());
+        if let (latest_pid, latest_tid, Some(track)) = &self.latest
+            && latest_tid == tid.bytes
+            && latest_pid == pid.bytes
+        {
+            return *track;
+        }
+        let (process, thread) = (pid.intern(&mut self.part.strings), tid.intern(&mut self.part.strings));
+        let track = self.track_named(process, thread);
+        pid.bytes.clone_into(&mut self.latest.0);
+        tid.bytes.clone_into(&mut self.latest.1);
+        self.latest.2 = Some(track);
+        track
+    }
+
+    /// Asynchronous events nest by category and id, whichever thread writes them.
+    fn series(&mut self, event: &Event) -> u32 {
+        let (id2, mut process) = (event.id2(), StringId::NONE);
+        let mut id = event.id();
+        if let Some((key, value)) = id2.members().first() {
+            id = *value;
+            if key.bytes == b"local" {
+                process = event.pid().intern(&mut self.part.strings);
+            }
+        }
+        // The older spelling does not nest, and matches by name too.
+        let name = if matches!(event.ph().bytes, b"S" | b"F") { event.name() } else { Token::default() };
+        let name = self.joined(&[event.cat(), event.scope(), id, name]);
+        self.track_named(process, name)
+    }
+
+    fn joined(&mut self, words: &[Token]) -> StringId {
+        self.scratch.clear();
+        for word in words.iter().filter(|word| !word.is_absent()) {
+            self.scratch += if self.scratch.is_empty() { "" } else { " " };
+            self.scratch += &word.text();
+        }
+        self.part.strings.intern(&self.scratch)
+    }
+
+    #[inline]
+    fn span(&mut self, event: &Event, category: Category, track: u32, start: i64, duration: i64) -> Span {
+        let (name, strings) = (event.name(), &mut self.part.strings);
+        let (kind, detail) = match category {
+            Category::Operator | Category::Annotation if name.bytes.starts_with(b"ProfilerStep#") => {
+                (SpanKind::Step, Token::default())
+            }
+            Category::Operator => (SpanKind::Operator, event.arg("Input Dims")),
+            Category::Annotation => (SpanKind::Annotation, Token::default()),
+            Category::Call => (SpanKind::Call, Token::default()),
+            _ => (SpanKind::Plain, event.arg("detail")),
+        };
+        Span { track, start, duration, name: name.intern(strings), detail: detail.intern_if_present(strings), kind }
+    }
+
+    #[inline]
+    fn complete(&mut self, event: &Event) {
+        let category = Category::of(event);
+        if self.kineto.take(event, category, &mut self.part) {
+            return;
+        }
+        let Some(start) = self.time(event) else { return };
+        let Some(duration) = event.dur().nanos().filter(|&duration| duration >= 0) else {
+            return self.skip(event, "event-without-duration", "has no `dur`, or a negative one,");
+        };
+        let track = self.thread(event);
+        let span = self.span(event, category, track, start, duration);
+        self.kineto.note_span(event, &span, &mut self.part);
+        self.part.spans.push(span);
+    }
+
+    fn edge(&mut self, event: &Event, opens: bool, is_async: bool) {
+        let Some(time) = self.time(event) else { return };
+        let track = if is_async { self.series(event) } else { self.thread(event) };
+        let span = self.span(event, Category::of(event), track, time, 0);
+        self.edges.push(Edge { span, opens, by_name: is_async && !event.name().bytes.is_empty() });
+    }
+
+    fn mark(&mut self, event: &Event, series: Option<Token>, value: f64) {
+        let Some(time) = self.time(event) else { return };
+        let name = match series {
+            Some(series) => self.joined(&[event.name(), event.id(), series]),
+            None => event.name().intern(&mut self.part.strings),
+        };
+        self.part.marks.push(Mark { time, name, value });
+    }
+
+    fn metadata(&mut self, event: &Event) {
+        let strings = &mut self.part.strings;
+        let (process, name) = (event.pid().intern(strings), event.arg("name").intern(strings));
+        match event.name().bytes {
+            b"process_name" => _ = self.process_names.insert(process, name),
+            b"thread_name" => _ = self.thread_names.insert((process, event.tid().intern(strings)), name),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Trace Event JSON: one streaming reader, and a dialect for each producer whose files mean more than spans.
+
+mod collect;
+mod edges;
+mod number;
+mod pytorch;
+mod scanner;
+mod token;
+
+use super::{Format, Imported, Reader, Sniff, Stream};
+use crate::input::{Head, Job};
+use crate::notice::Refusal;
+use collect::Trace;
+use scanner::Scanner;
+
+pub const FORMATS: &[Format] = &[Format::new("trace-event", sniff, Reader::Streaming(begin))];
+
+/// Each recognises its producer in a parsed trace, says so, and gives the part its meaning.
+const DIALECTS: &[fn(&mut Trace) -> bool] = &[
+    pytorch::interpret, // one line a dialect
+];
+
+fn sniff(head: &Head) -> Sniff {
+    match head.text_start().first() {
+        Some(b'{') if head.contains("\"traceEvents\"") => Sniff::Yes,
+        Some(b'{') if head.contains("\"nodes\"") && head.contains("\"schema\"") => Sniff::Refuse(Refusal::unreadable(
+            "This is a PyTorch execution trace, a graph of operators without timing, not a profiler trace. \
+             Give the file that `prof.export_chrome_trace()` writes.",
+        )),
+        Some(b'{') if head.contains("\"ph\"") => Sniff::Refuse(Refusal::unreadable(
+            "It holds trace events outside a `traceEvents` array. Put `[` before the first and commas between them.",
+        )),
+        // The events may follow other keys of any size.
+        Some(b'{') => Sniff::Perhaps,
+        Some(b'[') if head.contains("\"ph\"") => Sniff::Perhaps,
+        _ => Sniff::No,
+    }
+}
+
+struct TraceStream {
+    scanner: Scanner,
+    trace: Trace,
+}
+
+fn begin(job: &Job) -> Box<dyn Stream> {
+    Box::new(TraceStream { scanner: Scanner::default(), trace: Trace::new(job.clone()) })
+}
+
+impl Stream for TraceStream {
+    fn push(&mut self, chunk: &[u8]) {
+        self.scanner.push(chunk, &mut self.trace);
+    }
+
+    fn finish(self: Box<Self>) -> Imported {
+        let Self { scanner, mut trace } = *self;
+        let outcome = scanner.finish(&mut trace);
+        if !outcome.has_event_array {
+            return Err(Refusal::unrelated("JSON without trace events"));
+        }
+        if outcome.events == 0 {
+            let cause = if outcome.notices.is_empty() {
+                "holds no events"
+            } else {
+                "is cut off or damaged before its first event"
+            };
+            let message =
+                format!("This trace {cause}. Check that the profiler was on and ran to its end, and record again.");
+            return Err(Refusal::unreadable(message));
+        }
+        trace.part.notices().extend(&outcome.notices);
+        trace.close();
+        DIALECTS.iter().any(|interpret| interpret(&mut trace));
+        let mut part = trace.part;
+        if part.spans.is_empty() && part.activities.is_empty() && part.marks.is_empty() {
+            part.notices()
+                .add("nothing-timed", || "None of its events has a duration, so there is nothing to add up.".into());
+        }
+        Ok(vec![part])
+    }
+}

@@ -1,0 +1,262 @@
+//! PyTorch's profiler (Kineto): its GPU activities, and what it says of the job.
+
+mod attribution;
+
+use super::collect::Trace;
+use super::scanner::Event;
+use super::token::{Kind, Token};
+use crate::model::{Activity, ActivityKind, Part, Span, SpanKind};
+use crate::strings::StringId;
+use crate::table::Unit;
+use std::collections::BTreeSet;
+
+/// Categories in every spelling since 2021.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Category {
+    Activity(ActivityKind),
+    Operator,
+    Annotation,
+    Call,
+    /// Waits and user ranges drawn again on a GPU's rows, and the session's own span. Counting them would double time.
+    Echo,
+    Other,
+}
+
+impl Category {
+    #[inline]
+    pub fn of(event: &Event) -> Self {
+        let category = match event.cat().bytes {
+            b"cpu_op" => Self::Operator,
+            b"cuda_runtime" => Self::Call,
+            b"python_function" | b"" => Self::Other,
+            written => Self::in_any_case(written),
+        };
+        // Other producers have a category `kernel` too, and mean the operating system's.
+        let is_on_gpu = || ["stream", "device", "correlation"].iter().any(|key| !event.arg(key).is_absent());
+        match category {
+            Self::Activity(ActivityKind::Kernel | ActivityKind::Memory) if !is_on_gpu() => Self::Other,
+            Self::Other if event.cat().bytes == b"Trace" && event.name().bytes.starts_with(b"PyTorch Profiler") => {
+                Self::Echo
+            }
+            category => category,
+        }
+    }
+
+    fn in_any_case(written: &[u8]) -> Self {
+        let mut lower = [0; 20];
+        let Some(lower) = lower.get_mut(..written.len()) else { return Self::Other };
+        lower.copy_from_slice(written);
+        lower.make_ascii_lowercase();
+        match &*lower {
+            b"kernel" => Self::Activity(ActivityKind::Kernel),
+            b"gpu_memcpy" | b"gpu_memset" | b"memcpy" | b"memset" => Self::Activity(ActivityKind::Memory),
+            b"cuda_profiler_range" => Self::Activity(ActivityKind::CounterRange),
+            b"cpu_op" | b"operator" => Self::Operator,
+            b"user_annotation" => Self::Annotation,
+            b"cuda_runtime" | b"cuda_driver" | b"runtime" | b"xpu_runtime" | b"xpu_driver" | b"mtia_runtime" => {
+                Self::Call
+            }
+            b"gpu_user_annotation" | b"cuda_sync" | b"cuda_event" => Self::Echo,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// An activity's `args` that are kept: the key, and the metric's id, label and unit.
+const METRICS: [(&str, &str, &str, Unit); 7] = [
+    ("registers per thread", "registers", "Registers", Unit::Count),
+    ("shared memory", "shared_memory", "Shared memory", Unit::Bytes),
+    ("est. achieved occupancy %", "estimated_occupancy_pct", "Occupancy, estimated", Unit::Percent),
+    ("blocks per SM", "blocks_per_sm", "Blocks per SM", Unit::Number),
+    ("warps per SM", "warps_per_sm", "Warps per SM", Unit::Number),
+    ("In msg nelems", "message_elements", "Message elements", Unit::Count),
+    ("bytes", "bytes", "Size", Unit::Bytes),
+];
+
+#[derive(Clone, Copy)]
+struct Call {
+    correlation: i64,
+    start: i64,
+    track: u32,
+    name: StringId,
+}
+
+/// What is gathered while reading and used at the end, since a kernel can precede its launch call.
+#[derive(Default)]
+pub struct Kineto {
+    is_recognised: bool,
+    calls: Vec<Call>,
+    /// Of each activity.
+    correlations: Vec<Option<i64>>,
+    /// The kind of each collective, by the track and start of the operator that records it.
+    collectives: foldhash::HashMap<(u32, i64), StringId>,
+    metrics: [Option<usize>; METRICS.len()],
+    models: Vec<(Option<i64>, String)>,
+}
+
+fn shape(array: Token) -> [u32; 3] {
+    let mut axes = array.items().map(|axis| axis.int().and_then(|axis| u32::try_from(axis).ok()).unwrap_or(0));
+    [axes.next().unwrap_or(0), axes.next().unwrap_or(1), axes.next().unwrap_or(1)]
+}
+
+impl Kineto {
+    pub fn member(&mut self, key: &[u8], value: Token, part: &mut Part) {
+        match key {
+            b"distributedInfo" => {
+                part.info.about.ranks = value.member("rank").int().filter(|&rank| rank >= 0).into_iter().collect();
+                part.info.about.world_size = value.member("world_size").int();
+            }
+            b"deviceProperties" => {
+                self.models =
+                    value.items().map(|gpu| (gpu.member("id").int(), gpu.member("name").text().into())).collect();
+            }
+            _ => return,
+        }
+        self.is_recognised = true;
+    }
+
+    /// Takes the complete events that are not the host's spans, and says whether this was one.
+    #[inline]
+    pub fn take(&mut self, event: &Event, category: Category, part: &mut Part) -> bool {
+        match category {
+            Category::Activity(kind) => self.activity(event, kind, part),
+            Category::Echo => {}
+            Category::Other if event.pid().bytes == b"CUDA functions" => part.notices().add("legacy-gpu-rows", || {
+                "The legacy profiler's “CUDA functions” rows time operators, not kernels, and are left out. \
+                 Record with torch.profiler to see kernels."
+                    .into()
+            }),
+            _ => return false,
+        }
+        self.is_recognised = true;
+        true
+    }
+
+    #[inline]
+    pub fn note_span(&mut self, event: &Event, span: &Span, part: &mut Part) {
+        if span.kind == SpanKind::Call
+            && let Some(correlation) = event.arg("correlation").int()
+        {
+            self.calls.push(Call { correlation, start: span.start, track: span.track, name: span.name });
+        } else if span.kind == SpanKind::Operator && event.name().bytes == b"record_param_comms" {
+            let kind = event.arg("Collective name").intern_if_present(&mut part.strings);
+            self.collectives.insert((span.track, span.start), kind);
+        }
+    }
+
+    fn activity(&mut self, event: &Event, kind: ActivityKind, part: &mut Part) {
+        let mut activity = Activity::new(kind, event.name().intern(&mut part.strings));
+        let (row, mut correlation) = (part.activities.len(), None);
+        let (mut device, tid) = (event.pid(), event.tid());
+        let mut stream = Token { bytes: tid.bytes.strip_prefix(b"stream ").unwrap_or(tid.bytes), ..tid };
+        for (key, value) in event.args() {
+            match key.bytes {
+                b"device" => device = value,
+                b"stream" => stream = value,
+                b"correlation" => correlation = value.int(),
+                b"grid" => activity.grid = shape(value),
+                b"block" => activity.block = shape(value),
+                _ if value.kind == Kind::Nested => {}
+                key_bytes => {
+                    let metric = match METRICS.iter().position(|metric| metric.0.as_bytes() == key_bytes) {
+                        Some(known) => *self.metrics[known].get_or_insert_with(|| {
+                            let (_, id, label, unit) = METRICS[known].clone();
+                            part.metrics.define(id, label, unit)
+                        }),
+                        None if kind == ActivityKind::CounterRange && key_bytes.contains(&b'_') => {
+                            part.metrics.define(&key.text(), &key.text(), Unit::Number)
+                        }
+                        None => continue,
+                    };
+                    value.float().into_iter().for_each(|value| part.metrics.set(metric, row, value));
+                }
+            }
+        }
+        activity.device = device.int().and_then(|device| device.try_into().ok());
+        activity.stream = stream.int();
+        // A counter run's times are invented: the session, divided evenly.
+        if kind != ActivityKind::CounterRange {
+            activity.start = event.ts().nanos();
+            activity.duration = event.dur().nanos().filter(|&duration| duration >= 0);
+        }
+        part.activities.push(activity);
+        self.correlations.push(correlation);
+    }
+}
+
+pub fn interpret(trace: &mut Trace) -> bool {
+    let Trace { part, kineto, members, .. } = trace;
+    let is_legacy = part.tracks.iter().any(|track| part.strings.text(track.process) == "CPU functions");
+    if !(kineto.is_recognised || is_legacy || members.contains_key("schemaVersion")) {
+        return false;
+    }
+    part.info.about.format = "pytorch".into();
+    part.info.group = part.info.about.rank_group();
+    part.has_operators = true;
+    part.clock_offset_ns = members.get("baseTimeNanoseconds").and_then(|base| base.parse().ok()).unwrap_or(0);
+    drop_lost_times(part);
+    attribution::attribute(part, kineto);
+    note_limits(part);
+    // AMD numbers its devices otherwise than the list does, so where no id fits, all are named.
+    let used: BTreeSet<i64> = part.activities.device.iter().flatten().map(|&device| device.into()).collect();
+    let is_used = |id: &Option<i64>| id.is_some_and(|id| used.contains(&id));
+    let any_used = kineto.models.iter().any(|(id, _)| is_used(id));
+    let models =
+        kineto.models.iter().filter(|(id, name)| !name.is_empty() && !used.is_empty() && (is_used(id) || !any_used));
+    part.info.about.hardware = models.map(|(_, name)| name.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    if let Some((start, _)) = part.extent() {
+        let start = part.moment(start);
+        part.info.about.start_ns = Some(start);
+        part.info.about.set_date(start);
+    }
+    true
+}
+
+/// The profiler writes 0 for a time that it lost, which would stretch the trace to days.
+fn drop_lost_times(part: &mut Part) {
+    let starts = || part.spans.start.iter().chain(part.activities.start.iter().flatten()).copied();
+    let (first, last) =
+        starts().filter(|&start| start != 0).fold((i64::MAX, i64::MIN), |(a, b), at| (a.min(at), b.max(at)));
+    if first > last || first < last.saturating_sub(first).max(1_000_000_000) {
+        return;
+    }
+    for (start, duration) in part.activities.start.iter_mut().zip(&mut part.activities.duration) {
+        if start.take_if(|start| *start == 0).is_some() {
+            duration.take_if(|duration| *duration == 0);
+        }
+    }
+    let lost = part.spans.start.iter().filter(|&&start| start == 0).count();
+    if lost > 0 {
+        part.spans.retain(|span| span.start != 0);
+        part.notices()
+            .add_many("untimed-span", lost as u64, || "A host span has lost its time, and is left out.".into());
+    }
+}
+
+fn note_limits(part: &mut Part) {
+    let is_untimed = |activity: &Activity| activity.kind != ActivityKind::CounterRange && activity.interval().is_none();
+    let untimed = part.activities.iter().filter(is_untimed).count() as u64;
+    part.notices().add_many("untimed-launch", untimed, || {
+        "A GPU activity has lost its timing. It counts as a call, but not in spans, idle time or, without a \
+         duration, totals and means."
+            .into()
+    });
+    if part.activities.has(ActivityKind::CounterRange) {
+        part.notices().add("counter-run", || {
+            "This is a counter run, whose kernel times are invented and not shown. Record again without counters for times.".into()
+        });
+    }
+    let names: BTreeSet<StringId> =
+        part.activities.of_kind(ActivityKind::Kernel).map(|(_, kernel)| kernel.name).collect();
+    let looks_collective = |name: &&str| {
+        let function = name.split(['<', '(']).next().unwrap_or_default().to_ascii_lowercase().replace('_', "");
+        ["allreduce", "allgather", "reducescatter", "alltoall"].iter().any(|word| function.contains(word))
+            && !["nccl", "rccl"].iter().any(|library| name.to_ascii_lowercase().contains(library))
+    };
+    if let Some(name) = names.into_iter().map(|name| part.strings.text(name)).find(looks_collective) {
+        let name = crate::display::short_names(&[name]).remove(0);
+        part.notices().add("custom-collective", || {
+            format!("{name} looks like a collective, but counts as compute: only kernels with nccl or rccl in their names count as communication.")
+        });
+    }
+}

@@ -1,0 +1,377 @@
+//! Cuts a stream of chunks into events, and finds the next event after a damaged one.
+
+use super::token::{Cursor, Place, Stop, Token};
+use crate::display::grouped;
+use crate::notice::Notices;
+
+/// An event or a top-level value that is longer counts as damaged.
+const LONGEST_VALUE_BYTES: usize = 256 << 20;
+
+/// The keys by which the top level is found again after damage.
+const TOP_LEVEL_KEYS: &[&[u8]] = &[
+    b"traceEvents",
+    b"baseTimeNanoseconds",
+    b"beginningOfTime",
+    b"deviceProperties",
+    b"displayTimeUnit",
+    b"distributedInfo",
+    b"traceName",
+];
+
+pub trait Visitor {
+    fn event(&mut self, event: &Event);
+    /// A top-level key other than `traceEvents`.
+    fn member(&mut self, key: &[u8], value: Token);
+}
+
+#[derive(Clone, Copy, Default)]
+struct Fields {
+    ph: Place,
+    name: Place,
+    cat: Place,
+    pid: Place,
+    tid: Place,
+    ts: Place,
+    dur: Place,
+    id: Place,
+    id2: Place,
+    scope: Place,
+}
+
+/// Borrows the scanner's buffer, so reading one allocates nothing.
+pub struct Event<'a> {
+    buffer: &'a [u8],
+    fields: &'a Fields,
+    args: &'a [(Place, Place)],
+    /// In the unpacked file.
+    pub offset: u64,
+}
+
+macro_rules! accessors {
+    ($($field:ident),*) => {$(
+        #[inline(always)]
+        pub fn $field(&self) -> Token<'a> {
+            self.fields.$field.of(self.buffer)
+        }
+    )*};
+}
+
+impl<'a> Event<'a> {
+    accessors!(ph, name, cat, pid, tid, ts, dur, id, id2, scope);
+
+    pub fn args(&self) -> impl Iterator<Item = (Token<'a>, Token<'a>)> {
+        self.args.iter().map(|(key, value)| (key.of(self.buffer), value.of(self.buffer)))
+    }
+
+    #[inline(always)]
+    pub fn arg(&self, name: &str) -> Token<'a> {
+        self.args().find(|(key, _)| key.bytes == name.as_bytes()).map(|(_, value)| value).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum State {
+    #[default]
+    Start,
+    Members,
+    Events,
+    /// After damage among the events.
+    SeekingEvent,
+    /// After damage at the top level.
+    SeekingMember,
+    End,
+    /// Something follows the end, and is ignored.
+    Trailing,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub has_event_array: bool,
+    pub events: u64,
+    pub notices: Notices,
+}
+
+#[derive(Default)]
+pub struct Scanner {
+    /// What has come but has not been read yet.
+    buffer: Vec<u8>,
+    /// A value that did not fit is tried again once the buffer has doubled, which keeps the work linear.
+    retry_at: usize,
+    reader: Reader,
+}
+
+#[derive(Default)]
+struct Reader {
+    state: State,
+    /// Of the buffer in the file.
+    offset: u64,
+    is_object_form: bool,
+    /// Where the damage that is being skipped began, and how many events it has taken.
+    damage: (u64, u64),
+    fields: Fields,
+    args: Vec<(Place, Place)>,
+    outcome: Outcome,
+}
+
+impl Scanner {
+    pub fn push(&mut self, chunk: &[u8], visitor: &mut impl Visitor) {
+        // Pieces that stay in the processor's cache between being copied and being read.
+        for piece in chunk.chunks(64 << 10) {
+            self.buffer.extend_from_slice(piece);
+            if self.buffer.len() >= self.retry_at {
+                let read = self.reader.read(&self.buffer, false, visitor);
+                self.buffer.drain(..read);
+                self.retry_at = self.buffer.len() * 2;
+            }
+        }
+    }
+
+    pub fn finish(mut self, visitor: &mut impl Visitor) -> Outcome {
+        let reader = &mut self.reader;
+        reader.read(&self.buffer, true, visitor);
+        let cut_at = match reader.state {
+            State::End | State::Trailing => None,
+            // The format lets the array form go without its closing bracket.
+            State::Events if !reader.is_object_form => None,
+            State::SeekingEvent => Some(reader.damage.0),
+            _ => Some(reader.offset),
+        };
+        if let Some(at) = cut_at {
+            reader.outcome.notices.add("cut-short", || {
+                format!(
+                    "The file is incomplete: it breaks off at byte {}. Totals cover only the events before that.",
+                    byte(at)
+                )
+            });
+        }
+        self.reader.outcome
+    }
+}
+
+fn byte(offset: u64) -> String {
+    grouped(offset as i64)
+}
+
+impl Reader {
+    /// Reads as far as it can, and says how far that is.
+    fn read(&mut self, buffer: &[u8], is_last: bool, visitor: &mut impl Visitor) -> usize {
+        let mut at = 0;
+        loop {
+            let mut cursor = Cursor::new(buffer, at);
+            let Ok(first) = cursor.peek() else { break at = buffer.len() };
+            at = cursor.at;
+            match self.step(first, &mut cursor, buffer, is_last, visitor) {
+                Ok(()) => at = cursor.at,
+                Err(Stop::Short) if !is_last && buffer.len() - at < LONGEST_VALUE_BYTES => break,
+                Err(_) => {
+                    self.recover(self.offset + at as u64);
+                    at += 1;
+                }
+            }
+        }
+        self.offset += at as u64;
+        at
+    }
+
+    #[inline(always)]
+    fn step(
+        &mut self,
+        first: u8,
+        cursor: &mut Cursor,
+        buffer: &[u8],
+        is_last: bool,
+        visitor: &mut impl Visitor,
+    ) -> Result<(), Stop> {
+        match (self.state, first) {
+            (State::Events, b'{') => self.event(cursor, buffer, is_last, visitor)?,
+            (State::Events | State::Members, b',') | (State::Start, 0xef | 0xbb | 0xbf) => cursor.at += 1,
+            (State::Events, b']') => self.close_array(cursor),
+            (State::Start, b'{') => {
+                (self.state, self.is_object_form) = (State::Members, true);
+                cursor.at += 1;
+            }
+            (State::Start, _) => self.open_array(cursor)?,
+            (State::Members, b'}') => {
+                self.state = State::End;
+                cursor.at += 1;
+            }
+            (State::Members | State::SeekingMember, b'"') => self.member(cursor, buffer, visitor)?,
+            (State::SeekingEvent, b'{') => self.event(cursor, buffer, is_last, visitor)?,
+            (State::SeekingEvent, b']') => self.try_closing_array(cursor, buffer, is_last)?,
+            (State::SeekingEvent, b'"') => {
+                self.damage.1 += u64::from(buffer.get(cursor.at..cursor.at + 4).ok_or(Stop::Short)? == b"\"ph\"");
+                cursor.at += 1;
+            }
+            (State::SeekingMember, b'}') => {
+                cursor.at += 1;
+                if is_at_end(cursor, is_last)? {
+                    self.state = State::End;
+                }
+            }
+            (State::Trailing, _) => cursor.at = buffer.len(),
+            _ => return Err(Stop::Bad),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn recover(&mut self, offset: u64) {
+        let notices = &mut self.outcome.notices;
+        self.state = match self.state {
+            State::Events => {
+                self.damage = (offset, 0);
+                State::SeekingEvent
+            }
+            State::Members => {
+                notices.add("damaged-metadata", || {
+                    format!("A value outside the events, at byte {}, is damaged and was skipped. The rank, date or GPU model may be missing.", byte(offset))
+                });
+                State::SeekingMember
+            }
+            State::End => {
+                notices.add("trailing-data", || {
+                    format!("More follows the end of the trace, from byte {}, and was not read. If it is another trace, put it in a file of its own.", byte(offset))
+                });
+                State::Trailing
+            }
+            State::Start => State::Trailing,
+            seeking => seeking,
+        };
+    }
+
+    fn open_array(&mut self, cursor: &mut Cursor) -> Result<(), Stop> {
+        cursor.expect(b'[')?;
+        (self.state, self.outcome.has_event_array) = (State::Events, true);
+        Ok(())
+    }
+
+    fn close_array(&mut self, cursor: &mut Cursor) {
+        self.state = if self.is_object_form { State::Members } else { State::End };
+        cursor.at += 1;
+    }
+
+    /// Amid damage, a bracket closes the events only if what follows is the top level.
+    #[cold]
+    fn try_closing_array(&mut self, cursor: &mut Cursor, buffer: &[u8], is_last: bool) -> Result<(), Stop> {
+        let mut after = Cursor::new(buffer, cursor.at + 1);
+        let closes = if !self.is_object_form {
+            is_at_end(&mut after, is_last)?
+        } else if after.peek()? == b'}' {
+            after.at += 1;
+            is_at_end(&mut after, is_last)?
+        } else {
+            after.expect(b',')?;
+            TOP_LEVEL_KEYS.contains(&after.key()?.of(buffer).bytes)
+        };
+        if !closes {
+            return Err(Stop::Bad);
+        }
+        self.report_damage();
+        self.close_array(cursor);
+        Ok(())
+    }
+
+    #[cold]
+    fn report_damage(&mut self) {
+        let (offset, events) = self.damage;
+        self.outcome.notices.add_many("damaged-event", events.max(1), || {
+            format!("An event at byte {} is not valid JSON and was skipped; its time is in no total.", byte(offset))
+        });
+        self.state = State::Events;
+    }
+
+    fn member(&mut self, cursor: &mut Cursor, buffer: &[u8], visitor: &mut impl Visitor) -> Result<(), Stop> {
+        let offset = self.offset + cursor.at as u64;
+        let key = cursor.key()?.of(buffer).bytes;
+        if self.state == State::SeekingMember && !TOP_LEVEL_KEYS.contains(&key) {
+            return Err(Stop::Bad);
+        }
+        if key == b"traceEvents" {
+            return self.open_array(cursor);
+        }
+        let value = cursor.value()?;
+        if !matches!(cursor.peek()?, b',' | b'}') {
+            return Err(Stop::Bad);
+        }
+        self.state = State::Members;
+        self.note_irregular(cursor, offset);
+        visitor.member(key, value.of(buffer));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn note_irregular(&mut self, cursor: &Cursor, offset: u64) {
+        if cursor.irregular {
+            self.outcome.notices.add("repaired-text", || {
+                format!("Text near byte {} has lone backslashes, control bytes or bytes that are not UTF-8. It was kept as written; no number is affected.", byte(offset))
+            });
+        }
+    }
+
+    #[inline(never)]
+    fn event(
+        &mut self,
+        outer: &mut Cursor,
+        buffer: &[u8],
+        is_last: bool,
+        visitor: &mut impl Visitor,
+    ) -> Result<(), Stop> {
+        let offset = self.offset + outer.at as u64;
+        // A cursor of its own stays in registers.
+        let mut cursor = Cursor::new(buffer, outer.at);
+        let (fields, args) = (&mut self.fields, &mut self.args);
+        *fields = Fields::default();
+        args.clear();
+        cursor.object(|cursor, key| {
+            let field = match key.of(buffer).bytes {
+                b"ph" => &mut fields.ph,
+                b"ts" => &mut fields.ts,
+                b"id" => &mut fields.id,
+                b"cat" => &mut fields.cat,
+                b"pid" => &mut fields.pid,
+                b"tid" => &mut fields.tid,
+                b"dur" => &mut fields.dur,
+                b"id2" => &mut fields.id2,
+                b"name" => &mut fields.name,
+                b"scope" => &mut fields.scope,
+                b"args" if cursor.peek()? == b'{' => {
+                    return cursor.object(|cursor, key| cursor.value().map(|value| args.push((key, value))));
+                }
+                _ => return cursor.value().map(drop),
+            };
+            *field = cursor.value()?;
+            Ok(())
+        })?;
+        // Bare quotes and a brace in a name can close an event early; what follows gives that away.
+        match cursor.peek() {
+            Ok(b',') => cursor.at += 1,
+            Ok(b']' | b'{') => {}
+            Ok(_)
+                if self.state == State::Events
+                    && !fields.ph.is_absent()
+                    && !fields.ts.is_absent()
+                    && !fields.dur.is_absent() => {}
+            Ok(_) => return Err(Stop::Bad),
+            Err(stop) if !is_last => return Err(stop),
+            Err(_) => {}
+        }
+        if self.state == State::SeekingEvent {
+            if self.fields.ph.is_absent() {
+                return Err(Stop::Bad);
+            }
+            self.report_damage();
+        }
+        self.note_irregular(&cursor, offset);
+        self.outcome.events += u64::from(!self.fields.ph.is_absent());
+        visitor.event(&Event { buffer, fields: &self.fields, args: &self.args, offset });
+        outer.at = cursor.at;
+        Ok(())
+    }
+}
+
+fn is_at_end(cursor: &mut Cursor, is_last: bool) -> Result<bool, Stop> {
+    match cursor.peek() {
+        Err(stop) if !is_last => Err(stop),
+        next => Ok(next.is_err()),
+    }
+}

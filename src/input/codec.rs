@@ -1,0 +1,66 @@
+//! The kinds of compression that a source may be wrapped in.
+
+use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
+use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+use serde::{Deserialize, Serialize};
+use std::io::{self, BufRead, Read};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Codec {
+    Gzip,
+    Zstd,
+    /// A zip entry.
+    Deflate,
+}
+
+impl Codec {
+    pub(super) fn sniff(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    pub(super) fn reader(self, packed: Box<dyn BufRead>) -> Box<dyn Read> {
+        match self {
+            Self::Gzip => Box::new(MultiGzDecoder::new(packed)),
+            Self::Deflate => Box::new(DeflateDecoder::new(packed)),
+            Self::Zstd => Box::new(zstd_reader(packed)),
+        }
+    }
+}
+
+/// Reads every frame. The crate's own reader stops after the first, and `pzstd` writes many.
+pub fn zstd_reader(packed: impl BufRead) -> impl Read {
+    ZstdFrames { packed, frame: FrameDecoder::new() }
+}
+
+struct ZstdFrames<R> {
+    packed: R,
+    frame: FrameDecoder,
+}
+
+impl<R: BufRead> Read for ZstdFrames<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.frame.can_collect() == 0 {
+            if !self.frame.is_finished() {
+                let blocks = BlockDecodingStrategy::UptoBlocks(1);
+                self.frame.decode_blocks(&mut self.packed, blocks).map_err(io::Error::other)?;
+            } else if self.packed.fill_buf()?.is_empty() {
+                return Ok(0);
+            } else {
+                match self.frame.reset(&mut self.packed) {
+                    Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+                        length, ..
+                    })) => {
+                        io::copy(&mut self.packed.by_ref().take(length.into()), &mut io::sink())?;
+                    }
+                    started => started.map_err(io::Error::other)?,
+                }
+            }
+        }
+        self.frame.read(buffer)
+    }
+}

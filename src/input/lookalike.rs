@@ -1,0 +1,59 @@
+//! Says what a file that no importer wants seems to be.
+
+use super::Head;
+use crate::notice::Refusal;
+
+const UNRELATED: &[(&[u8], &str)] = &[
+    (b"\xff\xd8\xff", "a JPEG image"),
+    (b"\x89PNG", "a PNG image"),
+    (b"GIF8", "a GIF image"),
+    (b"RIFF", "a WebP image or a sound"),
+    (b"%PDF", "a PDF document"),
+    (b"\x7fELF", "a program or object file"),
+    (b"\xcf\xfa\xed\xfe", "a program or object file"),
+    (b"BC\xc0\xde", "LLVM bitcode"),
+    (b"!<arch>", "a static library"),
+    (b"\0asm", "a WebAssembly module"),
+    (b"\0\x05\x16\x07", "macOS file metadata"),
+];
+
+const UNPACK: &str = "Unpack it, or pack it with gzip, zstd, zip or tar.";
+const RESAVE: &str = "Save it as UTF-8.";
+
+/// What users may well mistake for something that tracedrop opens.
+const MISTAKEN: &[(&[u8], &str, &str)] = &[
+    (b"\xfd7zXZ", "an xz archive", UNPACK),
+    (b"BZh", "a bzip2 archive", UNPACK),
+    (b"7z\xbc\xaf", "a 7-Zip archive", UNPACK),
+    (b"Rar!", "a RAR archive", UNPACK),
+    (b"\xff\xfe", "UTF-16 text", RESAVE),
+    (b"\xfe\xff", "UTF-16 text", RESAVE),
+    (b"version https://git-lfs", "a Git LFS pointer", "Fetch the real file with `git lfs pull`."),
+    (b"PERFILE2", "a Linux perf recording", "Convert it to Trace Event JSON, or open it with `perf report`."),
+];
+
+/// Whether the first few bytes suffice to pass a file over.
+pub(super) fn is_unrelated(bytes: &[u8]) -> bool {
+    UNRELATED.iter().any(|(magic, _)| bytes.starts_with(magic))
+}
+
+pub fn refuse(head: &Head) -> Refusal {
+    let text = head.text_start();
+    if let Some((_, what, advice)) = MISTAKEN.iter().find(|(magic, ..)| head.bytes.starts_with(magic)) {
+        return Refusal::unreadable(format!("This is {what}, which tracedrop does not read. {advice}"));
+    }
+    if text.is_empty() {
+        let message = "The file is empty. The profiler may have stopped before it wrote anything: record it again.";
+        return Refusal { unrelated: true, ..Refusal::unreadable(message) };
+    }
+    Refusal::unrelated(match UNRELATED.iter().find(|(magic, _)| head.bytes.starts_with(magic)) {
+        Some((_, what)) => what,
+        None if head.bytes.get(4..8) == Some(b"ftyp") => "a photo or a video",
+        None if head.bytes.starts_with(b"SQLite format 3") => "a SQLite database of another kind",
+        None if head.bytes.starts_with(b"\x80") => "a Python pickle, such as a memory snapshot",
+        None if text.contains(&0) => "binary data of an unknown kind",
+        None if text.starts_with(b"<") => "a web page or XML",
+        None if text.starts_with(b"{") || text.starts_with(b"[") => "JSON without trace events",
+        None => "plain text",
+    })
+}

@@ -1,0 +1,166 @@
+//! Unpacks a drop, tells each file's format by its content, and decides which files are read together.
+
+use super::archive::Archive;
+use super::{Codec, Input, MOST_FILES, MOST_LAYERS, Source, lookalike};
+use crate::import::{Format, Sniff, formats};
+use crate::notice::{Notices, Refusal};
+use serde::{Deserialize, Serialize};
+use std::io::{self, Read};
+
+const MAGIC_BYTES: u64 = 4 << 10;
+const HEAD_BYTES: u64 = 64 << 10;
+
+/// The start of an unpacked file, for telling its format.
+pub struct Head<'a> {
+    /// Up to 64 KiB; fewer for object files and images.
+    pub bytes: &'a [u8],
+    pub source: &'a Source,
+    /// For the rare format that must look further.
+    pub input: &'a Input,
+}
+
+impl Head<'_> {
+    /// The bytes after a byte order mark and white space.
+    pub fn text_start(&self) -> &[u8] {
+        self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.bytes).trim_ascii_start()
+    }
+
+    pub fn contains(&self, text: &str) -> bool {
+        memchr::memmem::find(self.bytes, text.as_bytes()).is_some()
+    }
+}
+
+/// Files that one importer reads in one go. Jobs run side by side, each in any worker.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub format: String,
+    /// The first names the job in messages.
+    pub sources: Vec<Source>,
+    /// Whatever the format's planner tells its reader.
+    pub note: String,
+    /// It takes the second engine.
+    pub needs_sqlite: bool,
+}
+
+impl Job {
+    pub fn new(format: &Format, sources: Vec<Source>) -> Self {
+        Self { format: format.id.into(), sources, note: String::new(), needs_sqlite: format.needs_sqlite }
+    }
+
+    pub fn path(&self) -> &str {
+        self.sources.first().map_or("", |source| &source.path)
+    }
+}
+
+/// A file that no job has taken yet.
+pub struct Entry {
+    pub source: Source,
+    pub format: Result<&'static Format, Refusal>,
+}
+
+impl Entry {
+    pub fn is(&self, format: &str) -> bool {
+        self.format.as_ref().is_ok_and(|found| found.id == format)
+    }
+}
+
+/// A format's planner takes entries of any format and adds jobs. Each entry that is left becomes a job by itself.
+pub struct Plan<'a> {
+    pub input: &'a Input,
+    pub entries: Vec<Entry>,
+    pub planned: Planned,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Planned {
+    pub jobs: Vec<Job>,
+    pub refusals: Vec<Refusal>,
+    /// About the drop as a whole. Every run of it carries them.
+    pub notices: Notices,
+}
+
+impl Plan<'_> {
+    pub fn make(input: &Input, files: Vec<Source>) -> Planned {
+        let mut plan = Plan { input, entries: Vec::new(), planned: Planned::default() };
+        for file in files {
+            plan.add(file, 0);
+        }
+        if plan.entries.len() > MOST_FILES {
+            let message = format!("There are more files than the limit of {MOST_FILES}. Give a smaller folder.");
+            let refusals = vec![Refusal::unreadable(message).of(&plan.entries[0].source.path)];
+            return Planned { refusals, ..Planned::default() };
+        }
+        formats().filter_map(|format| format.plan).for_each(|planner| planner(&mut plan));
+        for Entry { source, format } in plan.entries {
+            match format {
+                Ok(format) => plan.planned.jobs.push(Job::new(format, vec![source])),
+                Err(refusal) => plan.planned.refusals.push(refusal.of(&source.path)),
+            }
+        }
+        // Damage that sniffing met is met again, and reported, by the job that reads the file.
+        input.take_damage();
+        plan.planned
+    }
+
+    /// Removes the entries for which `wanted` holds, and gives their sources.
+    pub fn take(&mut self, mut wanted: impl FnMut(&Entry) -> bool) -> Vec<Source> {
+        self.entries.extract_if(.., |entry| wanted(entry)).map(|entry| entry.source).collect()
+    }
+
+    fn add(&mut self, mut source: Source, layers: usize) {
+        if self.entries.len() <= MOST_FILES
+            && let Some(format) = self.unpack(&mut source, layers).transpose()
+        {
+            self.entries.push(Entry { source, format });
+        }
+    }
+
+    /// Gives the file's format, or nothing for an archive, whose files are added instead.
+    fn unpack(&mut self, source: &mut Source, layers: usize) -> Result<Option<&'static Format>, Refusal> {
+        if layers > MOST_LAYERS {
+            let message = format!("It is packed in more than the limit of {MOST_LAYERS} layers. Unpack it first.");
+            return Err(Refusal::unreadable(message));
+        }
+        self.input.take_damage();
+        let bytes = head_of(self.input, source)?;
+        if let Some(codec) = Codec::sniff(&bytes) {
+            source.codecs.push(codec);
+            return self.unpack(source, layers + 1);
+        }
+        let broke_off = !self.input.take_damage().is_empty();
+        if let Some(archive) = Archive::sniff(&bytes) {
+            let files = archive.list(self.input, source, &mut self.planned.notices)?;
+            if files.is_empty() {
+                return Err(Refusal::unreadable("This archive holds no file that can be unpacked. Pack it again."));
+            }
+            files.into_iter().for_each(|file| self.add(file, layers + 1));
+            return Ok(None);
+        }
+        let head = Head { bytes: &bytes, source, input: self.input };
+        let mut fallback = None;
+        for format in formats() {
+            match (format.sniff)(&head) {
+                Sniff::Yes => return Ok(Some(format)),
+                Sniff::Refuse(refusal) => return Err(refusal),
+                Sniff::Perhaps => fallback = fallback.or(Some(format)),
+                Sniff::No => {}
+            }
+        }
+        match fallback {
+            None if broke_off => Err(Refusal::unreadable("Its compressed data is cut off or damaged. Copy it again.")),
+            None => Err(lookalike::refuse(&head)),
+            format => Ok(format),
+        }
+    }
+}
+
+fn head_of(input: &Input, source: &Source) -> io::Result<Vec<u8>> {
+    let mut file = input.read_by(source, MAGIC_BYTES)?;
+    let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
+    file.by_ref().take(MAGIC_BYTES).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 == MAGIC_BYTES && !lookalike::is_unrelated(&bytes) && Codec::sniff(&bytes).is_none() {
+        bytes.clear();
+        input.read_by(source, HEAD_BYTES)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}

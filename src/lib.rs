@@ -1,0 +1,50 @@
+//! Reads profiler output, and tells which kernels, phases, templates or instructions take the time.
+//!
+//! ```no_run
+//! use tracedrop::{Export, Grouping, Session};
+//!
+//! let mut session = Session::open(&["trace.json.gz"], Grouping::Together)?;
+//! println!("{}", session.table(0, "kernels", Export::Csv)?);
+//! std::fs::write("summary.json", session.summary_json(Some(50))?)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(feature = "readers")]
+mod analysis;
+mod catalog;
+#[cfg(feature = "cli")]
+mod disk;
+mod display;
+#[cfg(feature = "readers")]
+mod engine;
+mod findings;
+#[cfg(feature = "readers")]
+mod import;
+#[cfg(feature = "readers")]
+mod input;
+#[cfg(feature = "readers")]
+mod model;
+mod notice;
+mod protocol;
+mod recipes;
+mod run;
+#[cfg(feature = "cli")]
+mod session;
+mod strings;
+mod summary;
+mod table;
+
+pub use notice::Notice;
+pub use run::Grouping;
+#[cfg(feature = "cli")]
+pub use session::{Error, Session};
+pub use table::Export;
+
+/// What the command line and the crates under `www/` share. It is no part of the API, and changes freely.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{catalog::*, display::*, findings::Finding, notice::*, protocol::*, recipes::*, run::*};
+    #[cfg(feature = "readers")]
+    pub use crate::{engine::*, import::*, input::*, model::*};
+    pub use crate::{strings::*, summary::*, table::*};
+}

@@ -1,0 +1,118 @@
+//! What importers produce and analyses read. What a file does not say is absent, never zero.
+
+/// Declares a row type, and a struct with one `Vec` for each of its fields.
+macro_rules! columns {
+    ($(#[$doc:meta])* $columns:ident of $row:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* }) => {
+        #[derive(Clone, Copy, Debug)]
+        pub struct $row {
+            $($(#[$field_doc])* pub $field: $type,)*
+        }
+
+        $(#[$doc])*
+        #[derive(Debug, Default)]
+        pub struct $columns {
+            $(pub $field: Vec<$type>,)*
+        }
+
+        impl $columns {
+            /// Gives the new row's position.
+            #[inline]
+            pub fn push(&mut self, row: $row) -> usize {
+                $(self.$field.push(row.$field);)*
+                self.len() - 1
+            }
+
+            #[inline]
+            pub fn get(&self, row: usize) -> $row {
+                $row { $($field: self.$field[row],)* }
+            }
+
+            pub fn iter(&self) -> impl Iterator<Item = $row> {
+                (0..self.len()).map(|row| self.get(row))
+            }
+
+            #[inline]
+            pub fn len(&self) -> usize {
+                [$(self.$field.len()),*][0]
+            }
+
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// Keeps these rows, in this order.
+            pub fn keep(&mut self, rows: &[u32]) {
+                $(self.$field = rows.iter().map(|&row| self.$field[row as usize]).collect();)*
+            }
+
+            pub fn memory_bytes(&self) -> usize {
+                0 $(+ self.$field.capacity() * size_of::<$type>())*
+            }
+        }
+    };
+}
+
+mod activities;
+mod spans;
+
+pub use activities::{Activities, Activity, ActivityKind, Metric, Metrics};
+pub use spans::{Mark, Marks, Span, SpanKind, Spans, Track};
+
+use crate::notice::Notices;
+use crate::run::PartInfo;
+use crate::strings::Strings;
+use crate::table::Table;
+
+/// One rank, compiler process or dispatch. Times are nanoseconds on the file's own clock.
+#[derive(Debug, Default)]
+pub struct Part {
+    pub info: PartInfo,
+    /// Added to a time, gives the clock that the parts of a run share.
+    pub clock_offset_ns: i64,
+    pub strings: Strings,
+    pub tracks: Vec<Track>,
+    /// In the order that [`Spans::put_in_order`] gives.
+    pub spans: Spans,
+    pub marks: Marks,
+    pub activities: Activities,
+    /// Of the activities.
+    pub metrics: Metrics,
+    /// The recorder notes a framework's operators, so a kernel under none is unattributed.
+    pub has_operators: bool,
+    /// Tables that arrive ready-made, as a saved summary's do. They stand in for the analysis of the same name.
+    pub tables: Vec<Table>,
+}
+
+impl Part {
+    pub fn new(format: &str) -> Self {
+        let mut part = Self::default();
+        part.info.about.format = format.into();
+        part
+    }
+
+    pub fn notices(&mut self) -> &mut Notices {
+        &mut self.info.about.notices
+    }
+
+    pub fn rank(&self) -> Option<i64> {
+        self.info.about.ranks.first().copied()
+    }
+
+    /// A time as columns of `Unit::Moment` take it; the run's first event is subtracted after merging.
+    pub fn moment(&self, time: i64) -> i64 {
+        time.saturating_add(self.clock_offset_ns)
+    }
+
+    /// The first start and the last end of all that is timed.
+    pub fn extent(&self) -> Option<(i64, i64)> {
+        let spans = self.spans.iter().map(|span| (span.start, span.end()));
+        let marks = self.marks.time.iter().map(|&time| (time, time));
+        let activities = self.activities.iter().filter_map(|activity| activity.interval());
+        spans.chain(marks).chain(activities).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let events = self.spans.memory_bytes() + self.marks.memory_bytes() + self.activities.memory_bytes();
+        events + self.metrics.memory_bytes() + self.strings.memory_bytes()
+    }
+}

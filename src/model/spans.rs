@@ -1,0 +1,89 @@
+//! What happens on the host's threads.
+
+use crate::strings::StringId;
+use std::cmp::Reverse;
+
+/// A thread, or one series of asynchronous events. Spans nest within a track.
+#[derive(Clone, Copy, Debug)]
+pub struct Track {
+    pub process: StringId,
+    pub name: StringId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SpanKind {
+    Plain,
+    /// A framework's operator.
+    Operator,
+    /// A range that the user named.
+    Annotation,
+    /// A training step.
+    Step,
+    /// A call into the GPU's runtime or driver.
+    Call,
+}
+
+columns! {
+    Spans of Span {
+        track: u32,
+        start: i64,
+        /// Never negative.
+        duration: i64,
+        name: StringId,
+        /// What it worked on: an operator's input shapes, a header's path.
+        detail: StringId,
+        kind: SpanKind,
+    }
+}
+
+columns! {
+    /// Instants, and the samples of counters.
+    Marks of Mark {
+        time: i64,
+        name: StringId,
+        /// Not a number for an instant.
+        value: f64,
+    }
+}
+
+impl Span {
+    pub fn end(&self) -> i64 {
+        self.start.saturating_add(self.duration)
+    }
+}
+
+impl Spans {
+    /// By track, then start, then longest first, so that a span comes before those inside it.
+    pub fn put_in_order(&mut self) {
+        let mut rows: Vec<u32> = (0..self.len() as u32).collect();
+        // Files hold long sorted runs, which the stable sort merges in close to linear time.
+        rows.sort_by_key(|&row| {
+            let row = row as usize;
+            (self.track[row], self.start[row], Reverse(self.duration[row]))
+        });
+        self.keep(&rows);
+    }
+
+    pub fn retain(&mut self, wanted: impl Fn(Span) -> bool) {
+        let rows: Vec<u32> = (0..self.len() as u32).filter(|&row| wanted(self.get(row as usize))).collect();
+        if rows.len() < self.len() {
+            self.keep(&rows);
+        }
+    }
+
+    pub fn end(&self, row: usize) -> i64 {
+        self.start[row].saturating_add(self.duration[row])
+    }
+
+    /// Visits each span with the spans that are open at its start, outermost first.
+    pub fn walk(&self, mut visit: impl FnMut(usize, &[usize])) {
+        let mut open: Vec<usize> = Vec::new();
+        for row in 0..self.len() {
+            let is_over =
+                |other: &mut usize| self.track[*other] != self.track[row] || self.end(*other) <= self.start[row];
+            while open.pop_if(is_over).is_some() {}
+            visit(row, &open);
+            open.push(row);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! The supported formats by name, and how to record each.
+
+pub struct Recipe {
+    /// A run's `format`.
+    pub format: &'static str,
+    pub title: &'static str,
+    /// What to drop.
+    pub files: &'static str,
+    pub command: &'static str,
+}
+
+pub const RECIPES: &[Recipe] = &[
+    Recipe {
+        format: "pytorch",
+        title: "PyTorch profiler",
+        files: "One trace, or a folder with one for each rank. NVIDIA and AMD.",
+        command: "with torch.profiler.profile(record_shapes=True) as prof:\n    train_step()\n\
+                  prof.export_chrome_trace(\"trace.json.gz\")",
+    },
+    Recipe {
+        format: "trace-event",
+        title: "Trace Event JSON",
+        files: "From any producer: Chrome, Node.js, VizTracer, Bazel.",
+        command: "viztracer -o trace.json script.py",
+    },
+];
+
+pub fn format_title(format: &str) -> &str {
+    RECIPES.iter().find(|recipe| recipe.format == format).map_or(format, |recipe| recipe.title)
+}

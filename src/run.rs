@@ -1,0 +1,110 @@
+//! Runs and their parts, as they are known outside the worker that holds the columns.
+
+use crate::findings::Finding;
+use crate::notice::Notices;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Which files form one run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Grouping {
+    /// Those that belong together, such as the ranks of a job.
+    #[default]
+    Together,
+    /// Each by itself.
+    Separate,
+    /// All of them.
+    Merge,
+}
+
+/// The job that read a part, and the part's place among that job's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PartId(pub u32, pub u32);
+
+impl PartId {
+    /// The value of the hidden column `part`, which leads from a row back to its part.
+    pub fn number(self) -> i64 {
+        i64::from(self.0) << 20 | i64::from(self.1)
+    }
+}
+
+/// What a part or a run says of itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct About {
+    /// A part's is empty unless it has a better one than its file's.
+    pub name: String,
+    pub format: String,
+    pub ranks: Vec<i64>,
+    pub world_size: Option<i64>,
+    /// When it was recorded, as `2026-01-31T12:00:00Z`.
+    pub date: Option<String>,
+    /// The first event, on the clock that the parts of a run share.
+    pub start_ns: Option<i64>,
+    /// The models of its GPUs.
+    pub hardware: Vec<String>,
+    pub notices: Notices,
+}
+
+/// A part without its columns.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PartInfo {
+    pub id: PartId,
+    pub path: String,
+    pub about: About,
+    /// Parts with equal groups and distinct ranks form one run. A part without a group is a run by itself.
+    pub group: Option<String>,
+    /// The names of the tables that it has.
+    pub tables: Vec<String>,
+    /// A saved summary's own, which were drawn from whole tables.
+    pub findings: Option<Vec<Finding>>,
+}
+
+/// What the user tells an analysis, such as a clock rate, by name.
+pub type Settings = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub about: About,
+    pub parts: Vec<PartId>,
+    pub tables: Vec<String>,
+    pub findings: Option<Vec<Finding>>,
+    pub settings: Settings,
+}
+
+impl Run {
+    pub fn has(&self, table: &str) -> bool {
+        self.tables.iter().any(|name| name == table)
+    }
+}
+
+impl About {
+    /// Sets the date from nanoseconds since 1970, unless they are too few to count from then.
+    pub fn set_date(&mut self, unix_ns: i64) {
+        let moment = time::UtcDateTime::from_unix_timestamp(unix_ns / 1_000_000_000).ok();
+        self.date = moment.filter(|moment| (2005..2100).contains(&moment.year())).map(|at| {
+            let day = format!("{}-{:02}-{:02}", at.year(), u8::from(at.month()), at.day());
+            format!("{day}T{:02}:{:02}:{:02}Z", at.hour(), at.minute(), at.second())
+        });
+    }
+
+    /// The group in which a part joins the other ranks of its job, if it has a rank.
+    pub fn rank_group(&self) -> Option<String> {
+        (!self.ranks.is_empty()).then(|| format!("{} ranks of {:?}", self.format, self.world_size))
+    }
+
+    /// A few words for under the run's name: its format, ranks, GPUs and date.
+    pub fn facts(&self) -> Vec<String> {
+        let ranks = match (&self.ranks[..], self.world_size) {
+            ([], _) | ([0], None | Some(1)) => None,
+            ([rank], None) => Some(format!("rank {rank}")),
+            ([rank], Some(size)) => Some(format!("rank {rank} of {size}")),
+            (ranks, Some(size)) if size != ranks.len() as i64 => Some(format!("{} of {size} ranks", ranks.len())),
+            (ranks, _) => Some(format!("{} ranks", ranks.len())),
+        };
+        let date = self.date.as_ref().map(|date| date.replace('T', " ").replace('Z', " UTC"));
+        let format = crate::recipes::format_title(&self.format).to_owned();
+        [format].into_iter().chain(ranks).chain(self.hardware.iter().cloned()).chain(date).collect()
+    }
+}

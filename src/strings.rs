@@ -1,0 +1,104 @@
+//! Interned text: each distinct string is stored once and passed as a small handle.
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+use serde::{Deserialize, Serialize};
+use std::hash::BuildHasher;
+
+/// Valid only in the [`Strings`] that issued it. Compare two runs by text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StringId(u32);
+
+impl StringId {
+    /// Stands for no string, in half the space of an `Option`.
+    pub const NONE: Self = Self(u32::MAX);
+
+    /// A position below [`Strings::len`], for arrays that are indexed by string.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn is_some(self) -> bool {
+        self != Self::NONE
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Strings {
+    text: String,
+    ends: Vec<usize>,
+    /// Hashes are kept so that growing the index does not read a million strings again.
+    #[serde(skip)]
+    index: HashTable<(u32, StringId)>,
+}
+
+fn hash(bytes: &[u8]) -> u32 {
+    FixedState::default().hash_one(bytes) as u32
+}
+
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Strings {
+    pub fn intern(&mut self, text: &str) -> StringId {
+        // A pool that was deserialised has no index yet.
+        for id in (self.index.len()..self.len()).map(|id| StringId(id as u32)) {
+            self.remember(hash(self.text(id).as_bytes()), id);
+        }
+        let hash = hash(text.as_bytes());
+        self.lookup(hash, text.as_bytes()).unwrap_or_else(|| {
+            let id = StringId(self.len() as u32);
+            self.text.push_str(text);
+            self.ends.push(self.text.len());
+            self.remember(hash, id);
+            id
+        })
+    }
+
+    /// Finds what was interned before. Takes bytes, so that a reader validates only new names.
+    #[inline]
+    pub fn find(&self, bytes: &[u8]) -> Option<StringId> {
+        self.lookup(hash(bytes), bytes)
+    }
+
+    #[inline]
+    fn lookup(&self, hash: u32, bytes: &[u8]) -> Option<StringId> {
+        let same = |&(known, id): &(u32, StringId)| known == hash && &self.text.as_bytes()[self.range(id)] == bytes;
+        self.index.find(widen(hash), same).map(|&(_, id)| id)
+    }
+
+    fn remember(&mut self, hash: u32, id: StringId) {
+        self.index.insert_unique(widen(hash), (hash, id), |&(hash, _)| widen(hash));
+    }
+
+    #[inline]
+    fn range(&self, id: StringId) -> std::ops::Range<usize> {
+        id.index().checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[id.index()]
+    }
+
+    pub fn get(&self, id: StringId) -> Option<&str> {
+        id.is_some().then(|| &self.text[self.range(id)])
+    }
+
+    /// The text, or an empty one for [`StringId::NONE`].
+    pub fn text(&self, id: StringId) -> &str {
+        self.get(id).unwrap_or_default()
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (StringId, &str)> {
+        (0..self.len() as u32).map(|id| (StringId(id), self.text(StringId(id))))
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.text.capacity() + self.len() * 24
+    }
+}

@@ -1,0 +1,185 @@
+//! The one merge, which joins the parts of a run, the results of workers, and saved summaries.
+
+use super::{Cells, Merge, Order, Table, Value};
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+use std::hash::{BuildHasher, Hasher};
+
+/// Adds tables up by key. Rows of a table without key columns are kept apart.
+#[derive(Clone, Default)]
+pub struct Merger {
+    sum: Option<Table>,
+    rows_by_key: HashTable<(u64, u32)>,
+    /// For each row, how many of the cut tables listed it.
+    listings: Vec<u32>,
+    remainders: Vec<Table>,
+}
+
+impl Table {
+    /// Merges tables, and gives the result its order and its derived columns.
+    pub fn merged(tables: impl IntoIterator<Item = Table>) -> Option<Table> {
+        let mut merger = Merger::default();
+        tables.into_iter().for_each(|table| merger.add(table));
+        merger.into_table().map(Table::finished)
+    }
+
+    pub(super) fn finished(mut self) -> Table {
+        self.derive_within_rows();
+        self.put_in_order();
+        self.derive_across_rows();
+        self
+    }
+
+    /// Merges a row of `other` into one of ours. `sources` gives its column for each of ours.
+    pub(super) fn merge_row(&mut self, row: usize, other: &Table, other_row: usize, sources: &[Option<usize>]) {
+        let theirs = |column: usize| sources[column].map_or(Value::Unknown, |source| other.cell(other_row, source));
+        // Means go first, while their weights are still apart.
+        for column in 0..self.columns.len() {
+            if let Merge::Mean { by } = &self.columns[column].merge {
+                let weights = self.get(row, by).number().zip(other.get(other_row, by).number());
+                let means = self.cell(row, column).number().zip(theirs(column).number());
+                let mean = weights.zip(means).map(|((v, w), (a, b))| (a * v + b * w) / (v + w));
+                self.set(row, column, mean.into());
+            }
+        }
+        for column in 0..self.columns.len() {
+            let theirs = theirs(column);
+            if let (Cells::Samples(cells), Value::Samples(more)) = (&mut self.cells[column], theirs)
+                && !cells[row].is_empty()
+            {
+                cells[row].extend_from_slice(more);
+                continue;
+            }
+            let ours = self.cell(row, column);
+            let merged = match (&self.columns[column].merge, ours, theirs) {
+                (Merge::Key | Merge::Mean { .. }, ..) => continue,
+                (Merge::Same, ..) if ours == theirs => continue,
+                (Merge::Sum, Value::Int(a), Value::Int(b)) => (i128::from(a) + i128::from(b)).into(),
+                (Merge::Min, Value::Int(a), Value::Int(b)) => a.min(b).into(),
+                (Merge::Max, Value::Int(a), Value::Int(b)) => a.max(b).into(),
+                (merge, ..) => match (merge, ours.number().zip(theirs.number())) {
+                    (Merge::Sum, Some((a, b))) => (a + b).into(),
+                    (Merge::Min, Some((a, b))) => a.min(b).into(),
+                    (Merge::Max, Some((a, b))) => a.max(b).into(),
+                    _ => Value::Unknown,
+                },
+            };
+            self.set(row, column, merged);
+        }
+    }
+
+    /// For each of our columns, its position in `other`.
+    pub(super) fn sources_in(&self, other: &Table) -> Vec<Option<usize>> {
+        self.columns.iter().map(|column| other.column(&column.id)).collect()
+    }
+
+    pub(super) fn copy_row(&mut self, other: &Table, other_row: usize, sources: &[Option<usize>]) -> usize {
+        let row = self.add_row();
+        for (column, source) in sources.iter().enumerate() {
+            if let Some(source) = *source {
+                self.set(row, column, other.cell(other_row, source));
+            }
+        }
+        row
+    }
+
+    pub(super) fn empty_copy(&self) -> Table {
+        Table::new(&self.name, self.order.clone(), self.columns.iter().cloned())
+    }
+
+    fn add_columns_of(&mut self, other: &Table) {
+        for column in &other.columns {
+            if self.column(&column.id).is_none() {
+                self.add_column(column.clone());
+            }
+        }
+    }
+
+    /// Totals that one part lacks, such as kernel time on a rank without a GPU, take nothing from it.
+    fn merge_single(&mut self, other: &Table) {
+        let mut shared = self.empty_copy();
+        shared.copy_row(self, 0, &self.sources_in(self));
+        shared.merge_row(0, other, 0, &self.sources_in(other));
+        self.add_columns_of(other);
+        for (column, source) in self.sources_in(other).into_iter().enumerate() {
+            match source {
+                Some(_) if column < shared.columns.len() => self.set(0, column, shared.cell(0, column)),
+                Some(source) => self.set(0, column, other.cell(0, source)),
+                None => {}
+            }
+        }
+    }
+}
+
+impl Merger {
+    pub fn add(&mut self, table: Table) {
+        let keys = table.key_columns();
+        match &mut self.sum {
+            None if keys.is_empty() && !table.has_remainder => self.sum = Some(table),
+            Some(sum) if sum.order == Order::Single && sum.len == 1 && table.len == 1 => sum.merge_single(&table),
+            _ => self.add_rows(&table),
+        }
+    }
+
+    fn add_rows(&mut self, table: &Table) {
+        let sum = self.sum.get_or_insert_with(|| table.empty_copy());
+        sum.add_columns_of(table);
+        let (sources, keys) = (sum.sources_in(table), sum.key_columns());
+        for from in table.rows() {
+            let key = |column: usize| sources[column].map_or(Value::Unknown, |source| table.cell(from, source));
+            let hash = hash_values(keys.iter().map(|&column| key(column)));
+            let same = |&(known, row): &(u64, u32)| {
+                known == hash && keys.iter().all(|&column| sum.cell(row as usize, column) == key(column))
+            };
+            let row = match self.rows_by_key.find(hash, same) {
+                Some(&(_, row)) => {
+                    sum.merge_row(row as usize, table, from, &sources);
+                    row as usize
+                }
+                None => {
+                    let row = sum.copy_row(table, from, &sources);
+                    if !keys.is_empty() {
+                        self.rows_by_key.insert_unique(hash, (hash, row as u32), |&(hash, _)| hash);
+                    }
+                    row
+                }
+            };
+            if table.has_remainder {
+                self.listings.resize(sum.len, 0);
+                self.listings[row] += 1;
+            }
+        }
+        if table.has_remainder {
+            let mut remainder = table.empty_copy();
+            remainder.copy_row(table, table.len - 1, &table.sources_in(table));
+            self.remainders.push(remainder);
+        }
+    }
+
+    /// The sum so far, which can be merged further. [`Table::merged`] also makes it fit to show.
+    pub fn into_table(mut self) -> Option<Table> {
+        let mut sum = self.sum?;
+        if self.remainders.is_empty() {
+            return Some(sum);
+        }
+        // A row that a cut table does not list may hide in its remainder, so its sum would be short.
+        self.listings.resize(sum.len, 0);
+        let whole = |&row: &u32| self.listings[row as usize] as usize == self.remainders.len();
+        let (kept, doubtful): (Vec<u32>, Vec<u32>) = (0..sum.len as u32).partition(whole);
+        sum.fold_into_remainder(&kept, &doubtful, &self.remainders);
+        Some(sum)
+    }
+}
+
+fn hash_values<'a>(values: impl Iterator<Item = Value<'a>>) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    for value in values {
+        match value {
+            Value::Text(text) => hasher.write(text.as_bytes()),
+            Value::Int(number) => hasher.write_i64(number),
+            Value::Float(number) => hasher.write_u64(number.to_bits()),
+            Value::Unknown | Value::Samples(_) => hasher.write_u8(0),
+        }
+    }
+    hasher.finish()
+}

@@ -1,0 +1,159 @@
+//! The narrow waist: every analysis gives a [`Table`], and every surface shows one.
+
+mod cells;
+mod column;
+mod cut;
+mod derive;
+mod excerpts;
+mod listing;
+mod merge;
+mod order;
+mod saved;
+mod write;
+
+pub use cells::Value;
+pub use column::{Column, Merge, PATH_SEPARATOR, Shown, Unit, child_path};
+pub use listing::{Cell, Listing, Selection, Sort, Window, WindowRow};
+pub use merge::Merger;
+pub use order::Order;
+pub use saved::SavedTable;
+pub use write::Export;
+
+use crate::strings::Strings;
+use cells::Cells;
+use serde::{Deserialize, Serialize};
+
+/// The values of a row, for [`Table::push`].
+#[macro_export]
+#[doc(hidden)]
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { [$($crate::internal::Value::from($value)),*] };
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Table {
+    pub name: String,
+    order: Order,
+    columns: Vec<Column>,
+    cells: Vec<Cells>,
+    strings: Strings,
+    len: usize,
+    /// The last row sums up the rows that were cut.
+    has_remainder: bool,
+}
+
+impl Table {
+    pub fn new(name: &str, order: Order, columns: impl IntoIterator<Item = Column>) -> Self {
+        let (name, strings) = (name.into(), Strings::default());
+        let mut table = Self { name, order, columns: vec![], cells: vec![], strings, len: 0, has_remainder: false };
+        for column in columns {
+            table.add_column(column);
+        }
+        table
+    }
+
+    /// A table of one row, such as the headline totals. Derived columns take [`Value::Unknown`].
+    pub fn single<'a>(name: &str, cells: impl IntoIterator<Item = (Column, Value<'a>)>) -> Self {
+        let mut table = Self::new(name, Order::Single, []);
+        table.add_row();
+        for (column, value) in cells {
+            let column = table.add_column(column);
+            table.set(0, column, value);
+        }
+        table
+    }
+
+    /// Adds a column of unknowns, and gives its position.
+    pub fn add_column(&mut self, column: Column) -> usize {
+        let mut cells = match column.unit {
+            Unit::Samples => Cells::Samples(vec![]),
+            _ if column.unit.is_text() => Cells::Text(vec![]),
+            _ => Cells::Int(vec![]),
+        };
+        cells.grow(self.len);
+        self.cells.push(cells);
+        self.columns.push(column);
+        self.columns.len() - 1
+    }
+
+    /// Adds a row from one value for each column that is not derived. Keys may repeat until [`Table::merged`].
+    pub fn push<'a>(&mut self, values: impl IntoIterator<Item = Value<'a>>) {
+        let row = self.add_row();
+        let given = self.cells.iter_mut().zip(&self.columns).filter(|(_, column)| !column.merge.is_derived());
+        for ((cells, _), value) in given.zip(values) {
+            cells.set(row, value, &mut self.strings);
+        }
+    }
+
+    fn add_row(&mut self) -> usize {
+        self.len += 1;
+        self.cells.iter_mut().for_each(|cells| cells.grow(self.len));
+        self.len - 1
+    }
+
+    pub fn set(&mut self, row: usize, column: usize, value: Value<'_>) {
+        self.cells[column].set(row, value, &mut self.strings);
+    }
+
+    pub fn cell(&self, row: usize, column: usize) -> Value<'_> {
+        self.cells[column].get(row, &self.strings)
+    }
+
+    /// A cell by its column's id: unknown where the table has no such column.
+    pub fn get(&self, row: usize, id: &str) -> Value<'_> {
+        self.column(id).map_or(Value::Unknown, |column| self.cell(row, column))
+    }
+
+    pub fn column(&self, id: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.id == id)
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The rows that stand for themselves: all but a cut table's remainder.
+    pub fn rows(&self) -> std::ops::Range<usize> {
+        0..self.len - usize::from(self.has_remainder)
+    }
+
+    pub fn is_tree(&self) -> bool {
+        matches!(self.order, Order::Tree(_))
+    }
+
+    /// The first row whose column `id` holds `value`.
+    pub fn find(&self, id: &str, value: Value<'_>) -> Option<usize> {
+        let column = self.column(id)?;
+        self.rows().find(|&row| self.cell(row, column) == value)
+    }
+
+    /// Keeps these rows, each at most once, in this order.
+    pub fn keep_rows(&mut self, rows: &[u32]) {
+        self.has_remainder &= rows.last().is_some_and(|&last| last as usize == self.len - 1);
+        self.cells.iter_mut().for_each(|cells| cells.keep(rows));
+        self.len = rows.len();
+    }
+
+    /// Moves the zero of every column of moments.
+    pub fn shift_moments(&mut self, by_ns: i64) {
+        let moments: Vec<usize> = (0..self.columns.len()).filter(|&at| self.columns[at].unit == Unit::Moment).collect();
+        for column in moments {
+            for row in 0..self.len {
+                let moved = self.cell(row, column).int().map(|moment| moment.saturating_add(by_ns));
+                self.set(row, column, moved.into());
+            }
+        }
+    }
+
+    fn key_columns(&self) -> Vec<usize> {
+        (0..self.columns.len()).filter(|&column| self.columns[column].merge == Merge::Key).collect()
+    }
+}

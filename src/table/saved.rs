@@ -1,0 +1,81 @@
+//! A table as the summary document holds it.
+
+use super::write::JsonCell;
+use super::{Column, Order, Table, Unit, Value, child_path};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value as Json;
+use std::borrow::Cow;
+
+/// Reads and writes a [`Table`] with an array for each row. Its columns say how they merge, so any release can.
+#[derive(Clone, Debug)]
+pub struct SavedTable(pub Table);
+
+#[derive(Serialize, Deserialize)]
+struct Document<'a, Rows> {
+    name: Cow<'a, str>,
+    order: Cow<'a, Order>,
+    columns: Vec<Cow<'a, Column>>,
+    cut: bool,
+    rows: Rows,
+}
+
+struct Rows<'a>(&'a Table, &'a [usize]);
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(table, columns) = *self;
+        let cell = |row, column: usize| JsonCell(table.cell(row, column), &table.columns[column].unit);
+        serializer.collect_seq((0..table.len).map(|row| columns.iter().map(|&at| cell(row, at)).collect::<Vec<_>>()))
+    }
+}
+
+impl Serialize for SavedTable {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let table = &self.0;
+        // The number of a part means nothing outside the process that read it.
+        let is_saved = |column: &Column| column.unit != Unit::Samples && column.id != "part";
+        let saved: Vec<usize> = (0..table.columns.len()).filter(|&at| is_saved(&table.columns[at])).collect();
+        let document = Document {
+            name: Cow::Borrowed(&table.name),
+            order: Cow::Borrowed(&table.order),
+            columns: saved.iter().map(|&column| Cow::Borrowed(&table.columns[column])).collect(),
+            cut: table.has_remainder,
+            rows: Rows(table, &saved),
+        };
+        document.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for SavedTable {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Document::<Vec<Vec<Json>>> { name, order, columns, cut, rows } = Document::deserialize(deserializer)?;
+        let mut table = Table::new(&name, order.into_owned(), columns.into_iter().map(Cow::into_owned));
+        for cells in rows {
+            let row = table.add_row();
+            let misfit = || D::Error::custom(format!("row {} of table `{name}` does not fit its columns", row + 1));
+            if cells.len() != table.columns.len() {
+                return Err(misfit());
+            }
+            for (column, cell) in cells.iter().enumerate() {
+                let path;
+                let value = match (cell, &table.columns[column].unit) {
+                    (Json::Null, _) => Value::Unknown,
+                    (Json::String(text), Unit::Text | Unit::Name) => text.into(),
+                    (Json::Array(names), Unit::Path) => {
+                        let join = |path: String, name: &Json| Some(child_path(&path, name.as_str()?));
+                        path = names.iter().try_fold(String::new(), join).ok_or_else(misfit)?;
+                        (&path).into()
+                    }
+                    (Json::Number(number), unit) if !unit.is_text() => {
+                        number.as_i64().map_or(number.as_f64().into(), Value::Int)
+                    }
+                    _ => return Err(misfit()),
+                };
+                table.set(row, column, value);
+            }
+        }
+        table.has_remainder = cut && !table.is_empty();
+        Ok(Self(table))
+    }
+}

@@ -1,0 +1,99 @@
+//! What the tests share: scratch files, the command line, and the corpus.
+
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+use tracedrop::{Export, Grouping, Session};
+
+/// A folder that is deleted when the test ends.
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, bytes).unwrap();
+        path
+    }
+}
+
+/// The runs of some files. The methods speak of the first run.
+pub struct Opened(pub Session, pub Option<Scratch>);
+
+pub fn open(paths: &[impl AsRef<Path>]) -> Opened {
+    Opened(Session::open(paths, Grouping::Together).unwrap(), None)
+}
+
+/// Opens bytes under a name that tells nothing of their format.
+pub fn open_bytes(bytes: impl AsRef<[u8]>) -> Opened {
+    let scratch = Scratch::new();
+    Opened(open(&[scratch.write("input", bytes)]).0, Some(scratch))
+}
+
+/// The message with which bytes are refused.
+pub fn refusal(bytes: impl AsRef<[u8]>) -> String {
+    let scratch = Scratch::new();
+    Session::open(&[scratch.write("input", bytes)], Grouping::Together).err().expect("a refusal").to_string()
+}
+
+impl Opened {
+    pub fn rows(&mut self, table: &str) -> Vec<Value> {
+        serde_json::from_str(&self.0.table(0, table, Export::Json).unwrap()).unwrap()
+    }
+
+    /// The named columns of every row, as an array of arrays.
+    pub fn columns(&mut self, table: &str, ids: &[&str]) -> Value {
+        self.rows(table).iter().map(|row| ids.iter().map(|id| row[*id].clone()).collect::<Value>()).collect()
+    }
+
+    pub fn summary(&mut self) -> Value {
+        serde_json::from_str::<Value>(&self.0.summary_json(None).unwrap()).unwrap()["runs"][0].take()
+    }
+
+    pub fn notice_codes(&self) -> Vec<String> {
+        self.0.notices(0).into_iter().map(|notice| notice.code).collect()
+    }
+}
+
+pub struct Printed {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+/// Runs the command line in a folder.
+pub fn tracedrop(folder: &Path, arguments: &[&str]) -> Printed {
+    let output = Command::new(env!("CARGO_BIN_EXE_tracedrop")).current_dir(folder).args(arguments).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Printed { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+/// The cases of a family of the corpus beside the checkout, with their `expected.json`.
+/// Without the corpus there are none, which is an error in CI.
+pub fn corpus_cases(family: &str) -> Vec<(PathBuf, Value)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus").join(family);
+    if !folder.is_dir() {
+        assert!(std::env::var_os("CI").is_none(), "CI needs the corpus in ../shared");
+        // Written past the harness, which hides what a passing test prints.
+        _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: no corpus of {family}\n").as_bytes());
+        return Vec::new();
+    }
+    let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    let case = |path: PathBuf| {
+        (path.parent().unwrap().into(), serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap())
+    };
+    files.filter(|path| path.ends_with("expected.json")).map(case).collect()
+}
