@@ -1,5 +1,6 @@
 //! One module for each format. An importer knows its format and the model, and nothing else.
 
+pub mod protobuf;
 mod saved_summary;
 mod trace_event;
 
