@@ -51,6 +51,8 @@ pub enum Request {
     Export { run: Run, rows: Rows, format: Export },
     /// Answered by [`Reply::Text`]. `also` names a table to include though summaries leave it out.
     Summary { runs: Vec<Run>, top: Option<usize>, also: Option<String> },
+    /// Answered by [`Reply::Text`].
+    KokkosJson { run: Run },
     /// Answered by [`Reply::Runs`].
     Group { parts: Vec<PartInfo>, grouping: Grouping },
 }

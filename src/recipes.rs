@@ -18,6 +18,18 @@ pub const RECIPES: &[Recipe] = &[
                   prof.export_chrome_trace(\"trace.json.gz\")",
     },
     Recipe {
+        format: "cpp-build",
+        title: "C++ build",
+        files: "The build folder, with Clang's and lld's time traces and Ninja's log. HIP and CUDA too.",
+        command: "cmake -B build -G Ninja -DCMAKE_CXX_FLAGS=-ftime-trace\ncmake --build build",
+    },
+    Recipe {
+        format: "kokkos",
+        title: "Kokkos Tools",
+        files: "The kernel timer's .dat files or JSON, or a job log with its table or the space-time stack.",
+        command: "export KOKKOS_TOOLS_LIBS=libkp_kernel_timer.so KOKKOS_TOOLS_TIMER_BINARY=1\nmpirun ./app",
+    },
+    Recipe {
         format: "trace-event",
         title: "Trace Event JSON",
         files: "From any producer: Chrome, Node.js, VizTracer, Bazel.",

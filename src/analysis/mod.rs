@@ -1,10 +1,12 @@
 //! Pure functions from a part to a table. None asks which format the part came from.
 
+mod build;
 mod devices;
 mod kernels;
 mod launches;
 mod phases;
 mod spans;
+mod summed;
 
 use crate::model::Part;
 use crate::protocol::Focus;
@@ -17,6 +19,8 @@ const ANALYSES: &[&[Analysis]] = &[
     kernels::ANALYSES,
     launches::ANALYSES,
     devices::ANALYSES,
+    build::ANALYSES,
+    summed::ANALYSES,
     spans::ANALYSES, // last, since most parts have spans besides
 ];
 

@@ -9,7 +9,7 @@ use crate::table::{Column, Merge, Order, Table, Unit};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis { table: "totals", applies: |part| has_spans(part) && part.activities.is_empty(), build: totals },
+    Analysis { table: "totals", applies: has_only_spans, build: totals },
     Analysis { table: "spans", applies: has_spans, build: spans },
     Analysis { table: "phases", applies: has_spans, build: phases },
     Analysis { table: "marks", applies: |part| !part.marks.is_empty(), build: marks },
@@ -24,6 +24,10 @@ const ROUNDING_NS: i64 = 1000;
 
 fn has_spans(part: &Part) -> bool {
     !part.spans.is_empty()
+}
+
+fn has_only_spans(part: &Part) -> bool {
+    has_spans(part) && part.activities.is_empty() && part.build.is_none() && part.timers.is_none()
 }
 
 fn totals(part: &Part, _: &Scope) -> Table {

@@ -1,7 +1,9 @@
 //! Every table that a run can have: what it means, and what its tab and its rows show.
 
+mod build;
 mod gpu;
 mod host;
+mod timers;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -85,6 +87,8 @@ const COMMON: &[TableInfo] = &[
 const FAMILIES: &[&[TableInfo]] = &[
     COMMON,
     gpu::TABLES,
+    build::TABLES,
+    timers::TABLES,
     host::TABLES, // last, since most runs have spans besides
 ];
 

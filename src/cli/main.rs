@@ -44,6 +44,21 @@ enum Command {
         #[arg(long, value_name = "N")]
         run: Option<usize>,
     },
+    /// Write a run in another tool's format
+    Export {
+        format: Foreign,
+        #[command(flatten)]
+        input: Input,
+        /// Which of several runs, counting from 1
+        #[arg(long, value_name = "N")]
+        run: Option<usize>,
+    },
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Foreign {
+    /// The JSON of Kokkos Tools' kp_json_writer
+    KokkosJson,
 }
 
 #[derive(Args)]
@@ -137,6 +152,13 @@ fn run(command: Command) -> Outcome<String> {
             let mut session = input.open()?;
             print_notices(&session, 0..session.run_names().len());
             if json { Ok(session.summary_json(top)?) } else { text::summary(&mut session, top) }
+        }
+        Command::Export { format: Foreign::KokkosJson, input, run } => {
+            let mut session = input.open()?;
+            let run = choose_run(&session, run)?;
+            print_notices(&session, [run]);
+            let run = session.runs()[run].clone();
+            Ok(session.text(&tracedrop::internal::Request::KokkosJson { run })?)
         }
         Command::Table { name, input, output, run } => {
             let mut session = input.open()?;

@@ -60,6 +60,7 @@ impl Desk {
                 Reply::Text(self.listing(run, rows)?.export(&rows.selection, *format))
             }
             Request::Summary { runs, top, also } => Reply::Text(self.summary(runs, *top, also.as_deref())?.to_json()),
+            Request::KokkosJson { run } => Reply::Text(self.kokkos_json(run)?),
             Request::Group { parts, grouping } => Reply::Runs(group(parts, *grouping)),
         };
         self.cache.drain(..self.cache.len().saturating_sub(CACHED_TABLES));

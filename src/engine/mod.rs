@@ -7,6 +7,7 @@ mod desk;
 mod feed;
 mod grouping;
 mod histogram;
+mod kokkos_json;
 mod screens;
 mod store;
 

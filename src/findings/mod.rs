@@ -1,9 +1,13 @@
 //! Rules that turn a run's tables into a few sentences.
 
 #[cfg(feature = "readers")]
+mod build;
+#[cfg(feature = "readers")]
 mod gpu;
 #[cfg(feature = "readers")]
 mod rules;
+#[cfg(feature = "readers")]
+mod timers;
 
 #[cfg(feature = "readers")]
 pub use rules::{Evidence, Rule, find, tables_needed};

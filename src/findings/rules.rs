@@ -1,6 +1,6 @@
 //! The list of rules, and how they are run.
 
-use super::{Finding, gpu};
+use super::{Finding, build, gpu, timers};
 use crate::table::{Listing, Table};
 use std::rc::Rc;
 
@@ -13,6 +13,8 @@ pub struct Rule {
 }
 
 const RULES: &[&[Rule]] = &[
+    build::RULES,
+    timers::RULES,
     gpu::RULES, // one line a family
 ];
 
@@ -63,6 +65,13 @@ impl Finding {
             at_stake_ns: Some(at_stake_ns.round() as i64),
             evidence: crate::protocol::Place { table: Some(table.into()), row: None },
         }
+    }
+
+    /// Points at a row of its table.
+    pub fn at(mut self, evidence: &Evidence, row: usize) -> Self {
+        let listing = self.evidence.table.as_ref().and_then(|table| evidence.listing(table));
+        self.evidence.row = listing.map(|listing| listing.key(row));
+        self
     }
 
     pub fn with_numbers(mut self, numbers: &[(&str, f64)]) -> Self {

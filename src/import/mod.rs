@@ -1,5 +1,9 @@
 //! One module for each format. An importer knows its format and the model, and nothing else.
 
+mod cpp_build;
+pub(crate) mod demangle;
+mod kokkos;
+mod log_text;
 pub mod protobuf;
 mod saved_summary;
 mod trace_event;
@@ -11,7 +15,10 @@ use crate::notice::Refusal;
 /// The first whose sniffer says yes reads a file.
 const FORMATS: &[&[Format]] = &[
     saved_summary::FORMATS,
-    trace_event::FORMATS, // last, since it tries any JSON that no other wants
+    cpp_build::FORMATS,
+    kokkos::FORMATS,
+    trace_event::FORMATS, // after all other JSON, since it tries any that no other wants
+    kokkos::LOG_FORMATS,  // logs last, since they are searched to their end
 ];
 
 pub fn formats() -> impl Iterator<Item = &'static Format> {

@@ -53,10 +53,14 @@ macro_rules! columns {
 }
 
 mod activities;
+mod build;
 mod spans;
+mod summed;
 
 pub use activities::{Activities, Activity, ActivityKind, Metric, Metrics};
+pub use build::{Build, BuildUnit, Nest, Nested, Step};
 pub use spans::{Mark, Marks, Span, SpanKind, Spans, Track};
+pub use summed::{Phase, Timer, TimerKind, Timers};
 
 use crate::notice::Notices;
 use crate::run::PartInfo;
@@ -79,6 +83,10 @@ pub struct Part {
     pub metrics: Metrics,
     /// The recorder notes a framework's operators, so a kernel under none is unattributed.
     pub has_operators: bool,
+    pub build: Option<Build>,
+    pub timers: Option<Timers>,
+    /// The tree that the file states, which stands in for that of the spans.
+    pub phases: Vec<Phase>,
     /// Tables that arrive ready-made, as a saved summary's do. They stand in for the analysis of the same name.
     pub tables: Vec<Table>,
 }
@@ -113,6 +121,8 @@ impl Part {
 
     pub fn memory_bytes(&self) -> usize {
         let events = self.spans.memory_bytes() + self.marks.memory_bytes() + self.activities.memory_bytes();
+        let events = events + self.build.as_ref().map_or(0, Build::memory_bytes);
+        let events = events + self.timers.as_ref().map_or(0, |timers| size_of_val(&timers.rows[..]));
         events + self.metrics.memory_bytes() + self.strings.memory_bytes()
     }
 }

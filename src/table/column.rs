@@ -89,6 +89,15 @@ pub enum Merge {
     Mean {
         by: String,
     },
+    /// That of the row with the largest `of`; of several, the first by its own text.
+    WithMax {
+        of: String,
+    },
+    /// Derived: `of - less`.
+    Difference {
+        of: String,
+        less: String,
+    },
     /// Derived: `of / per * times`.
     Ratio {
         of: String,
@@ -114,7 +123,10 @@ pub enum Merge {
 
 impl Merge {
     pub fn is_derived(&self) -> bool {
-        !matches!(self, Self::Key | Self::Sum | Self::Min | Self::Max | Self::Same | Self::Mean { .. })
+        !matches!(
+            self,
+            Self::Key | Self::Sum | Self::Min | Self::Max | Self::Same | Self::Mean { .. } | Self::WithMax { .. }
+        )
     }
 }
 

@@ -25,6 +25,13 @@ impl Table {
                         self.set(row, column, operands.map(|(of, per)| of * times / per).into());
                     }
                 }
+                Merge::Difference { of, less } => {
+                    let Some((of, less)) = self.column(&of).zip(self.column(&less)) else { continue };
+                    for row in 0..self.len {
+                        let operands = self.cell(row, of).number().zip(self.cell(row, less).number());
+                        self.set(row, column, operands.map(|(of, less)| of - less).into());
+                    }
+                }
                 Merge::Percentile { of, percent } => {
                     let Some(of) = self.column(&of) else { continue };
                     for row in 0..self.len {

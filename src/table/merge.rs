@@ -33,13 +33,18 @@ impl Table {
     /// Merges a row of `other` into one of ours. `sources` gives its column for each of ours.
     pub(super) fn merge_row(&mut self, row: usize, other: &Table, other_row: usize, sources: &[Option<usize>]) {
         let theirs = |column: usize| sources[column].map_or(Value::Unknown, |source| other.cell(other_row, source));
-        // Means go first, while their weights are still apart.
+        // Means and their like go first, while the columns that they go by are still apart.
         for column in 0..self.columns.len() {
             if let Merge::Mean { by } = &self.columns[column].merge {
                 let weights = self.get(row, by).number().zip(other.get(other_row, by).number());
                 let means = self.cell(row, column).number().zip(theirs(column).number());
                 let mean = weights.zip(means).map(|((v, w), (a, b))| (a * v + b * w) / (v + w));
                 self.set(row, column, mean.into());
+            } else if let Merge::WithMax { of } = &self.columns[column].merge {
+                match self.get(row, of).number().zip(other.get(other_row, of).number()) {
+                    Some((a, b)) if a > b || (a == b && self.cell(row, column).text() <= theirs(column).text()) => {}
+                    known => self.set(row, column, known.map(|_| theirs(column)).into()),
+                }
             }
         }
         for column in 0..self.columns.len() {
@@ -52,7 +57,7 @@ impl Table {
             }
             let ours = self.cell(row, column);
             let merged = match (&self.columns[column].merge, ours, theirs) {
-                (Merge::Key | Merge::Mean { .. }, ..) => continue,
+                (Merge::Key | Merge::Mean { .. } | Merge::WithMax { .. }, ..) => continue,
                 (Merge::Same, ..) if ours == theirs => continue,
                 (Merge::Sum, Value::Int(a), Value::Int(b)) => (i128::from(a) + i128::from(b)).into(),
                 (Merge::Min, Value::Int(a), Value::Int(b)) => a.min(b).into(),

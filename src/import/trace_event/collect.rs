@@ -1,5 +1,6 @@
 //! Turns events into columns, as far as they mean the same for every producer.
 
+use super::clang::OpenHeaders;
 use super::edges::{Edge, Edges};
 use super::pytorch::{Category, Kineto};
 use super::scanner::{Event, Visitor};
@@ -24,6 +25,7 @@ pub struct Trace {
     /// The ids of the latest event's process and thread, and its track.
     latest: (Vec<u8>, Vec<u8>, Option<u32>),
     edges: Edges,
+    open_headers: OpenHeaders,
     scratch: String,
 }
 
@@ -47,6 +49,7 @@ impl Visitor for Trace {
             // Flows only repeat links that the ids in `args` give; they take no time.
             b"s" | b"t" | b"f" => {}
             b"B" | b"E" => self.edge(event, event.ph().bytes == b"B", false),
+            b"b" | b"e" if event.cat().bytes == b"Source" && event.name().bytes == b"Source" => self.header(event),
             b"b" | b"S" => self.edge(event, true, true),
             b"e" | b"F" => self.edge(event, false, true),
             b"i" | b"I" | b"n" | b"R" | b"T" | b"p" => self.mark(event, None, f64::NAN),
@@ -75,9 +78,10 @@ impl Visitor for Trace {
 
 impl Trace {
     pub fn new(job: Job) -> Self {
-        let (kineto, members, process_names, thread_names, tracks, latest, edges, scratch) = Default::default();
+        let (kineto, members, process_names, thread_names, tracks, latest, edges, open_headers, scratch) =
+            Default::default();
         let part = Part::new("trace-event");
-        Self { job, part, kineto, members, process_names, thread_names, tracks, latest, edges, scratch }
+        Self { job, part, kineto, members, process_names, thread_names, tracks, latest, edges, open_headers, scratch }
     }
 
     /// Pairs what was opened and closed, and orders the spans. Tracks keep their process's id for the dialects.
@@ -163,6 +167,9 @@ impl Trace {
             Category::Operator => (SpanKind::Operator, event.arg("Input Dims")),
             Category::Annotation => (SpanKind::Annotation, Token::default()),
             Category::Call => (SpanKind::Call, Token::default()),
+            // Kokkos tells a span's kind by its category alone.
+            _ if event.cat().bytes.starts_with(b"[") => (SpanKind::Plain, event.cat()),
+            _ if name.bytes == b"Frontend" => (SpanKind::Plain, event.arg("file")),
             _ => (SpanKind::Plain, event.arg("detail")),
         };
         Span { track, start, duration, name: name.intern(strings), detail: detail.intern_if_present(strings), kind }
@@ -189,6 +196,13 @@ impl Trace {
         let track = if is_async { self.series(event) } else { self.thread(event) };
         let span = self.span(event, Category::of(event), track, time, 0);
         self.edges.push(Edge { span, opens, by_name: is_async && !event.name().bytes.is_empty() });
+    }
+
+    fn header(&mut self, event: &Event) {
+        let Some(time) = self.time(event) else { return };
+        let track = self.thread(event);
+        let span = self.span(event, Category::Other, track, time, 0);
+        self.open_headers.edge(span, event.ph().bytes == b"b", &mut self.part);
     }
 
     fn mark(&mut self, event: &Event, series: Option<Token>, value: f64) {

@@ -1,7 +1,9 @@
 //! Trace Event JSON: one streaming reader, and a dialect for each producer whose files mean more than spans.
 
+mod clang;
 mod collect;
 mod edges;
+mod kokkos;
 mod number;
 mod pytorch;
 mod scanner;
@@ -13,10 +15,17 @@ use crate::notice::Refusal;
 use collect::Trace;
 use scanner::Scanner;
 
-pub const FORMATS: &[Format] = &[Format::new("trace-event", sniff, Reader::Streaming(begin))];
+pub use clang::split_device;
+
+pub const FORMATS: &[Format] = &[
+    Format::new(super::kokkos::TRACING, kokkos::sniff, Reader::Streaming(begin)),
+    Format { plan: Some(super::cpp_build::plan), ..Format::new("trace-event", sniff, Reader::Streaming(begin)) },
+];
 
 /// Each recognises its producer in a parsed trace, says so, and gives the part its meaning.
 const DIALECTS: &[fn(&mut Trace) -> bool] = &[
+    clang::interpret,
+    kokkos::interpret,
     pytorch::interpret, // one line a dialect
 ];
 
@@ -68,10 +77,11 @@ impl Stream for TraceStream {
             return Err(Refusal::unreadable(message));
         }
         trace.part.notices().extend(&outcome.notices);
+        clang::refuse_if_cut(&trace)?;
         trace.close();
         DIALECTS.iter().any(|interpret| interpret(&mut trace));
         let mut part = trace.part;
-        if part.spans.is_empty() && part.activities.is_empty() && part.marks.is_empty() {
+        if part.build.is_none() && part.spans.is_empty() && part.activities.is_empty() && part.marks.is_empty() {
             part.notices()
                 .add("nothing-timed", || "None of its events has a duration, so there is nothing to add up.".into());
         }

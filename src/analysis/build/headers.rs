@@ -1,0 +1,79 @@
+//! Headers, and the includes that bring each in.
+
+use super::tally::{self, tally, walk};
+use super::unit_of;
+use crate::analysis::Scope;
+use crate::model::{Nested, Part};
+use crate::row;
+use crate::strings::StringId;
+use crate::table::{Column, Order, Table, Unit};
+
+const CALLS: &str = "Times parsed";
+const LINK: &str = " → ";
+
+fn nest_of(part: &Part) -> &[Nested] {
+    unit_of(part).map_or(&[], |unit| &unit.headers)
+}
+
+pub fn headers(name: &str, part: &Part) -> Table {
+    let columns = tally::columns("Header", Unit::Name, CALLS).into_iter().chain([Column::mean()]);
+    let mut table = Table::new(name, Order::descending("total_ns"), columns);
+    let tallies = part.strings.iter().zip(tally(nest_of(part), StringId::index));
+    for ((_, name), tally) in tallies.filter(|(_, tally)| tally.calls > 0) {
+        table.push(row![name].into_iter().chain(tally.values()));
+    }
+    table
+}
+
+/// A row for each header and the header that includes it, which is unknown for a source file.
+pub fn includes(part: &Part, _: &Scope) -> Table {
+    let columns = [
+        Column::key("name", "Header", Unit::Name),
+        Column::key("includer", "Included by", Unit::Text).in_details(),
+        Column::total("Inclusive"),
+        Column::sum("calls", CALLS, Unit::Count),
+    ];
+    let mut table = Table::new("includes", Order::descending("total_ns"), columns);
+    walk(nest_of(part), |span, around| {
+        let includer = around.last().map(|&includer| part.strings.text(includer));
+        let total = if around.contains(&span.name) { 0 } else { span.duration };
+        table.push(row![part.strings.text(span.name), includer, total, 1]);
+    });
+    table
+}
+
+/// Whether a header is the open row. Without one, all are.
+fn is_open(part: &Part, scope: &Scope) -> impl Fn(StringId) -> bool {
+    let wanted =
+        scope.focus.as_ref().and_then(|focus| focus.get("name")).map(|name| part.strings.find(name.as_bytes()));
+    move |name| wanted.is_none_or(|wanted| wanted == Some(name))
+}
+
+pub fn chains(part: &Part, scope: &Scope) -> Table {
+    let name = Column::key("name", "Header", Unit::Name);
+    let columns = [
+        Column::same("through", "Through", Unit::Text),
+        if scope.focus.is_some() { name.in_details() } else { name },
+        Column::total("Inclusive"),
+        Column::share("total_ns"),
+        Column::sum("calls", CALLS, Unit::Count),
+        Column::key("chain", "Full paths", Unit::Text),
+    ];
+    let (mut table, is_open) =
+        (Table::new("include-chains", Order::descending("total_ns"), columns), is_open(part, scope));
+    walk(nest_of(part), |span, around| {
+        if is_open(span.name) {
+            let paths: Vec<&str> = around.iter().map(|&header| part.strings.text(header)).collect();
+            let names: Vec<&str> = paths.iter().filter_map(|path| path.rsplit('/').next()).collect();
+            let through = if names.is_empty() { "(the source file itself)".into() } else { names.join(LINK) };
+            let total = if around.contains(&span.name) { 0 } else { span.duration };
+            table.push(row![&through, part.strings.text(span.name), total, 1, &paths.join(LINK)]);
+        }
+    });
+    table
+}
+
+pub fn units(part: &Part, scope: &Scope) -> Table {
+    let unit = unit_of(part).expect("it applies to units");
+    tally::in_unit("header-units", unit, &unit.headers, is_open(part, scope))
+}

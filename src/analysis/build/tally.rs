@@ -1,0 +1,86 @@
+//! Adds up nested spans, so that time inside a span of the same row is not counted again.
+
+use crate::model::{BuildUnit, Nested};
+use crate::row;
+use crate::strings::StringId;
+use crate::table::{Column, Order, Table, Unit, Value};
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub calls: u64,
+    pub total: i64,
+    pub own: i64,
+    /// How many spans of this row are open.
+    open: u32,
+}
+
+/// One for each row, of which `row_of` gives the position. Rows that no span has are left with no calls.
+pub fn tally(nest: &[Nested], mut row_of: impl FnMut(StringId) -> usize) -> Vec<Tally> {
+    let (mut tallies, mut open) = (Vec::<Tally>::new(), Vec::<usize>::new());
+    for span in nest {
+        open.drain(span.depth as usize..).for_each(|row| tallies[row].open -= 1);
+        if let Some(&parent) = open.last() {
+            tallies[parent].own = tallies[parent].own.saturating_sub(span.duration);
+        }
+        let row = row_of(span.name);
+        tallies.resize(tallies.len().max(row + 1), Tally::default());
+        let tally = &mut tallies[row];
+        tally.calls += 1;
+        tally.own = tally.own.saturating_add(span.duration);
+        tally.total = tally.total.saturating_add(if tally.open == 0 { span.duration } else { 0 });
+        tally.open += 1;
+        open.push(row);
+    }
+    tallies
+}
+
+/// The time during which at least one span is open.
+pub fn covered(nest: &[Nested]) -> i64 {
+    nest.iter().filter(|span| span.depth == 0).fold(0, |sum, span| sum.saturating_add(span.duration))
+}
+
+/// Visits each span with the names of those around it, outermost first.
+pub fn walk(nest: &[Nested], mut visit: impl FnMut(&Nested, &[StringId])) {
+    let mut open = Vec::new();
+    for span in nest {
+        open.truncate(span.depth as usize);
+        visit(span, &open);
+        open.push(span.name);
+    }
+}
+
+impl Tally {
+    /// The values of [`columns`], after the name.
+    pub fn values(&self) -> [Value<'static>; 4] {
+        row![self.total, self.own, self.calls, 1]
+    }
+}
+
+pub fn columns(name: &str, unit: Unit, calls: &str) -> Vec<Column> {
+    vec![
+        Column::key("name", name, unit),
+        Column::total("Inclusive"),
+        Column::sum("self_ns", "Self", Unit::Nanos),
+        Column { label: "Self share".into(), ..Column::share("self_ns") },
+        Column::sum("calls", calls, Unit::Count),
+        Column::sum("units", "Units", Unit::Count),
+    ]
+}
+
+/// What the spans for which `is_wanted` holds cost in one unit, as a row with the key of that unit's.
+pub fn in_unit(name: &str, unit: &BuildUnit, nest: &[Nested], mut is_wanted: impl FnMut(StringId) -> bool) -> Table {
+    let columns = [
+        Column::same("name", "Unit", Unit::Text),
+        Column::total("Inclusive"),
+        Column::sum("self_ns", "Self", Unit::Nanos),
+        Column::calls(),
+        Column::ratio("unit_pct", "Share of unit", Unit::Percent, "total_ns", "unit_ns"),
+        Column::sum("unit_ns", "Unit's wall time", Unit::Nanos),
+        Column::key("trace", "Trace", Unit::Text).in_details(),
+    ];
+    let mut table = Table::new(name, Order::descending("total_ns"), columns);
+    if let Some(found) = tally(nest, |name| usize::from(is_wanted(name))).get(1) {
+        table.push(row![&unit.name, found.total, found.own, found.calls, unit.total_ns, &unit.trace]);
+    }
+    table
+}

@@ -1,0 +1,135 @@
+//! Instantiations by name, by template and by namespace.
+
+use super::tally::{self, tally, walk};
+use super::template_names::Shape;
+use super::unit_of;
+use crate::analysis::Scope;
+use crate::model::{Nested, Part};
+use crate::row;
+use crate::strings::{StringId, Strings};
+use crate::table::{Column, Merge, Order, Table, Unit};
+use foldhash::HashMap;
+
+const CALLS: &str = "Instantiations";
+
+fn nest_of(part: &Part) -> &[Nested] {
+    unit_of(part).map_or(&[], |unit| &unit.templates)
+}
+
+pub fn templates(name: &str, part: &Part) -> Table {
+    let repeated = Merge::Difference { of: "total_ns".into(), less: "longest_ns".into() };
+    let more = [
+        Column::new("longest_ns", "Most in one unit", Unit::Nanos, Merge::Max).in_details(),
+        Column::new("repeated_ns", "Repeated", Unit::Nanos, repeated),
+        Column::new("longest_self_ns", "Most self time in one unit", Unit::Nanos, Merge::Max).hidden(),
+        Column::same("namespace", "Namespace", Unit::Text).in_details(),
+        Column::same("template", "Template name", Unit::Text).in_details(),
+        Column::same("arguments", "Arguments", Unit::Count).in_details(),
+        Column::same("nesting", "Nesting", Unit::Count).in_details(),
+        Column::same("set", "Set", Unit::Text).in_details(),
+    ];
+    let columns = tally::columns("Template", Unit::Name, CALLS).into_iter().chain(more);
+    let mut table = Table::new(name, Order::descending("total_ns"), columns);
+    let mut shape = Shape::default();
+    let tallies = part.strings.iter().zip(tally(nest_of(part), StringId::index));
+    for ((_, name), tally) in tallies.filter(|(_, tally)| tally.calls > 0) {
+        shape.read(name);
+        let (namespace, template) = shape.names(name);
+        let more = row![tally.total, tally.own, namespace, template, shape.arguments, shape.nesting, &shape.set];
+        table.push(row![name].into_iter().chain(tally.values()).chain(more));
+    }
+    table
+}
+
+type Grouping = for<'a> fn(&'a Shape, &'a str) -> &'a str;
+
+const BY_SET: Grouping = |shape, _| &shape.set;
+const BY_NAMESPACE: Grouping = |shape, name| shape.names(name).0;
+
+/// Gives the group of each name, which it works out once.
+struct Groups<'a> {
+    part: &'a Part,
+    grouping: Grouping,
+    shape: Shape,
+    names: Strings,
+    known: Vec<StringId>,
+}
+
+impl<'a> Groups<'a> {
+    fn new(part: &'a Part, grouping: Grouping) -> Self {
+        let known = vec![StringId::NONE; part.strings.len()];
+        Self { part, grouping, shape: Shape::default(), names: Strings::default(), known }
+    }
+
+    fn of(&mut self, name: StringId) -> StringId {
+        if !self.known[name.index()].is_some() {
+            let text = self.part.strings.text(name);
+            self.shape.read(text);
+            self.known[name.index()] = self.names.intern((self.grouping)(&self.shape, text));
+        }
+        self.known[name.index()]
+    }
+}
+
+fn grouped(name: &str, label: &str, order: &str, part: &Part, grouping: Grouping) -> Table {
+    let mut groups = Groups::new(part, grouping);
+    let tallies = tally(nest_of(part), |name| groups.of(name).index());
+    let mut table = Table::new(name, Order::descending(order), tally::columns(label, Unit::Name, CALLS));
+    for ((_, name), tally) in groups.names.iter().zip(tallies) {
+        table.push(row![name].into_iter().chain(tally.values()));
+    }
+    table
+}
+
+pub fn sets(part: &Part, _: &Scope) -> Table {
+    grouped("template-sets", "Template set", "total_ns", part, BY_SET)
+}
+
+pub fn namespaces(part: &Part, _: &Scope) -> Table {
+    grouped("namespaces", "Namespace", "self_ns", part, BY_NAMESPACE)
+}
+
+/// Whether a name belongs to the open row, which is a template, a set or a namespace. Without one, all do.
+fn belongs<'a>(part: &'a Part, scope: &'a Scope) -> impl FnMut(StringId) -> bool + 'a {
+    let focus = scope.focus.as_ref();
+    let mut groups = match focus.map(|focus| focus.table.as_str()) {
+        Some("template-sets") => Some(Groups::new(part, BY_SET)),
+        Some("namespaces") => Some(Groups::new(part, BY_NAMESPACE)),
+        _ => None,
+    };
+    let wanted = focus.and_then(|focus| focus.get("name"));
+    let exact = wanted.and_then(|wanted| part.strings.find(wanted.as_bytes()));
+    move |name| match &mut groups {
+        Some(groups) => {
+            let group = groups.of(name);
+            groups.names.get(group) == wanted
+        }
+        None => wanted.is_none() || exact == Some(name),
+    }
+}
+
+pub fn units(part: &Part, scope: &Scope) -> Table {
+    let unit = unit_of(part).expect("it applies to units");
+    tally::in_unit("template-units", unit, &unit.templates, belongs(part, scope))
+}
+
+/// What is instantiated directly inside the open row's instantiations.
+pub fn children(part: &Part, scope: &Scope) -> Table {
+    let columns = [
+        Column::key("name", "Template", Unit::Name),
+        Column::total("Inclusive"),
+        Column::share("total_ns"),
+        Column::sum("calls", CALLS, Unit::Count),
+        Column::sum("units", "Units", Unit::Count),
+    ];
+    let (mut belongs, mut children) = (belongs(part, scope), HashMap::<StringId, (i64, u64)>::default());
+    walk(nest_of(part), |span, around| {
+        if around.last().is_some_and(|&parent| belongs(parent)) {
+            let (total, calls) = children.entry(span.name).or_default();
+            (*total, *calls) = (total.saturating_add(span.duration), *calls + 1);
+        }
+    });
+    let mut table = Table::new("template-children", Order::descending("total_ns"), columns);
+    children.into_iter().for_each(|(name, (total, calls))| table.push(row![part.strings.text(name), total, calls, 1]));
+    table
+}

@@ -1,0 +1,118 @@
+//! The tables of a software build.
+
+use super::{Link, Panel, Role, Shape, TableInfo};
+
+const fn focused(title: &'static str, table: &'static str) -> Panel {
+    Panel { title, table, shape: Shape::Grid, link: Link::Focus }
+}
+
+const fn matching(title: &'static str, table: &'static str, pairs: &'static [(&str, &str)]) -> Panel {
+    Panel { title, table, shape: Shape::Grid, link: Link::Matching(pairs) }
+}
+
+const fn detail(name: &'static str, title: &'static str, about: &'static str) -> TableInfo {
+    TableInfo::new(name, title, Role::Detail, about)
+}
+
+const INSTANTIATED_BY: Panel = focused("Units that instantiate it", "template-units");
+const INSTANTIATES: Panel = focused("What it instantiates in turn", "template-children");
+
+pub const TABLES: &[TableInfo] = &[
+    TableInfo {
+        lead: 60,
+        charts: &[Panel { title: "Unit times", table: "units", shape: Shape::Histogram("total_ns"), link: Link::All }],
+        details: &[
+            Panel { shape: Shape::Breakdown, ..focused("Phases", "unit-phases") },
+            focused("Headers", "unit-headers"),
+            focused("Templates", "unit-templates"),
+            focused("Functions", "unit-functions"),
+        ],
+        ..TableInfo::new(
+            "units",
+            "Units",
+            Role::Aggregate,
+            "Each compiler process, in wall time. Headers and templates overlap: a header's time includes the \
+             templates that it instantiates.",
+        )
+    },
+    TableInfo {
+        details: &[
+            focused("Include chains that bring it in", "include-chains"),
+            matching("What it includes", "includes", &[("includer", "name")]),
+            focused("Units that parse it", "header-units"),
+        ],
+        ..TableInfo::new(
+            "headers",
+            "Headers",
+            Role::Aggregate,
+            "Inclusive time holds the headers that a header includes; self time does not. A header's cost lands on \
+             the first to include it in each unit.",
+        )
+    },
+    TableInfo {
+        details: &[INSTANTIATED_BY, INSTANTIATES],
+        ..TableInfo::new(
+            "templates",
+            "Templates",
+            Role::Aggregate,
+            "Each instantiation, over all units. Inclusive time holds what it instantiates; self times add up. \
+             Repeated is the time beyond the one unit in which it took longest.",
+        )
+    },
+    TableInfo {
+        details: &[matching("Instantiations", "templates", &[("set", "name")]), INSTANTIATED_BY, INSTANTIATES],
+        ..TableInfo::new(
+            "template-sets",
+            "Template sets",
+            Role::Aggregate,
+            "Each template, whatever its arguments. Time inside another instantiation of the same set counts once.",
+        )
+    },
+    TableInfo {
+        details: &[matching("Instantiations", "templates", &[("namespace", "name")]), INSTANTIATED_BY],
+        ..TableInfo::new(
+            "namespaces",
+            "Namespaces",
+            Role::Aggregate,
+            "Template time by outermost namespace. Self times add up to the time in templates.",
+        )
+    },
+    TableInfo::new(
+        "functions",
+        "Functions",
+        Role::Aggregate,
+        "The back end's time for each function, over all units. Passes over a whole module are in none.",
+    ),
+    TableInfo {
+        lead: 30,
+        charts: &[Panel {
+            title: "Steps running at once in the last run",
+            table: "build-activity",
+            shape: Shape::Grid,
+            link: Link::All,
+        }],
+        ..TableInfo::new(
+            "build-steps",
+            "Build steps",
+            Role::Aggregate,
+            "The latest run of each command in Ninja's log. Only the steps of the last run share a clock.",
+        )
+    },
+    TableInfo {
+        lead: 20,
+        charts: &[Panel { title: "Link phases", table: "link-phases", shape: Shape::Breakdown, link: Link::All }],
+        details: &[Panel { shape: Shape::Breakdown, ..focused("Phases", "link-phases") }, focused("", "link-phases")],
+        ..TableInfo::new("links", "Links", Role::Aggregate, "Each run of the linker, in wall time.")
+    },
+    TableInfo::new("link-phases", "Link phases", Role::Supporting, "The linker's main thread, over all links."),
+    TableInfo::new("includes", "Includes", Role::Supporting, "Each header by the header that includes it."),
+    TableInfo::new("build-activity", "Steps at once", Role::Supporting, "Ninja's last run, in even slices."),
+    detail("include-chains", "Include chains", "The headers around each header, outermost first."),
+    detail("header-units", "Units", "The units that parse a header."),
+    detail("template-units", "Units", "The units that instantiate a template."),
+    detail("template-children", "Templates", "What a template instantiates directly."),
+    detail("unit-phases", "Phases", "The phases of one unit."),
+    detail("unit-templates", "Templates", "The templates of one unit."),
+    detail("unit-headers", "Headers", "The headers of one unit."),
+    detail("unit-functions", "Functions", "The functions of one unit."),
+];

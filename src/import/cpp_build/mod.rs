@@ -1,0 +1,156 @@
+//! A C++ build folder: which files belong to which build, and the files that lie beside the traces.
+
+mod commands;
+mod ninja;
+mod roots;
+
+use super::{Format, Reader, Sniff};
+use crate::input::{Entry, Head, Job, Plan};
+use crate::model::Part;
+use crate::notice::Refusal;
+use commands::Commands;
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+const NINJA: &str = "ninja-log";
+const COMMANDS: &str = "compile-commands";
+const TRACE: &str = "trace-event";
+
+pub const FORMATS: &[Format] = &[
+    Format::new(NINJA, |head| head.text_start().starts_with(b"# ninja log v").into(), Reader::Pulling(ninja::read)),
+    Format::new(COMMANDS, sniff_commands, Reader::Pulling(|_, _| Err(commands_alone()))),
+];
+
+fn sniff_commands(head: &Head) -> Sniff {
+    let has_command = || head.contains("\"command\"") || head.contains("\"arguments\"");
+    (head.text_start().starts_with(b"[") && head.contains("\"directory\"") && has_command() && !head.contains("\"ph\""))
+        .into()
+}
+
+fn commands_alone() -> Refusal {
+    Refusal::unreadable(
+        "It lists a build's commands, but no trace of them came with it. Add -ftime-trace to Clang's flags, build \
+         again, and give the build folder.",
+    )
+}
+
+/// Where a file lies in its build. It travels as the job's note.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Placement {
+    root: String,
+    /// Under the root, without a suffix of compression.
+    pub path: String,
+    /// From the compilation database.
+    pub source: Option<String>,
+    /// The build has other files.
+    pub has_company: bool,
+    pub has_units: bool,
+}
+
+impl Placement {
+    pub fn of(job: &Job) -> Self {
+        let alone = || Self { path: job.sources[0].file_name().into(), ..Self::default() };
+        serde_json::from_str(&job.note).unwrap_or_else(|_| alone())
+    }
+
+    pub fn join_build(&self, part: &mut Part) {
+        part.info.about.format = "cpp-build".into();
+        part.info.group = Some(format!("build {}", self.root));
+        let name = self.root.rsplit('/').next().filter(|name| !matches!(*name, "" | "." | ".."));
+        if self.has_company {
+            part.info.about.name = name.unwrap_or("build").into();
+        }
+    }
+}
+
+/// Resolves `.` and `..` as text, since the files are on another machine, and writes `/` throughout.
+pub fn clean_path(path: &str) -> String {
+    let mut names: Vec<&str> = Vec::new();
+    for name in path.split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")) {
+        if name != ".." || names.pop_if(|last| *last != "..").is_none() {
+            names.push(name);
+        }
+    }
+    if path.starts_with(['/', '\\']) { format!("/{}", names.join("/")) } else { names.join("/") }
+}
+
+/// CMake names a trace after its source file, extension included.
+pub fn is_named_like_a_unit(name: &str) -> bool {
+    let extension = name.strip_suffix(".json").and_then(|stem| stem.rsplit_once('.')).map(|(_, extension)| extension);
+    matches!(extension, Some("c" | "cc" | "cpp" | "cxx" | "c++" | "C" | "cu" | "hip" | "m" | "mm" | "cppm"))
+}
+
+/// What CMake compiles to find out about the compiler.
+fn is_probe(path: &str) -> bool {
+    path.split("CMakeFiles/").skip(1).any(|inside| {
+        let mut names = inside.split('/');
+        matches!(names.next(), Some("CMakeTmp" | "CMakeScratch"))
+            || names.next().is_some_and(|name| name.starts_with("CompilerId") && names.next().is_some())
+    })
+}
+
+/// Tells every trace where it lies, though only reading it shows whether a compiler wrote it.
+pub fn plan(plan: &mut Plan) {
+    let marked = roots::marked(&plan.entries);
+    leave_out_probes(plan);
+    let entries: Vec<Entry> = plan.entries.extract_if(.., |entry| entry.is(TRACE) || entry.is(NINJA)).collect();
+    if entries.is_empty() {
+        return;
+    }
+    name_spoiled_traces(plan);
+    let databases = plan.take(|entry| entry.is(COMMANDS));
+    let roots = roots::assign(&entries, &marked);
+    let mut builds: HashMap<&str, (usize, bool, Commands)> = HashMap::default();
+    for (entry, root) in entries.iter().zip(&roots) {
+        let (files, has_units, _) = builds.entry(root).or_default();
+        *files += 1;
+        *has_units |= entry.is(TRACE) && !entry.source.file_name().ends_with(".time-trace");
+    }
+    for database in &databases {
+        // Editors want a copy in the source folder, which is of use only to a build that has none.
+        let is_near = |root: &str| root == database.folder() || databases.iter().all(|other| other.folder() != root);
+        for (_, (.., commands)) in builds.iter_mut().filter(|(root, _)| is_near(root)) {
+            if let Err(cause) = commands.add(plan.input, database) {
+                plan.planned.notices.add_for(&database.path, "unreadable-commands", 1, || {
+                    format!("It is damaged ({cause}), so source files are named from the traces. No time is affected.")
+                });
+            }
+        }
+    }
+    for (Entry { source, format }, root) in entries.into_iter().zip(&roots) {
+        let (Ok(format), (files, has_units, commands)) = (format, &builds[root.as_str()]) else { continue };
+        let folder = source.folder()[root.len()..].trim_start_matches('/');
+        if format.id == NINJA && !folder.is_empty() {
+            plan.planned.notices.add_for(&source.path, "nested-ninja-log", 1, || {
+                "The log of a build inside the build is left out: its steps ran inside steps of the outer one.".into()
+            });
+            continue;
+        }
+        let path = format!("{folder}/{}", source.file_name()).trim_start_matches('/').to_owned();
+        let source_file = commands.source_of(&path);
+        let placement =
+            Placement { root: root.clone(), path, source: source_file, has_company: *files > 1, has_units: *has_units };
+        let note = serde_json::to_string(&placement).unwrap_or_default();
+        plan.planned.jobs.push(Job { note, ..Job::new(format, vec![source]) });
+    }
+}
+
+fn leave_out_probes(plan: &mut Plan) {
+    if plan.entries.iter().any(|entry| (entry.is(TRACE) || entry.is(NINJA)) && !is_probe(&entry.source.path)) {
+        let probes = plan.take(|entry| entry.is(TRACE) && is_probe(&entry.source.path));
+        if let Some(first) = probes.first() {
+            let message = "Left out: CMake's own tests of the compiler are no part of the build.";
+            plan.planned.notices.add_for_files(&first.path, "cmake-probes", probes.len() as u64, message);
+        }
+    }
+}
+
+/// An empty or overwritten trace would hide among the unrelated files, and its unit go missing unnoticed.
+fn name_spoiled_traces(plan: &mut Plan) {
+    for entry in plan.entries.iter_mut().filter(|entry| is_named_like_a_unit(entry.source.file_name())) {
+        if entry.format.as_ref().is_err_and(|refusal| refusal.unrelated) {
+            let message = "It is named like a compiler's trace, but is empty or holds none. Compile that file again.";
+            entry.format = Err(Refusal::unreadable(message));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! `.ninja_log`: a line for each output of each command, with no mark between one run of Ninja and the next.
+
+use super::Placement;
+use crate::import::Imported;
+use crate::input::{Input, Job};
+use crate::model::{Build, Part, Step};
+use crate::notice::Refusal;
+use foldhash::{HashMap, HashSet};
+
+/// Parallel steps can be logged a little out of the order in which they ended.
+const ORDER_SLACK_MS: i64 = 50;
+/// File times come from a coarser clock than Ninja's own.
+const CLOCK_SLACK_MS: i64 = 20;
+const NS_PER_MS: i64 = 1_000_000;
+
+struct Line<'a> {
+    start: i64,
+    end: i64,
+    /// A moment while the command ran, in milliseconds since some epoch. Earlier if it left its output alone.
+    clock: Option<i64>,
+    output: &'a str,
+    hash: &'a str,
+}
+
+impl<'a> Line<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let [start, end, mtime, output, hash] = line.split('\t').collect::<Vec<_>>()[..] else { return None };
+        let (start, end) = (start.parse::<u32>().ok()?.into(), end.parse::<u32>().ok()?.into());
+        let clock = match mtime.parse::<i64>().ok()? {
+            unix_ns @ 1_000_000_000_000_000_000.. => Some(unix_ns / NS_PER_MS),
+            windows_ticks @ 1_000_000_000_000_000.. => Some(windows_ticks / 10_000),
+            _ => None,
+        };
+        (start <= end && !hash.is_empty()).then_some(Self { start, end, clock, output, hash })
+    }
+}
+
+pub fn read(job: &Job, input: &Input) -> Imported {
+    let bytes = input.bytes(&job.sources[0])?;
+    let text = String::from_utf8_lossy(&bytes);
+    let mut rows = text.trim_start_matches('\u{feff}').trim_start().lines().map(str::trim_end);
+    let version = rows.next().and_then(|first| first.rsplit_once('v')?.1.parse::<u32>().ok()).unwrap_or(0);
+    let rows: Vec<&str> = rows.filter(|row| !row.is_empty() && !row.starts_with('#')).collect();
+    let lines: Vec<Line> = rows.iter().filter_map(|row| Line::parse(row)).collect();
+    if lines.is_empty() {
+        let cause = if rows.is_empty() { "lists no step" } else { "has no line of five fields with tabs between them" };
+        return Err(Refusal::unreadable(format!("This Ninja log {cause}. Run the build, and give the log as it is.")));
+    }
+    let mut part = Part::default();
+    Placement::of(job).join_build(&mut part);
+    part.notices().add_many("damaged-ninja-line", (rows.len() - lines.len()) as u64, || {
+        "A line is cut off or damaged, and its step is left out.".into()
+    });
+    part.notices().add_many("ninja-version", u64::from(!(5..=7).contains(&version)), || {
+        format!("This log has version {version}. It was read like versions 5 to 7, whose fields it seems to have.")
+    });
+    let last_run = last_run(&lines);
+    let steps = latest_steps(&lines, &last_run);
+    let earlier = steps.iter().filter(|step| !step.in_last_run).count();
+    if earlier == steps.len() {
+        part.notices().add("ninja-log-rewritten", || {
+            "Ninja has rewritten this log out of order, so it does not tell which steps ran side by side.".into()
+        });
+    } else if earlier > 0 {
+        part.notices().add("several-ninja-runs", || {
+            let (last, all) = (steps.len() - earlier, steps.len());
+            format!("The log holds several runs of Ninja, and the last ran {last} of its {all} steps. Each step shows its latest time.")
+        });
+    }
+    part.build = Some(Build::Steps(steps));
+    Ok(vec![part])
+}
+
+/// Whether each line is of the last run.
+fn last_run(lines: &[Line]) -> Vec<bool> {
+    // A run logs each output once, as its steps end.
+    let mut outputs = HashSet::default();
+    let goes_back = |at: usize| lines.get(at + 1).is_some_and(|next| lines[at].end > next.end + ORDER_SLACK_MS);
+    let ordered = (0..lines.len()).rev().take_while(|&at| !goes_back(at) && outputs.insert(lines[at].output)).count();
+    let ordered_from = lines.len() - ordered;
+    // That alone joins two runs if the second's first step is a long one. The clock tells when the last run began.
+    let Some(began) = lines.iter().filter_map(|line| Some(line.clock? - line.end)).max() else {
+        let outputs: HashSet<&str> = lines.iter().map(|line| line.output).collect();
+        let is_shuffled = (0..lines.len()).filter(|&at| goes_back(at)).count() * 4 > lines.len();
+        return (0..lines.len())
+            .map(|at| at >= ordered_from && !(is_shuffled && outputs.len() == lines.len()))
+            .collect();
+    };
+    // A step of an earlier run can have ended just before this one began, but then it does not fit its own start.
+    let is_recent = |line: &Line| line.clock.is_some_and(|clock| clock - line.start >= began - CLOCK_SLACK_MS);
+    let is_old = |line: &Line| line.clock.is_some_and(|clock| clock < began);
+    let first_recent = (ordered_from..lines.len()).find(|&at| is_recent(&lines[at])).unwrap_or(lines.len());
+    let first = (ordered_from..first_recent).rfind(|&at| is_old(&lines[at])).map_or(ordered_from, |old| old + 1);
+    (0..lines.len()).map(|at| at >= first || is_recent(&lines[at])).collect()
+}
+
+fn latest_steps(lines: &[Line], last_run: &[bool]) -> Vec<Step> {
+    let latest: HashMap<&str, usize> = lines.iter().enumerate().map(|(at, line)| (line.output, at)).collect();
+    let (mut steps, mut by_command) = (Vec::new(), HashMap::default());
+    for (at, line) in lines.iter().enumerate().filter(|(at, line)| latest[line.output] == *at) {
+        let step = *by_command.entry((line.start, line.end, line.hash)).or_insert_with(|| {
+            let (start, duration) = (line.start * NS_PER_MS, (line.end - line.start) * NS_PER_MS);
+            steps.push(Step { outputs: Vec::new(), start, duration, in_last_run: false });
+            steps.len() - 1
+        });
+        steps[step].outputs.push(line.output.into());
+        steps[step].in_last_run |= last_run[at];
+    }
+    steps
+}

@@ -1,0 +1,141 @@
+//! Kokkos Tools: the kernel timer's files and tables, and the space-time stack.
+
+mod dat;
+mod json;
+mod stack;
+mod text;
+
+use super::demangle::demangled_type;
+use super::log_text::mentions;
+use super::{Format, Imported, Reader, Sniff};
+use crate::input::{Entry, Head, Input, Job, Plan};
+use crate::model::{Part, Timer, TimerKind, Timers};
+use crate::notice::Refusal;
+use crate::strings::StringId;
+use foldhash::HashMap;
+
+const DAT: &str = "kokkos-dat";
+const JSON: &str = "kokkos-json";
+pub const TRACING: &str = "kokkos-tracing";
+/// The note of a job whose folder holds other ranks.
+const HAS_PEERS: &str = "peers";
+
+pub const FORMATS: &[Format] = &[
+    Format { plan: Some(plan), ..Format::new(DAT, dat::sniff, Reader::Pulling(dat::read)) },
+    Format::new(JSON, json::sniff, Reader::Pulling(json::read)),
+];
+
+pub const LOG_FORMATS: &[Format] = &[Format::new("kokkos-log", sniff_log, Reader::Pulling(read_log))];
+
+fn sniff_log(head: &Head) -> Sniff {
+    mentions(head, &[text::APP_TIME, " (ParFor) ", " (ParRed) ", stack::BEGINNING]).into()
+}
+
+fn read_log(job: &Job, input: &Input) -> Imported {
+    let bytes = input.bytes(&job.sources[0])?;
+    let log = String::from_utf8_lossy(&bytes);
+    let mut parts = text::read(job, &log)?;
+    parts.extend(stack::read_text(job, &log));
+    if parts.is_empty() {
+        return Err(Refusal::unrelated("text that mentions Kokkos but holds none of its reports"));
+    }
+    Ok(parts)
+}
+
+/// Each process writes `<host>-<pid>`, and some tools add `-<rank>`. JSON under another name holds a whole job.
+fn is_one_process(entry: &Entry) -> bool {
+    let stem = entry.source.file_name().trim_end_matches(".json");
+    let is_pid = |word: &str| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_digit());
+    entry.is(DAT) || entry.is(TRACING) || (entry.is(JSON) && stem.rsplit('-').take(2).any(is_pid))
+}
+
+fn plan(plan: &mut Plan) {
+    let mut folders: HashMap<(String, &str), Vec<Job>> = HashMap::default();
+    for Entry { source, format } in plan.entries.extract_if(.., |entry| is_one_process(entry)) {
+        if let Ok(format) = format {
+            folders.entry((source.folder().into(), format.id)).or_default().push(Job::new(format, vec![source]));
+        }
+    }
+    let mut folders: Vec<_> = folders.into_iter().collect();
+    folders.sort_by(|a, b| a.0.cmp(&b.0));
+    for (_, jobs) in folders {
+        let note = if jobs.len() > 1 { HAS_PEERS } else { "" };
+        plan.planned.jobs.extend(jobs.into_iter().map(|job| Job { note: note.into(), ..job }));
+    }
+}
+
+/// Gathers the timers of one process, joining those of one name and kind.
+pub struct Process {
+    pub part: Part,
+    pub timers: Timers,
+    rows: HashMap<(StringId, TimerKind), usize>,
+}
+
+impl Process {
+    pub fn new(job: &Job, mut part: Part) -> Self {
+        let (source, has_peers) = (&job.sources[0], job.note == HAS_PEERS);
+        part.info.about.format = "kokkos".into();
+        part.info.group = has_peers.then(|| format!("{} in {}", job.format, source.folder()));
+        let process = source.file_name().trim_end_matches(".dat").trim_end_matches(".json").into();
+        Self { part, timers: Timers { process, has_peers, ..Timers::default() }, rows: HashMap::default() }
+    }
+
+    pub fn add(&mut self, raw_name: &str, kind: TimerKind, calls: u64, seconds: f64) -> &mut Timer {
+        let strings = &mut self.part.strings;
+        let (name, raw_name) = match readable_name(raw_name) {
+            Some(name) => (strings.intern(&name), strings.intern(raw_name)),
+            None => (strings.intern(raw_name), StringId::NONE),
+        };
+        let rows = &mut self.timers.rows;
+        let row = *self.rows.entry((name, kind)).or_insert_with(|| {
+            rows.push(Timer { name, raw_name, kind, calls: 0, seconds: 0.0, range: None });
+            rows.len() - 1
+        });
+        rows[row].calls = rows[row].calls.saturating_add(calls);
+        rows[row].seconds += seconds;
+        &mut rows[row]
+    }
+
+    pub fn finish(self) -> Part {
+        let Self { mut part, mut timers, .. } = self;
+        timers.rows.shrink_to_fit();
+        if let Some(open) = timers.rows.iter().find(|timer| timer.calls == 0 && timer.kind == TimerKind::Region) {
+            let name = part.strings.text(open.name).to_owned();
+            part.notices().add("open-region", || {
+                format!("The region “{name}” was still open when the program ended, so its time was not recorded.")
+            });
+        }
+        let inside: f64 = timers.rows.iter().filter(|timer| timer.kind.is_kernel()).map(|timer| timer.seconds).sum();
+        // Some writers round the application's time to a millisecond.
+        if timers.app_seconds.is_some_and(|app| inside > app * 1.01 + 0.001) {
+            part.notices().add("kernels-exceed-application", || {
+                "The kernels add up to more than the application's time, as happens when several threads launch them.".into()
+            });
+        }
+        if !timers.rows.iter().any(|timer| timer.kind.is_kernel()) {
+            part.notices().add("no-kernels", || "No kernel was recorded in this process.".into());
+        }
+        part.timers = Some(timers);
+        part
+    }
+}
+
+/// An unlabelled kernel is named by its functor's mangled type, and then by `/` and its tag's.
+fn readable_name(raw: &str) -> Option<String> {
+    // Labels such as `f` and `Si` are mangled types too, but no functor's.
+    let side = |side: &str| matches!(side.as_bytes(), [b'N' | b'Z' | b'0'..=b'9', ..]).then(|| demangled_type(side))?;
+    let Some((functor, tag)) = raw.split_once('/') else { return side(raw) };
+    match (side(functor), side(tag)) {
+        (None, None) => None,
+        (left, right) => Some(format!("{}/{}", left.as_deref().unwrap_or(functor), right.as_deref().unwrap_or(tag))),
+    }
+}
+
+/// Seconds that a process can have measured.
+fn is_time(seconds: f64) -> bool {
+    (0.0..1e9).contains(&seconds)
+}
+
+pub fn kind_named(name: &str) -> Option<TimerKind> {
+    TimerKind::ALL.into_iter().find(|kind| kind.name() == name)
+}

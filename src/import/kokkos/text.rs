@@ -1,0 +1,166 @@
+//! The table that the kernel timer and `kp_reader` print, wherever in a log it lies.
+
+use super::{Process, is_time};
+use crate::import::Imported;
+use crate::input::Job;
+use crate::model::{Part, TimerKind};
+use crate::notice::Refusal;
+
+pub const APP_TIME: &str = "Total Execution Time (incl. Kokkos";
+const CALLS: &str = "Total Calls to Kokkos Kernels:";
+/// `--fixed-width` pads names to this.
+const NAME_WIDTH: usize = 100;
+
+const KINDS: [(&str, TimerKind); 5] = [
+    ("(ParFor)", TimerKind::For),
+    ("(ParRed)", TimerKind::Reduce),
+    ("(ParScan)", TimerKind::Scan),
+    ("(REGION)", TimerKind::Region),
+    ("(Region)", TimerKind::Region),
+];
+
+#[derive(Default)]
+struct Table {
+    rows: Vec<(String, TimerKind, u64, f64)>,
+    has_kernel_heading: bool,
+    app_seconds: Option<f64>,
+    stated_calls: Option<u64>,
+    damaged_rows: u64,
+}
+
+struct Numbers {
+    kind: TimerKind,
+    seconds: f64,
+    calls: u64,
+    is_padded: bool,
+}
+
+/// The second line of an entry. Whatever is no part of a number parts two, since users choose the delimiter.
+fn numbers(line: &str) -> Option<Numbers> {
+    let (rest, kind) = KINDS.iter().find_map(|&(label, kind)| Some((line.trim_start().strip_prefix(label)?, kind)))?;
+    let is_delimiter = |letter: char| !letter.is_ascii_alphanumeric() && !".+-".contains(letter);
+    let [seconds, calls, _, _, _] = rest.split(is_delimiter).filter(|word| !word.is_empty()).collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let is_padded = seconds.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 5);
+    Some(Numbers {
+        kind,
+        seconds: seconds.parse().ok().filter(|&it| is_time(it))?,
+        calls: calls.parse().ok()?,
+        is_padded,
+    })
+}
+
+fn interleaved() -> Refusal {
+    Refusal::unreadable(
+        "The tables of several ranks are interleaved in this log, so names and times cannot be matched. Set \
+         KOKKOS_TOOLS_TIMER_BINARY=1 and give the .dat files, or label each rank's lines (srun --label).",
+    )
+}
+
+fn tables<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Vec<Table>, Refusal> {
+    let (mut done, mut open) = (Vec::new(), None::<Table>);
+    // The lines since the last entry, from the last that can begin a name: a name may hold line breaks.
+    let mut name: Vec<&str> = Vec::new();
+    for line in lines {
+        let number_after = |label: &str| line.split_once(label)?.1.rsplit(':').next()?.split_whitespace().next();
+        match line.trim() {
+            "Regions:" if open.as_ref().is_some_and(|table| table.app_seconds.is_none()) => return Err(interleaved()),
+            "Regions:" => done.extend(open.replace(Table::default())),
+            "Kernels:" if std::mem::replace(&mut open.get_or_insert_default().has_kernel_heading, true) => {
+                return Err(interleaved());
+            }
+            "Kernels:" => {}
+            _ if line.starts_with("- ") => {
+                name = vec![line];
+                continue;
+            }
+            _ if let Some(Numbers { kind, seconds, calls, is_padded }) = numbers(line) => {
+                let (table, lines) = (open.get_or_insert_default(), name.join("\n"));
+                match lines.strip_prefix("- ") {
+                    Some(name) if is_padded && name.len() == NAME_WIDTH => {
+                        table.rows.push((name.trim_start().into(), kind, calls, seconds));
+                    }
+                    Some(name) => table.rows.push((name.into(), kind, calls, seconds)),
+                    None => table.damaged_rows += 1,
+                }
+            }
+            trimmed if KINDS.iter().any(|(label, _)| trimmed.starts_with(label)) => {
+                open.iter_mut().for_each(|table| table.damaged_rows += 1);
+            }
+            _ if let Some(seconds) = number_after(APP_TIME).and_then(|seconds| seconds.parse().ok()) => {
+                open.get_or_insert_default().app_seconds = Some(seconds).filter(|&seconds| is_time(seconds));
+            }
+            _ if let Some(calls) = number_after(CALLS) => {
+                done.extend(open.take().map(|table| Table { stated_calls: calls.parse().ok(), ..table }));
+            }
+            _ => {
+                name.extend(Some(line).filter(|_| !name.is_empty()));
+                continue;
+            }
+        }
+        name.clear();
+    }
+    done.extend(open);
+    done.retain(|table| !table.rows.is_empty() || table.app_seconds.is_some());
+    Ok(done)
+}
+
+/// What a job launcher put before each rank's lines, such as `3: `. Where there is none, one empty label.
+fn labels(log: &str) -> Vec<&str> {
+    let mut labels: Vec<&str> = log.lines().filter_map(|line| Some(line.split_once(APP_TIME)?.0)).collect();
+    labels.sort_unstable();
+    labels.dedup();
+    if labels.is_empty() { vec![""] } else { labels }
+}
+
+pub fn read(job: &Job, log: &str) -> Imported {
+    let (log, mut found) = (log.trim_start_matches('\u{feff}'), Vec::new());
+    for label in labels(log) {
+        let own = tables(log.lines().filter_map(|line| line.strip_prefix(label)))?;
+        found.extend(own.into_iter().map(|table| (label.trim().trim_end_matches(':'), table)));
+    }
+    let calls_of = |table: &Table| {
+        let kernels = table.rows.iter().filter(|(_, kind, ..)| kind.is_kernel());
+        kernels.fold(0u64, |sum, (.., calls, _)| sum.saturating_add(*calls))
+    };
+    let is_short = |table: &Table| table.stated_calls.is_some_and(|stated| stated != calls_of(table));
+    let count = found.len();
+    if count > 1 && found.iter().any(|(label, table)| label.is_empty() && is_short(table)) {
+        return Err(interleaved());
+    }
+    let mut parts = Vec::new();
+    for (index, (label, table)) in found.iter().enumerate() {
+        let mut process = Process::new(job, Part::default());
+        process.timers.app_seconds = table.app_seconds;
+        table.rows.iter().for_each(|(name, kind, calls, seconds)| _ = process.add(name, *kind, *calls, *seconds));
+        let notices = process.part.notices();
+        notices
+            .add_many("damaged-row", table.damaged_rows, || "A row of the table is damaged, and is left out.".into());
+        notices.add_many("calls-do-not-add-up", is_short(table).into(), || {
+            format!(
+                "The rows hold {} kernel calls, and the table states {}: lines are missing, or mixed with another \
+                 rank's. Set KOKKOS_TOOLS_TIMER_BINARY=1 and give the .dat files.",
+                calls_of(table),
+                table.stated_calls.unwrap_or(0),
+            )
+        });
+        notices.add_many("cut-short", table.app_seconds.is_none().into(), || {
+            "The table has no summary, so it may be cut off, and the application's time is unknown.".into()
+        });
+        if count > 1 {
+            notices.add("several-tables", || {
+                format!("The log holds {count} tables, which are taken as the ranks of one job. Split the run if they are not.")
+            });
+            process.part.info.group = Some(format!("tables in {}", job.path()));
+            process.timers.has_peers = true;
+            let is_telling = !label.is_empty() && found.iter().filter(|(other, _)| other == label).count() == 1;
+            process.timers.process = if is_telling { (*label).into() } else { format!("table {}", index + 1) };
+            process.part.info.path = format!("{}/{}", job.path(), process.timers.process);
+            process.part.notices().name_file(job.path());
+        }
+        parts.push(process.finish());
+    }
+    Ok(parts)
+}

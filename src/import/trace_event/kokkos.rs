@@ -1,0 +1,41 @@
+//! The Chrome tracing of Kokkos Tools, whose times are nanoseconds where the format has microseconds.
+
+use super::collect::Trace;
+use crate::import::Sniff;
+use crate::import::kokkos::{Process, TRACING, kind_named};
+use crate::input::Head;
+use crate::strings::StringId;
+
+pub fn sniff(head: &Head) -> Sniff {
+    let categories = ["\"[for]\"", "\"[reduce]\"", "\"[scan]\"", "\"[region]\"", "\"[copy]\""];
+    (head.text_start().starts_with(b"[") && head.contains("\"dummy\"") && categories.iter().any(|it| head.contains(it)))
+        .into()
+}
+
+/// A span's detail is its category here.
+pub fn interpret(trace: &mut Trace) -> bool {
+    if trace.job.format != TRACING {
+        return false;
+    }
+    let mut spans = std::mem::take(&mut trace.part.spans);
+    spans.start.iter_mut().chain(&mut spans.duration).for_each(|time| *time /= 1000);
+    let mut process = Process::new(&trace.job, std::mem::take(&mut trace.part));
+    let mut names = spans.name.clone();
+    spans.walk(|row, open| {
+        let (span, strings) = (spans.get(row), &process.part.strings);
+        let Some(kind) = kind_named(strings.text(span.detail).trim_matches(['[', ']'])) else { return };
+        let is_repeat = open.iter().any(|&outer| (spans.name[outer], spans.detail[outer]) == (span.name, span.detail));
+        let (name, seconds) = (strings.text(span.name).to_owned(), span.duration as f64 / 1e9);
+        let timer = process.add(&name, kind, 1, if is_repeat { 0.0 } else { seconds });
+        let (least, most) = timer.range.unwrap_or((i64::MAX, 0));
+        timer.range = Some((least.min(span.duration), most.max(span.duration)));
+        names[row] = timer.name;
+    });
+    spans.name = names;
+    spans.detail.fill(StringId::NONE);
+    let part = &mut process.part;
+    part.info.about.ranks.extend(part.tracks.first().and_then(|it| part.strings.text(it.process).parse::<i64>().ok()));
+    part.spans = spans;
+    trace.part = process.finish();
+    true
+}
