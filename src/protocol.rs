@@ -5,6 +5,13 @@ use crate::run::{Grouping, PartInfo, Run};
 use crate::table::{Cell, Export, Selection, Window};
 use serde::{Deserialize, Serialize};
 
+/// What a drop came to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Opened {
+    pub parts: Vec<PartInfo>,
+    pub runs: Vec<Run>,
+}
+
 /// The row whose details a table is built for, as exact values by column id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Focus {

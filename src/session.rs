@@ -75,30 +75,24 @@ impl Session {
             return Err(Error(format!("{name}: There is no such file or folder. Check the path.")));
         }
         let disk = Arc::new(Disk::default());
-        let (files, mut refusals) = disk.list(paths);
-        let planned = Plan::make(&Input::new(disk.clone()), files);
-        refusals.extend(planned.refusals);
+        let (files, unlisted) = disk.list(paths);
+        let mut planned = Plan::make(&Input::new(disk.clone()), files);
+        planned.refusals.extend(unlisted);
 
         let size = |job: &Job| job.sources.iter().map(|source| source.size).sum::<u64>();
         let (total, sniffed) = (planned.jobs.iter().map(size).sum::<u64>(), disk.bytes_read());
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(planned.jobs.len());
         let mut stores: Vec<Store> =
             (0..threads).map(|_| Store::new(Input::new(disk.clone()), budget_bytes / threads)).collect();
-        let mut queue: Vec<(u32, Job)> = (0..).zip(planned.jobs).collect();
+        let mut queue: Vec<(u32, Job)> = (0..).zip(std::mem::take(&mut planned.jobs)).collect();
         queue.sort_by_key(|(_, job)| size(job));
         let queue = Mutex::new(queue);
         let read_largest_first = |store: &mut Store| {
             std::iter::from_fn(|| queue.lock().ok()?.pop()).map(|(id, job)| store.read(id, job)).collect::<Vec<_>>()
         };
         let tick = || progress((disk.bytes_read() - sniffed).min(total), total);
-        let mut parts = Vec::new();
-        for read in on_each(&mut stores, read_largest_first, tick).into_iter().flatten() {
-            match read {
-                Ok(read) => parts.extend(read),
-                Err(refusal) => refusals.push(refusal),
-            }
-        }
-        let runs = conclude(parts, refusals, planned.notices, grouping).map_err(Error)?.runs;
+        let results = on_each(&mut stores, read_largest_first, tick).into_iter().flatten().collect();
+        let runs = conclude(planned, results, grouping).map_err(Error)?.runs;
         Ok(Self { runs, stores, desk: Desk::default() })
     }
 

@@ -1,27 +1,28 @@
 //! Decides which parts form one run, and what a drop's refused files come to.
 
 use crate::display::counted;
+use crate::input::Planned;
 use crate::notice::{Notices, Refusal};
+use crate::protocol::Opened;
 use crate::run::{About, Grouping, PartInfo, Run};
-use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The refusals that are quoted when nothing in a drop could be read.
 const QUOTED_REFUSALS: usize = 5;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Opened {
-    pub parts: Vec<PartInfo>,
-    pub runs: Vec<Run>,
-}
-
 /// Forms the runs of a drop. Refused files become notices or, where there is no run, the error.
 pub fn conclude(
-    mut parts: Vec<PartInfo>,
-    mut refusals: Vec<Refusal>,
-    mut notices: Notices,
+    Planned { mut refusals, mut notices, .. }: Planned,
+    results: Vec<Result<Vec<PartInfo>, Refusal>>,
     grouping: Grouping,
 ) -> Result<Opened, String> {
+    let mut parts = Vec::new();
+    for result in results {
+        match result {
+            Ok(read) => parts.extend(read),
+            Err(refusal) => refusals.push(refusal),
+        }
+    }
     refusals.sort_by(|a, b| (a.unrelated, &a.file).cmp(&(b.unrelated, &b.file)));
     if parts.is_empty() {
         return Err(explain(&refusals, &notices));

@@ -13,5 +13,5 @@ mod store;
 
 pub use desk::{Desk, Halt, Need};
 pub use feed::Feed;
-pub use grouping::{Opened, conclude};
+pub use grouping::conclude;
 pub use store::Store;

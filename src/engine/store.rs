@@ -54,6 +54,15 @@ impl Store {
         self.hold(id, job, imported)
     }
 
+    /// Takes over a job that a lost worker had read. It is read again when a table needs it.
+    pub fn adopt(&mut self, id: u32, job: Job) {
+        self.jobs.insert(id, job);
+    }
+
+    pub fn has(&self, part: PartId) -> bool {
+        self.jobs.contains_key(&part.0)
+    }
+
     fn import(&self, job: &Job) -> Imported {
         match formats().find(|format| format.id == job.format).map(|format| &format.reader) {
             Some(Reader::Pulling(read)) => read(job, &self.input),

@@ -37,6 +37,15 @@ pub struct Selection {
     pub all_columns: bool,
 }
 
+impl Selection {
+    pub fn toggle(&mut self, key: String) {
+        match self.toggled.iter().position(|toggled| *toggled == key) {
+            Some(at) => _ = self.toggled.remove(at),
+            None => self.toggled.push(key),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     /// What to show.

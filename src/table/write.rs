@@ -58,7 +58,7 @@ fn markdown_text(text: &str) -> String {
 }
 
 impl Table {
-    pub(super) fn write(&self, rows: &[u32], format: Export) -> String {
+    pub fn write(&self, rows: &[u32], format: Export) -> String {
         let wanted = |shown| shown == Shown::Always || (shown == Shown::InDetails && format != Export::Markdown);
         let columns: Vec<usize> = (0..self.columns.len()).filter(|&at| wanted(self.columns[at].shown)).collect();
         let rows = rows.iter().map(|&row| row as usize);

@@ -1,0 +1,209 @@
+// Spreads a drop's jobs over workers, and routes requests to the workers that hold a run's parts.
+
+import {Lost, Remote} from './remote.js';
+
+/**
+ * @typedef {import('./station.js').Job} Job
+ * @typedef {{path: string, size: number, root: unknown}} Dropped
+ * @typedef {{signal?: AbortSignal, onProgress?: (read: number, total: number) => void}} OpenOptions
+ */
+
+/** Each may hold its budget of columns, so more would cost more memory than they save time. */
+const MOST_WORKERS = 4;
+
+/** A worker with the jobs that it has read. If it is lost, another takes its place and reads them again on demand. */
+class Holder {
+  /** @type {Map<number, Job>} */
+  jobs = new Map();
+  isClosed = false;
+
+  /**
+   * @param {(isFull: boolean) => Remote} hire
+   * @param {unknown[]} roots
+   * @param {boolean} isFull
+   */
+  constructor(hire, roots, isFull) {
+    this.hire = hire;
+    this.roots = roots;
+    this.remote = this.#staff(isFull);
+  }
+
+  /** @param {boolean} isFull */
+  #staff(isFull) {
+    const remote = this.hire(isFull);
+    // A failure here shows in the next call too.
+    remote.call('mount', this.roots).catch(() => {});
+    for (const [id, job] of this.jobs) remote.call('adopt', id, job).catch(() => {});
+    return remote;
+  }
+
+  /** The worker, replaced first if it was lost. */
+  get live() {
+    if (this.remote.lost && !this.isClosed) this.remote = this.#staff(this.remote.isFull);
+    return this.remote;
+  }
+
+  close() {
+    this.isClosed = true;
+    this.remote.stop('it was closed');
+  }
+}
+
+/** @param {Job} job */
+const sizeOf = (job) => job.sources.reduce((sum, {size}) => sum + size, 0);
+
+export class Pool {
+  #platform;
+  /** @type {Map<number, Holder>} by job */
+  #holders = new Map();
+  #jobs = 0;
+  /** @type {Remote | undefined} */
+  #spare;
+
+  /** @param {import('./remote.js').Platform} platform */
+  constructor(platform) {
+    this.#platform = platform;
+  }
+
+  /** Starts a worker now, so that the next drop does not wait for one. */
+  warm() {
+    this.#spare ??= new Remote(this.#platform, false);
+  }
+
+  #hire = (/** @type {boolean} */ isFull) => {
+    const spare = isFull ? undefined : this.#spare;
+    if (spare) this.#spare = undefined;
+    return spare && !spare.lost ? spare : new Remote(this.#platform, isFull);
+  };
+
+  /**
+   * Reads files into runs.
+   * @param {Dropped[]} files
+   * @param {OpenOptions} options
+   * @returns {Promise<string>} `Opened`, as JSON
+   */
+  async open(files, {signal, onProgress = () => {}} = {}) {
+    signal?.throwIfAborted();
+    const roots = files.map(({root}) => root);
+    const crew = [new Holder(this.#hire, roots, false)];
+    const dismiss = () => crew.forEach((holder) => holder.close());
+    signal?.addEventListener('abort', dismiss);
+    try {
+      const listing = JSON.stringify(files.map(({path, size}) => [path, size]));
+      const {planned, unpacked} = await crew[0].live.call('plan', listing);
+      roots.push(...unpacked);
+      /** @type {Job[]} */
+      const jobs = JSON.parse(planned).jobs;
+      const isFull = jobs.some((job) => job.needs_sqlite);
+      if (isFull) crew.pop()?.close();
+      const wanted = Math.max(1, Math.min(jobs.length, this.#platform.cores, MOST_WORKERS));
+      while (crew.length < wanted) crew.push(new Holder(this.#hire, roots, isFull));
+
+      const results = await this.#read(jobs, crew, onProgress);
+      const opened = await crew[0].live.call('conclude', planned, `[${results.join()}]`);
+      for (const holder of crew) {
+        for (const id of holder.jobs.keys()) this.#holders.set(id, holder);
+        if (holder.jobs.size === 0) holder.close();
+      }
+      return opened;
+    } catch (error) {
+      dismiss();
+      signal?.throwIfAborted();
+      throw error instanceof Lost ? new Error(`${files[0]?.path}: ${stopped(error)}`) : error;
+    } finally {
+      signal?.removeEventListener('abort', dismiss);
+    }
+  }
+
+  /**
+   * @param {Job[]} jobs
+   * @param {Holder[]} crew
+   * @param {(read: number, total: number) => void} onProgress
+   * @returns {Promise<string[]>} for each job its parts or its refusal, as JSON
+   */
+  async #read(jobs, crew, onProgress) {
+    const queue = jobs.map((job) => ({job, id: this.#jobs++, size: sizeOf(job)})).sort((a, b) => a.size - b.size);
+    const total = queue.reduce((sum, {size}) => sum + size, 0);
+    /** @type {string[]} */
+    const results = [];
+    let read = 0;
+    const work = async (/** @type {Holder} */ holder) => {
+      for (let next; (next = queue.pop()); ) {
+        const {job, id} = next;
+        let unread = next.size;
+        const advance = (/** @type {number} */ bytes) => {
+          const step = Math.min(bytes, unread);
+          unread -= step;
+          onProgress((read += step), total);
+        };
+        const remote = holder.live;
+        remote.onProgress = advance;
+        try {
+          results.push(await remote.call('read', id, job));
+          holder.jobs.set(id, job);
+        } catch (error) {
+          if (!(error instanceof Lost) || holder.isClosed) throw error;
+          results.push(JSON.stringify({Err: {file: job.sources[0].path, message: stopped(error), unrelated: false}}));
+        }
+        advance(unread);
+      }
+    };
+    await Promise.all(crew.map(work));
+    return results;
+  }
+
+  /**
+   * @param {string} request a `Request`, as JSON
+   * @param {number} job that of the run's first part, whose worker merges the run's tables
+   * @returns {Promise<string>} a `Reply`, as JSON
+   */
+  async ask(request, job) {
+    try {
+      const lead = this.#holderOf(job).live;
+      for (;;) {
+        const {reply, needs} = await lead.call('answer', request);
+        if (reply !== undefined) return reply;
+        await Promise.all(needs.map((/** @type {string} */ need) => this.#supply(lead, need)));
+      }
+    } catch (error) {
+      throw error instanceof Lost ? new Error(stopped(error)) : error;
+    }
+  }
+
+  /**
+   * @param {Remote} lead
+   * @param {string} need
+   */
+  async #supply(lead, need) {
+    /** @type {[number, number][]} */
+    const parts = JSON.parse(need).parts;
+    const holders = [...new Set(parts.map(([job]) => this.#holderOf(job)))];
+    await lead.call('supply', need, await Promise.all(holders.map((holder) => holder.live.call('table', need))));
+  }
+
+  /** @param {number} job */
+  #holderOf(job) {
+    const holder = this.#holders.get(job);
+    if (!holder) throw new Error('This run is closed.');
+    return holder;
+  }
+
+  /**
+   * Ends the workers that hold none of these jobs, which is the only way to give their memory back.
+   * @param {Iterable<number>} jobs
+   */
+  keepOnly(jobs) {
+    const needed = new Set([...jobs].map((job) => this.#holders.get(job)));
+    for (const [job, holder] of this.#holders) {
+      if (needed.has(holder)) continue;
+      holder.close();
+      this.#holders.delete(job);
+    }
+  }
+}
+
+/** @param {Lost} lost */
+function stopped(lost) {
+  const advice = 'Other runs are unharmed. Try again, or summarise it with the command line and open the summary here.';
+  return `The worker that read it stopped (${lost.message}). ${advice}`;
+}

@@ -1,0 +1,109 @@
+// The inside of a worker, in a browser or in Node: runs the engine's calls over the files that its host can read.
+
+/**
+ * @typedef {{path: string, root: number, offset: number, size: number}} Source
+ * @typedef {{sources: Source[], needs_sqlite: boolean}} Job
+ */
+
+/**
+ * @template Root
+ * @typedef {object} Host
+ * @property {(root: Root, offset: number, length: number) => Uint8Array} read
+ * @property {(root: Root, source: Source) => AsyncIterable<Uint8Array>} [stream] reads ahead while a chunk is parsed
+ * @property {(bytes: Uint8Array<ArrayBuffer>) => Root} hold makes a root that other workers can be sent
+ * @property {(pieces: Root[]) => Root} join
+ */
+
+const PROGRESS_EVERY_MS = 50;
+/** Below this, setting up a stream costs more than reading ahead saves. */
+const STREAMED_FROM_BYTES = 2 << 20;
+
+/**
+ * @template Root
+ * @param {(message: unknown, transfer?: Transferable[]) => void} post
+ * @param {Host<Root>} host
+ * @returns {(call: {id: number, method: string, args: unknown[]}) => Promise<void>} the handler of messages
+ */
+export function serve(post, host) {
+  /** @type {any} */
+  let engine;
+  /** @type {Root[]} */
+  let roots = [];
+  /** @type {Root[]} */
+  let pieces = [];
+  let panic = '';
+  let unreported = 0;
+  let reportedAt = 0;
+
+  /** @param {Uint8Array} bytes */
+  function counted(bytes) {
+    unreported += bytes.length;
+    if (performance.now() - reportedAt > PROGRESS_EVERY_MS) {
+      post({progress: unreported});
+      [unreported, reportedAt] = [0, performance.now()];
+    }
+    return bytes;
+  }
+
+  Object.assign(globalThis, {
+    tracedropHost: {
+      read: (/** @type {number} */ root, /** @type {number} */ offset, /** @type {number} */ length) =>
+        counted(host.read(roots[root], offset, length)),
+      keepPiece: (/** @type {Uint8Array} */ bytes) => pieces.push(host.hold(bytes.slice())),
+      keepAll() {
+        const kept = pieces;
+        pieces = [];
+        return roots.push(host.join(kept)) - 1;
+      },
+      panicked: (/** @type {string} */ message) => (panic = message),
+    },
+  });
+
+  /** @type {Record<string, (...args: any[]) => unknown>} */
+  const methods = {
+    async start(/** @type {string} */ glue, /** @type {WebAssembly.Module} */ module) {
+      const bindings = await import(glue);
+      await bindings.default({module_or_path: module});
+      engine = new bindings.Engine();
+    },
+    mount(/** @type {Root[]} */ given) {
+      roots = given;
+    },
+    plan(/** @type {string} */ files) {
+      const given = roots.length;
+      return {planned: engine.plan(files), unpacked: roots.slice(given)};
+    },
+    async read(/** @type {number} */ id, /** @type {Job} */ job) {
+      const [source] = job.sources;
+      const text = JSON.stringify(job);
+      unreported = 0;
+      if (host.stream && source.size >= STREAMED_FROM_BYTES && engine.begin(text)) {
+        for await (const chunk of host.stream(roots[source.root], source)) engine.push(counted(chunk));
+      }
+      return engine.read(id, text);
+    },
+    adopt: (/** @type {number} */ id, /** @type {Job} */ job) => engine.adopt(id, JSON.stringify(job)),
+    answer(/** @type {string} */ request) {
+      const answer = engine.answer(request);
+      const {reply, needs} = answer;
+      answer.free();
+      return {reply, needs};
+    },
+    conclude: (...args) => engine.conclude(...args),
+    table: (...args) => engine.table(...args),
+    supply: (...args) => engine.supply(...args),
+  };
+
+  return async ({id, method, args}) => {
+    try {
+      const result = await methods[method](...args);
+      post({id, result}, result instanceof Uint8Array ? [/** @type {ArrayBuffer} */ (result.buffer)] : []);
+    } catch (error) {
+      // The engine's own errors are plain ones. After any other, its memory cannot be trusted.
+      const isFatal = method === 'start' || /** @type {Error} */ (error).constructor !== Error;
+      const isTrap = error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
+      const outOfMemory = 'it ran out of memory, of which a browser gives a worker at most 4 GiB';
+      post({id, isFatal, error: panic || (isTrap ? outOfMemory : /** @type {Error} */ (error).message)});
+    }
+  };
+}
