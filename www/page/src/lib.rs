@@ -1,1 +1,18 @@
+//! The page. Its thread only draws: workers parse, and answer with what is on screen.
 
+mod app;
+mod blocks;
+mod grid;
+mod host;
+mod report;
+mod run_view;
+mod start;
+mod state;
+
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+pub fn start(host: host::Host) {
+    host::install(host);
+    leptos::mount::mount_to_body(app::App);
+}

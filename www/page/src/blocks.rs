@@ -1,0 +1,92 @@
+//! Draws a screen's blocks, whichever tables they come from.
+
+use crate::grid::Grid;
+use crate::host::host;
+use crate::state::{Shown, state};
+use leptos::prelude::*;
+use std::sync::Arc;
+use tracedrop::internal::{Block, Cell, Content, Place, Run, Window, counted, table_title};
+use tracedrop_ui::{Address, Breakdown, Facts, Findings, HistogramChart, Links, Sheet, SheetEvent, Totals};
+
+#[component]
+pub fn ScreenView(shown: Shown) -> impl IntoView {
+    let Shown { run, place, screen } = shown;
+    let screen = match screen {
+        Ok(screen) => screen,
+        Err(message) => {
+            return view! { <div class="alert" role="alert"><p>{run.about.name.clone()}": "{message}</p></div> }
+                .into_any();
+        }
+    };
+    let subject = place
+        .row
+        .is_some()
+        .then(|| view! { <Subject table=place.table.clone().unwrap_or_default() name=screen.subject /> });
+    let blocks = screen.blocks.into_iter().map(|block| block_view(&run, &place, block)).collect_view();
+    view! { {subject} <div class="blocks">{blocks}</div> }.into_any()
+}
+
+fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Block) -> AnyView {
+    let is_overview = place.table.is_none();
+    let is_half = is_overview && matches!(content, Content::Findings(_) | Content::Breakdown(_));
+    let content = match content {
+        Content::Totals(window) => return view! { <Totals window /> }.into_any(),
+        Content::Facts(window) => view! { <Facts window /> }.into_any(),
+        Content::Findings(findings) => view! { <Findings findings /> }.into_any(),
+        Content::Breakdown(window) if is_overview => {
+            view! { <Breakdown window levels=3 legend=Some("phases") /> }.into_any()
+        }
+        Content::Breakdown(window) => view! { <Breakdown window levels=6 /> }.into_any(),
+        Content::Histogram(histogram) => view! { <HistogramChart histogram /> }.into_any(),
+        Content::Top { table, window } => view! { <Top table window /> }.into_any(),
+        Content::Grid { rows, first } => {
+            let is_main = place.row.is_none() && place.table.as_ref() == Some(&rows.table);
+            view! { <Grid run=run.clone() rows first is_main /> }.into_any()
+        }
+    };
+    view! {
+        <section class="card" class:half=is_half>
+            {(!title.is_empty()).then(|| view! { <h2>{title}</h2> })}
+            {(!about.is_empty()).then(|| view! { <p class="muted about">{about}</p> })}
+            {content}
+        </section>
+    }
+    .into_any()
+}
+
+#[component]
+fn Top(table: String, window: Window) -> impl IntoView {
+    let (state, tab) = (state(), Place { table: Some(table.clone()), row: None });
+    let all = view! { <a class="more" href=Links::to(tab.clone())>"All " {counted(window.selected_rows, "row")}</a> };
+    let on_event = Callback::new(move |event| {
+        let tab = state.address.read_untracked().at(tab.clone());
+        match event {
+            SheetEvent::Sort(sort) => state.go(Address { sort: Some(sort), ..tab }, false),
+            SheetEvent::Open(row) | SheetEvent::Point(_, row) | SheetEvent::Toggle(row) => {
+                state.go(tab.at(Place { row: Some(row.key), ..tab.place.clone() }), false);
+            }
+        }
+    });
+    view! { <div class="top" data-table=table.clone()><Sheet window on_event=Some(on_event) label=table_title(&table) /></div> {all} }
+}
+
+/// The name of the row that is open: short, and whole.
+#[component]
+fn Subject(table: String, name: Option<Cell>) -> impl IntoView {
+    let back = Links::to(Place { table: Some(table.clone()), row: None });
+    let name = name.map(|Cell { text, exact, .. }| {
+        let whole = (exact != text && !exact.is_empty()).then(|| view! { <pre tabindex="0">{exact.clone()}</pre> });
+        view! { <header><h2>{text}</h2><CopyButton text=exact label="Copy name" /></header> {whole} }
+    });
+    view! { <div class="subject"><a href=back>"← " {table_title(&table).to_owned()}</a> {name}</div> }
+}
+
+#[component]
+pub fn CopyButton(text: String, label: &'static str) -> impl IntoView {
+    let is_copied = RwSignal::new(false);
+    let copy = move |_| {
+        host().copy(&text);
+        is_copied.set(true);
+    };
+    view! { <button class="button" on:click=copy on:blur=move |_| _ = is_copied.try_set(false)>{move || if is_copied.get() { "Copied" } else { label }}</button> }
+}

@@ -1,0 +1,98 @@
+//! One run: its name, what can be done with it, its tabs, and the screen that is open.
+
+use crate::blocks::ScreenView;
+use crate::report::report;
+use crate::state::state;
+use leptos::ev::KeyboardEvent;
+use leptos::prelude::*;
+use std::sync::Arc;
+use tracedrop::Grouping;
+use tracedrop::internal::{Place, Request, Run, counted, table_info, tables};
+use tracedrop_ui::NoticeList;
+
+/// Rows of each table in a summary for a dashboard, and in a report.
+const DASHBOARD_ROWS: usize = 50;
+const REPORT_ROWS: usize = 200;
+
+#[component]
+pub fn RunView() -> impl IntoView {
+    let state = state();
+    let run = Memo::new(move |_| state.shown.read().as_ref().map(|shown| shown.run.clone()));
+    let heading = move || {
+        run.get().map(|run| {
+            document().set_title(&format!("{} · tracedrop", run.about.name));
+            view! {
+                <Heading run=run.clone() />
+                <NoticeList notices=run.about.notices.clone() />
+                <Tabs run />
+            }
+        })
+    };
+    on_cleanup(|| document().set_title("tracedrop"));
+    view! { {heading} <div role="tabpanel" aria-label="Results">{move || state.shown.get().map(|shown| view! { <ScreenView shown /> })}</div> }
+}
+
+#[component]
+fn Heading(run: Arc<Run>) -> impl IntoView {
+    let state = state();
+    let save = |label: &'static str,
+                title: &'static str,
+                top,
+                suffix: &'static str,
+                finish: fn(String) -> Result<String, String>| {
+        let run = run.clone();
+        let save = move |_| {
+            state.save(&run, Request::Summary { runs: vec![Run::clone(&run)], top, also: None }, suffix, finish)
+        };
+        view! { <button class="button" title=title on:click=save>{label}</button> }
+    };
+    let mut facts = run.about.facts();
+    let split = (run.parts.len() > 1).then(|| {
+        facts.insert(1, counted(run.parts.len(), "file"));
+        let split = move |_| {
+            let index = state.address.read_untracked().run.min(state.runs.read_untracked().len() - 1);
+            state.regroup(index..index + 1, Grouping::Separate);
+        };
+        view! { <button class="button" title="Make each file a run of its own" on:click=split>"Split"</button> }
+    });
+    view! {
+        <div class="heading">
+            <div><h1>{run.about.name.clone()}</h1><p class="muted">{facts.join(" · ")}</p></div>
+            <div class="actions">
+                {split}
+                {save("Save summary", "Every aggregate table, as JSON that opens here again", None, "summary.json", Ok)}
+                {save("Save for a dashboard", "The top rows of each table, as a few kilobytes of JSON", Some(DASHBOARD_ROWS), "dashboard.json", Ok)}
+                {save("Save report", "One HTML file that opens anywhere", Some(REPORT_ROWS), "report.html", report)}
+            </div>
+        </div>
+    }
+}
+
+#[component]
+fn Tabs(run: Arc<Run>) -> impl IntoView {
+    let state = state();
+    let known = tables().filter(|info| info.has_tab() && run.has(info.name)).map(|info| (info.name, info.title));
+    let unknown =
+        run.tables.iter().filter(|name| table_info(name).is_none()).map(|name| (name.as_str(), name.as_str()));
+    let tables = known.chain(unknown).map(|(name, title)| (Some(name.to_owned()), title.to_owned()));
+    let tabs = std::iter::once((None, "Overview".to_owned())).chain(tables).map(|(table, title)| {
+        let href = state.address.read_untracked().at(Place { table: table.clone(), row: None }).fragment();
+        let is_open = move || (state.address.read().place.table == table).to_string();
+        view! { <a role="tab" href=href aria-selected=is_open on:keydown=step_to_neighbour>{title}</a> }
+    });
+    view! { <div class="tabs" role="tablist">{tabs.collect_view()}</div> }
+}
+
+fn step_to_neighbour(key: KeyboardEvent) {
+    use wasm_bindgen::JsCast;
+    let tab: web_sys::Element = event_target(&key);
+    let neighbour = match key.key().as_str() {
+        "ArrowLeft" => tab.previous_element_sibling(),
+        "ArrowRight" => tab.next_element_sibling(),
+        _ => None,
+    };
+    if let Some(neighbour) = neighbour.map(JsCast::unchecked_into::<web_sys::HtmlElement>) {
+        _ = neighbour.focus();
+        neighbour.click();
+    }
+}

@@ -1,0 +1,150 @@
+//! The one table component: some rows of any table, with bars.
+
+use crate::css_percent;
+use leptos::ev::{KeyboardEvent, MouseEvent};
+use leptos::prelude::*;
+use tracedrop::internal::{Cell, Column, Sort, Unit, Window, WindowRow};
+
+/// A tooltip longer than this would cover the screen. The row's details have the whole name.
+const LONGEST_TOOLTIP: usize = 600;
+/// Of a cell, so that the bars of neighbouring columns stay apart.
+const LONGEST_BAR: f64 = 0.94;
+
+pub enum SheetEvent {
+    Sort(Sort),
+    /// A tree row is opened or closed.
+    Toggle(WindowRow),
+    /// By a click on the name, a double click, or Enter.
+    Open(WindowRow),
+    /// By a click anywhere else; with the row's place in the selection.
+    Point(usize, WindowRow),
+}
+
+/// A first click puts the largest quantity, or the first name, on top; another reverses that.
+pub fn next_sort(current: Option<&Sort>, column: &Column) -> Sort {
+    let current = current.filter(|sort| sort.column == column.id);
+    Sort { column: column.id.clone(), descending: current.map_or(column.unit.is_quantity(), |sort| !sort.descending) }
+}
+
+/// Narrow cards drop the columns of higher rank first.
+fn class_of(column: &Column, window: &Window) -> &'static str {
+    let is_sorted = window.sort.as_ref().is_some_and(|sort| sort.column == column.id);
+    let place = window.columns.iter().position(|other| other.id == column.id).unwrap_or(0);
+    match column.unit {
+        Unit::Name | Unit::Path => "name",
+        Unit::Text => "text",
+        Unit::Id => "id",
+        _ if is_sorted || column.id == "total_ns" => "number",
+        _ if column.id == "share_pct" => "number rank-1",
+        _ if place < 5 => "number rank-2",
+        _ => "number rank-3",
+    }
+}
+
+#[component]
+pub fn Sheet(
+    #[prop(into)] window: Signal<Window>,
+    /// Without it the sheet is only to be read.
+    #[prop(optional_no_strip)]
+    on_event: Option<Callback<SheetEvent>>,
+    /// The place in the selection of the row that is marked.
+    #[prop(optional, into)]
+    pointed: Signal<Option<usize>>,
+    #[prop(into)] label: String,
+) -> impl IntoView {
+    let heading = Memo::new(move |_| {
+        window.with(|window| Window { columns: window.columns.clone(), sort: window.sort.clone(), ..Window::default() })
+    });
+    let headers = move || {
+        heading.with(|window| window.columns.iter().map(|column| header(column, window, on_event)).collect_view())
+    };
+    let rows = move || {
+        let pointed = pointed.get();
+        window.with(|window| {
+            let classes: Vec<&str> = window.columns.iter().map(|column| class_of(column, window)).collect();
+            let rows = (window.offset..).zip(&window.rows);
+            rows.map(|(place, row)| line(row, place, pointed == Some(place), &classes, on_event)).collect_view()
+        })
+    };
+    let least_width = move || {
+        let width = |column: &Column| match column.unit {
+            Unit::Id => 68,
+            _ if column.unit.is_text() => 180,
+            _ => 104,
+        };
+        heading.with(|window| format!("{}px", window.columns.iter().map(width).sum::<usize>()))
+    };
+    view! {
+        <table
+            class="sheet"
+            aria-label=label
+            aria-rowcount=move || window.with(|window| window.selected_rows + 1)
+            style=("--least-width", least_width)
+        >
+            <thead><tr aria-rowindex="1">{headers}</tr></thead>
+            <tbody>{rows}</tbody>
+        </table>
+    }
+}
+
+fn header(column: &Column, window: &Window, on_event: Option<Callback<SheetEvent>>) -> AnyView {
+    let sorted = window.sort.as_ref().filter(|sort| sort.column == column.id);
+    let direction = sorted.map(|sort| if sort.descending { "descending" } else { "ascending" });
+    let (label, next) = (column.label.clone(), next_sort(window.sort.as_ref(), column));
+    let content = match on_event {
+        Some(on_event) => {
+            view! { <button on:click=move |_| on_event.run(SheetEvent::Sort(next.clone()))>{label}</button> }.into_any()
+        }
+        None => view! { <span>{label}</span> }.into_any(),
+    };
+    let (class, id, title) = (class_of(column, window), column.id.clone(), column.label.clone());
+    view! { <th scope="col" class=class data-column=id title=title aria-sort=direction>{content}</th> }.into_any()
+}
+
+fn line(
+    row: &WindowRow,
+    place: usize,
+    is_pointed: bool,
+    classes: &[&'static str],
+    on_event: Option<Callback<SheetEvent>>,
+) -> AnyView {
+    let on_event = on_event.filter(|_| !row.key.is_empty());
+    let send = |event: fn(usize, WindowRow) -> SheetEvent| {
+        let row = row.clone();
+        move |click: MouseEvent| {
+            click.stop_propagation();
+            on_event.iter().for_each(|on_event| on_event.run(event(place, row.clone())));
+        }
+    };
+    let name = classes.iter().position(|class| matches!(*class, "name" | "text"));
+    let cells = row.cells.iter().zip(classes).enumerate().map(|(at, (Cell { text, exact, bar }, &class))| {
+        let title = exact[..exact.floor_char_boundary(LONGEST_TOOLTIP)].to_owned();
+        if Some(at) != name {
+            let bar = bar.map(|bar| view! { <i style:width=css_percent(f64::from(bar) * LONGEST_BAR) /> });
+            return view! { <td class=class title=title>{bar}<span>{text.clone()}</span></td> }.into_any();
+        }
+        let toggle = row.open.filter(|_| on_event.is_some()).map(|open| {
+            let (expanded, toggle) = (open.to_string(), send(|_, row| SheetEvent::Toggle(row)));
+            view! { <button class="toggle" aria-label="Children" aria-expanded=expanded on:click=toggle on:dblclick=|click| click.stop_propagation() /> }
+        });
+        let text = match on_event {
+            Some(_) => view! { <button class="open" on:click=send(|_, row| SheetEvent::Open(row))>{text.clone()}</button> }.into_any(),
+            None => view! { <span>{text.clone()}</span> }.into_any(),
+        };
+        let is_nested = row.depth > 0 || row.open.is_some();
+        let indent = format!("{}px", 10 + 16 * (row.depth.min(20) + usize::from(is_nested && on_event.is_some())));
+        view! { <td class=class title=title style:padding-left=indent>{toggle}{text}</td> }.into_any()
+    });
+    view! {
+        <tr
+            aria-rowindex=place + 2
+            class:pointed=is_pointed
+            on:click=send(SheetEvent::Point)
+            on:dblclick=send(|_, row| SheetEvent::Open(row))
+            on:keydown=|key: KeyboardEvent| if key.key() == "Enter" { key.stop_propagation() }
+        >
+            {cells.collect_view()}
+        </tr>
+    }
+    .into_any()
+}

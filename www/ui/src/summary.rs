@@ -1,0 +1,60 @@
+//! A saved run, drawn without an engine: in the widget and in the saved report.
+
+use crate::{Breakdown, Findings, NoticeList, Sheet, SheetEvent, Totals};
+use leptos::prelude::*;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use tracedrop::internal::{About, Finding, Listing, SavedRun, Selection, WindowRow, table_title};
+
+pub struct RunSummary {
+    pub about: About,
+    pub findings: Vec<Finding>,
+    pub tables: BTreeMap<String, Rc<Listing>>,
+}
+
+impl From<SavedRun> for RunSummary {
+    fn from(run: SavedRun) -> Self {
+        let tables = run.tables.into_iter().map(|(name, saved)| (name, Rc::new(Listing::new(saved.0))));
+        Self { about: run.about, findings: run.findings, tables: tables.collect() }
+    }
+}
+
+/// The totals, notices, findings and phases.
+#[component]
+pub fn SummaryOverview(run: Rc<RunSummary>, findings: usize, phase_levels: usize) -> impl IntoView {
+    let findings: Vec<Finding> = run.findings.iter().take(findings).cloned().collect();
+    let phases = run.tables.get("phases").filter(|phases| !phases.table.is_empty());
+    view! {
+        {run.tables.get("totals").map(|totals| view! { <Totals window=totals.totals() /> })}
+        <NoticeList notices=run.about.notices.clone() />
+        {(!findings.is_empty()).then(|| view! { <Findings findings /> })}
+        {phases.map(|phases| view! { <div><Breakdown window=phases.breakdown() levels=phase_levels legend=Some("phases") /></div> })}
+    }
+}
+
+/// The top rows of a table. With `on_select` they can be sorted and chosen.
+#[component]
+pub fn SummaryTable(
+    name: String,
+    listing: Rc<Listing>,
+    rows: usize,
+    #[prop(optional)] on_select: Option<Callback<WindowRow>>,
+) -> impl IntoView {
+    let selection = RwSignal::new(Selection { unfolded: on_select.is_none(), ..Selection::default() });
+    let (listing, pointed) = (StoredValue::new_local(listing), RwSignal::new(None));
+    let window = Memo::new(move |_| listing.with_value(|listing| listing.window(&selection.read(), 0, rows)));
+    let on_event = on_select.map(|on_select| {
+        Callback::new(move |event| match event {
+            SheetEvent::Sort(sort) => {
+                pointed.set(None);
+                selection.write().sort = Some(sort);
+            }
+            SheetEvent::Toggle(row) => selection.write().toggle(row.key),
+            SheetEvent::Open(row) | SheetEvent::Point(_, row) => {
+                pointed.set(window.read_untracked().rows.iter().position(|shown| shown.key == row.key));
+                on_select.run(row);
+            }
+        })
+    });
+    view! { <div class="top" data-table=name.clone()><Sheet window on_event pointed label=table_title(&name) /></div> }
+}
