@@ -1,1 +1,148 @@
+//! What `<tracedrop-summary>` draws. It links no importer: it is only ever given summaries.
 
+mod trend;
+
+use leptos::prelude::*;
+use serde::Deserialize;
+use std::any::Any;
+use std::rc::Rc;
+use tracedrop::Export;
+use tracedrop::internal::{Place, Summary, WindowRow, leading_table, table_info, table_title};
+use tracedrop_ui::{Address, Links, RunSummary, STYLES, SummaryOverview, SummaryTable};
+use trend::Trend;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+pub fn styles() -> String {
+    [STYLES, include_str!("../../styles/widget.css")].concat()
+}
+
+/// A summary that has been parsed.
+#[wasm_bindgen]
+pub struct Runs(Vec<Rc<RunSummary>>);
+
+#[wasm_bindgen]
+impl Runs {
+    #[wasm_bindgen(constructor)]
+    pub fn new(json: &str) -> Result<Runs, JsError> {
+        let summary = Summary::parse(json.as_bytes()).map_err(|message| JsError::new(&message))?;
+        Ok(Self(summary.runs.into_iter().map(|run| Rc::new(run.into())).collect()))
+    }
+}
+
+#[derive(Deserialize)]
+struct Options {
+    table: Option<String>,
+    rows: usize,
+    /// The full page with the same source open.
+    page: Option<String>,
+}
+
+/// Collects what is to be drawn, draws it, and takes it down when it is freed.
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct Card {
+    history: Vec<Rc<RunSummary>>,
+    mounted: Option<Box<dyn Any>>,
+}
+
+#[wasm_bindgen]
+impl Card {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[wasm_bindgen(js_name = addHistory)]
+    pub fn add_history(&mut self, runs: &Runs) {
+        self.history.extend(runs.0.iter().cloned());
+    }
+
+    /// `on_select` gets the run's number, the table's name, and the row as a JSON array of one.
+    pub fn mount(
+        &mut self,
+        parent: web_sys::HtmlElement,
+        runs: &Runs,
+        options: &str,
+        on_select: js_sys::Function,
+    ) -> Result<(), JsError> {
+        let options: Options = serde_json::from_str(options)?;
+        let (runs, history) = (runs.0.clone(), std::mem::take(&mut self.history));
+        let mounted = leptos::mount::mount_to(parent, move || view! { <Widget runs history options on_select /> });
+        self.mounted = Some(Box::new(mounted));
+        Ok(())
+    }
+}
+
+#[component]
+fn Widget(
+    runs: Vec<Rc<RunSummary>>,
+    history: Vec<Rc<RunSummary>>,
+    options: Options,
+    on_select: js_sys::Function,
+) -> impl IntoView {
+    let Options { table, rows, page } = options;
+    let (chosen, wanted) = (RwSignal::new(0), RwSignal::new(table));
+    let link = move |place| {
+        Some(format!(
+            "{}{}",
+            page.as_ref()?,
+            Address { run: chosen.get_untracked(), place, ..Address::default() }.fragment()
+        ))
+    };
+    provide_context(Links(Callback::new(link)));
+    let title = match &runs[..] {
+        [run] => view! { <h2 title=run.about.name.clone()>{run.about.name.clone()}</h2> }.into_any(),
+        runs => {
+            let choices =
+                runs.iter().enumerate().map(|(at, run)| view! { <option value=at>{run.about.name.clone()}</option> });
+            let choose = move |change| chosen.set(event_target_value(&change).parse().unwrap_or(0));
+            view! { <select aria-label="Run" on:change=choose>{choices.collect_view()}</select> }.into_any()
+        }
+    };
+    let kept = StoredValue::new_local((runs, history, on_select));
+    let run = move || kept.read_value().0[chosen.get()].clone();
+    let table = Memo::new(move |_| {
+        wanted.get().or_else(|| Some(leading_table(|name| run().tables.contains_key(name))?.name.into()))
+    });
+    let select = Callback::new(move |row: WindowRow| {
+        let (run, table) = (untrack(run), table.get_untracked().unwrap_or_default());
+        let json = run
+            .tables
+            .get(&table)
+            .and_then(|listing| Some(listing.table.write(&[listing.row_of(&row.key)? as u32], Export::Json)));
+        let on_select = kept.read_value().2.clone();
+        _ = on_select.call3(&JsValue::NULL, &chosen.get_untracked().into(), &table.into(), &json.into());
+    });
+    let top_rows = move || {
+        let name = table.get()?;
+        Some(match run().tables.get(&name).cloned() {
+            Some(listing) => view! { <SummaryTable name listing rows on_select=select /> }.into_any(),
+            None => view! { <p class="muted" role="status">"This run has no table “" {name} "”."</p> }.into_any(),
+        })
+    };
+    let tables = move || {
+        let run = run();
+        let choices = run.tables.keys().filter(|name| table_info(name).is_none_or(|info| info.has_tab())).map(|name| {
+            let (value, title) = (name.clone(), table_title(name).to_owned());
+            let name = name.clone();
+            view! { <option value=value prop:selected=move || table.get().as_ref() == Some(&name)>{title}</option> }
+        });
+        choices.collect_view()
+    };
+    view! {
+        <header>{title}<p class="muted">{move || run().about.facts().join(" · ")}</p></header>
+        {move || view! { <SummaryOverview run=run() findings=1 phase_levels=1 /> }}
+        {move || view! { <Trend runs=kept.read_value().1.clone() table=table.get() /> }}
+        {(rows > 0).then_some(top_rows)}
+        <footer>
+            {(rows > 0).then(|| view! {
+                <select aria-label="Table" on:change=move |change| wanted.set(Some(event_target_value(&change)))>{tables}</select>
+            })}
+            {move || {
+                chosen.track();
+                Links::to(Place::default()).map(|href| view! { <a href=href target="_blank" rel="noopener">"Open in tracedrop"</a> })
+            }}
+        </footer>
+    }
+}

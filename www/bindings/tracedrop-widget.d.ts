@@ -1,0 +1,14 @@
+// What wasm-bindgen exports from www/widget.
+
+export default function init(options: {module_or_path: BufferSource}): Promise<unknown>;
+export function styles(): string;
+
+export class Runs {
+  constructor(json: string);
+}
+
+export class Card {
+  addHistory(runs: Runs): void;
+  mount(parent: HTMLElement, runs: Runs, options: string, onSelect: (run: number, table: string, rows: string) => void): void;
+  free(): void;
+}

@@ -1,0 +1,33 @@
+// From files to the summary document, through workers that end when it is done.
+
+import {Pool} from './pool.js';
+
+/**
+ * The digest before, so that twenty widgets start no more workers than one.
+ * @type {Promise<unknown>}
+ */
+let latest = Promise.resolve();
+
+/**
+ * @param {import('./remote.js').Platform} platform
+ * @param {import('./pool.js').Dropped[]} files
+ * @param {import('./pool.js').OpenOptions & {top?: number, also?: string | null}} options
+ * @returns {Promise<string>} the summary document
+ */
+export function digest(platform, files, {top, also, signal, onProgress}) {
+  if (top !== undefined && !(Number.isInteger(top) && top >= 0)) throw new RangeError(`top is ${top}, not a whole number.`);
+  const done = latest.then(async () => {
+    const pool = new Pool(platform);
+    try {
+      const opened = await pool.open(files, {signal, onProgress});
+      // The runs go back as the text they came in, since parsing would round their times.
+      const runs = opened.slice(opened.indexOf('],"runs":[') + '],"runs":'.length, -1);
+      const request = `{"Summary":{"runs":${runs},"top":${top ?? null},"also":${JSON.stringify(also ?? null)}}}`;
+      return JSON.parse(await pool.ask(request, JSON.parse(runs)[0].parts[0][0])).Text;
+    } finally {
+      pool.keepOnly([]);
+    }
+  });
+  latest = done.catch(() => {});
+  return done;
+}

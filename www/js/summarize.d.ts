@@ -1,0 +1,4 @@
+import type {Summarize} from './types.js';
+
+export type * from './types.js';
+export const summarize: Summarize;
