@@ -1,0 +1,9 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  {ignores: ['dist/', 'target/']},
+  js.configs.recommended,
+  // Tests and benchmarks run in Node, and hand functions to a browser.
+  {languageOptions: {globals: {...globals.browser, ...globals.node}}},
+];
