@@ -98,6 +98,8 @@ pub enum Content {
     /// A tree, as a picture.
     Breakdown(Window),
     Histogram(Histogram),
+    /// Even slices of time, whose columns are the start, the end and a value.
+    Series(Window),
     /// The first rows, with a link to the rest.
     Top {
         table: String,

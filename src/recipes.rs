@@ -30,6 +30,18 @@ pub const RECIPES: &[Recipe] = &[
         command: "export KOKKOS_TOOLS_LIBS=libkp_kernel_timer.so KOKKOS_TOOLS_TIMER_BINARY=1\nmpirun ./app",
     },
     Recipe {
+        format: "xspace",
+        title: "JAX and TensorFlow",
+        files: "The .xplane.pb file of each host. GPU, TPU and CPU.",
+        command: "with jax.profiler.trace(\"profile\"):\n    train_step().block_until_ready()",
+    },
+    Recipe {
+        format: "xla-hlo",
+        title: "XLA HLO profile",
+        files: "The log, the hlo_execution_profile_data dump, or both. TensorFlow up to 2.11, on a CPU.",
+        command: "XLA_FLAGS=\"--xla_hlo_profile --xla_dump_to=dump\" python train.py 2> stderr.log",
+    },
+    Recipe {
         format: "trace-event",
         title: "Trace Event JSON",
         files: "From any producer: Chrome, Node.js, VizTracer, Bazel.",

@@ -64,6 +64,14 @@ pub struct PartInfo {
 /// What the user tells an analysis, such as a clock rate, by name.
 pub type Settings = BTreeMap<String, String>;
 
+/// The setting that turns cycles into time, where a file holds no clock rate.
+pub const CLOCK_GHZ: &str = "clock_ghz";
+
+pub fn parse_clock_ghz(text: &str) -> Result<f64, String> {
+    let number = text.trim().to_ascii_lowercase().trim_end_matches("ghz").trim().replace(',', ".").parse().ok();
+    number.filter(|ghz| (0.01..=100.0).contains(ghz)).ok_or_else(|| "Give the rate in GHz, such as 2.4.".into())
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub about: About,

@@ -2,11 +2,15 @@
 
 mod build;
 mod devices;
+mod fold;
 mod kernels;
 mod launches;
+mod ops;
 mod phases;
 mod spans;
 mod summed;
+
+pub use fold::Fold;
 
 use crate::model::Part;
 use crate::protocol::Focus;
@@ -21,6 +25,7 @@ const ANALYSES: &[&[Analysis]] = &[
     devices::ANALYSES,
     build::ANALYSES,
     summed::ANALYSES,
+    ops::ANALYSES,
     spans::ANALYSES, // last, since most parts have spans besides
 ];
 

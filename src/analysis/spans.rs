@@ -27,7 +27,7 @@ fn has_spans(part: &Part) -> bool {
 }
 
 fn has_only_spans(part: &Part) -> bool {
-    has_spans(part) && part.activities.is_empty() && part.build.is_none() && part.timers.is_none()
+    has_spans(part) && part.activities.is_empty() && part.build.is_none() && part.timers.is_none() && part.ops.is_none()
 }
 
 fn totals(part: &Part, _: &Scope) -> Table {

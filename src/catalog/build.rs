@@ -88,7 +88,7 @@ pub const TABLES: &[TableInfo] = &[
         charts: &[Panel {
             title: "Steps running at once in the last run",
             table: "build-activity",
-            shape: Shape::Grid,
+            shape: Shape::Series,
             link: Link::All,
         }],
         ..TableInfo::new(

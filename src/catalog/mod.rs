@@ -3,6 +3,7 @@
 mod build;
 mod gpu;
 mod host;
+mod ops;
 mod timers;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +45,8 @@ pub enum Shape {
     Breakdown,
     /// Of this column.
     Histogram(&'static str),
+    /// The third column over time. The first two bound even slices of it.
+    Series,
 }
 
 /// Which rows of a panel's table belong to the row that is open.
@@ -89,6 +92,7 @@ const FAMILIES: &[&[TableInfo]] = &[
     gpu::TABLES,
     build::TABLES,
     timers::TABLES,
+    ops::TABLES,
     host::TABLES, // last, since most runs have spans besides
 ];
 

@@ -8,7 +8,7 @@ use std::error::Error;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use tracedrop::internal::{RECIPES, printable};
+use tracedrop::internal::{CLOCK_GHZ, RECIPES, Request, parse_clock_ghz, printable};
 use tracedrop::{Export, Grouping, Session};
 
 /// Tells which kernels, phases, templates or instructions take the time in a profiler's output.
@@ -72,6 +72,9 @@ struct Input {
     /// Make all files one run
     #[arg(long)]
     merge: bool,
+    /// The clock rate, for profiles that count cycles and do not hold it
+    #[arg(long, value_name = "GHZ", value_parser = parse_clock_ghz)]
+    clock_ghz: Option<f64>,
 }
 
 #[derive(Args)]
@@ -112,7 +115,11 @@ impl Input {
         let paths: Vec<&Path> = self.paths.iter().map(PathBuf::as_path).collect();
         let session = Session::open_with(&paths, grouping, Session::BUDGET_BYTES, &progress);
         bar.finish_and_clear();
-        Ok(session?)
+        let mut session = session?;
+        for run in session.runs() {
+            run.settings.extend(self.clock_ghz.map(|ghz| (CLOCK_GHZ.into(), ghz.to_string())));
+        }
+        Ok(session)
     }
 }
 
@@ -158,7 +165,7 @@ fn run(command: Command) -> Outcome<String> {
             let run = choose_run(&session, run)?;
             print_notices(&session, [run]);
             let run = session.runs()[run].clone();
-            Ok(session.text(&tracedrop::internal::Request::KokkosJson { run })?)
+            Ok(session.text(&Request::KokkosJson { run })?)
         }
         Command::Table { name, input, output, run } => {
             let mut session = input.open()?;

@@ -88,6 +88,7 @@ fn content(shape: Shape, listing: &Listing, rows: Rows) -> Option<Content> {
     Some(match shape {
         Shape::Grid => Content::Grid { rows, first },
         Shape::Breakdown => Content::Breakdown(listing.breakdown()),
+        Shape::Series => Content::Series(listing.window(&rows.selection, 0, usize::MAX)),
         Shape::Histogram(column) => Content::Histogram(histogram(listing, &rows.selection, column)?),
     })
 }

@@ -7,6 +7,7 @@ mod log_text;
 pub mod protobuf;
 mod saved_summary;
 mod trace_event;
+mod xla;
 
 use crate::input::{Head, Input, Job, Plan};
 use crate::model::Part;
@@ -17,8 +18,10 @@ const FORMATS: &[&[Format]] = &[
     saved_summary::FORMATS,
     cpp_build::FORMATS,
     kokkos::FORMATS,
+    xla::FORMATS,
     trace_event::FORMATS, // after all other JSON, since it tries any that no other wants
     kokkos::LOG_FORMATS,  // logs last, since they are searched to their end
+    xla::LOG_FORMATS,
 ];
 
 pub fn formats() -> impl Iterator<Item = &'static Format> {

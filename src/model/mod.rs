@@ -54,11 +54,13 @@ macro_rules! columns {
 
 mod activities;
 mod build;
+mod ops;
 mod spans;
 mod summed;
 
 pub use activities::{Activities, Activity, ActivityKind, Metric, Metrics};
 pub use build::{Build, BuildUnit, Nest, Nested, Step};
+pub use ops::{CallNode, Cost, Op, Ops, Spent};
 pub use spans::{Mark, Marks, Span, SpanKind, Spans, Track};
 pub use summed::{Phase, Timer, TimerKind, Timers};
 
@@ -84,6 +86,7 @@ pub struct Part {
     /// The recorder notes a framework's operators, so a kernel under none is unattributed.
     pub has_operators: bool,
     pub build: Option<Build>,
+    pub ops: Option<Ops>,
     pub timers: Option<Timers>,
     /// The tree that the file states, which stands in for that of the spans.
     pub phases: Vec<Phase>,
@@ -123,6 +126,7 @@ impl Part {
         let events = self.spans.memory_bytes() + self.marks.memory_bytes() + self.activities.memory_bytes();
         let events = events + self.build.as_ref().map_or(0, Build::memory_bytes);
         let events = events + self.timers.as_ref().map_or(0, |timers| size_of_val(&timers.rows[..]));
+        let events = events + self.ops.as_ref().map_or(0, |ops| size_of_val(&ops.rows[..]));
         events + self.metrics.memory_bytes() + self.strings.memory_bytes()
     }
 }

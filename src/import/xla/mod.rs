@@ -1,0 +1,60 @@
+//! XLA: the HLO execution profile, as a dump and in a log, and XSpace.
+
+mod dump;
+mod execution;
+mod report;
+mod xspace;
+
+use super::log_text::mentions;
+use super::{Format, Imported, Reader};
+use crate::input::{Input, Job, Plan};
+use crate::notice::{Notices, Refusal};
+use execution::Execution;
+
+const DUMP: &str = "hlo-dump";
+const LOG: &str = "hlo-log";
+
+pub const FORMATS: &[Format] = &[
+    Format { plan: Some(xspace::plan), ..Format::new(xspace::FORMAT, xspace::sniff, Reader::Pulling(xspace::read)) },
+    Format { plan: Some(plan), ..Format::new(DUMP, dump::sniff, Reader::Pulling(read)) },
+];
+
+pub const LOG_FORMATS: &[Format] =
+    &[Format::new(LOG, |head| mentions(head, &[report::HEADING_END]).into(), Reader::Pulling(read))];
+
+/// A log has the cycles and the clock, and a dump the exact costs, so they are read together.
+fn plan(plan: &mut Plan) {
+    let has = |format| plan.entries.iter().any(|entry| entry.is(format));
+    if has(LOG) && has(DUMP) {
+        let mut sources = plan.take(|entry| entry.is(LOG));
+        let note = sources.len().to_string();
+        sources.extend(plan.take(|entry| entry.is(DUMP)));
+        plan.planned.jobs.push(Job { note, ..Job::new(&LOG_FORMATS[0], sources) });
+    }
+}
+
+fn read(job: &Job, input: &Input) -> Imported {
+    let logs = job.note.parse().unwrap_or(usize::from(job.format == LOG));
+    let (mut logged, mut dumped, mut refusals) = (Vec::<Execution>::new(), Vec::new(), Vec::<Refusal>::new());
+    for (at, source) in job.sources.iter().enumerate() {
+        let read = input.bytes(source).map_err(Refusal::from).and_then(|bytes| match at < logs {
+            true => report::read(&String::from_utf8_lossy(&bytes), source).map(|found| logged.extend(found)),
+            false => dump::read(&bytes, source).map(|found| dumped.push(found)),
+        });
+        refusals.extend(read.err().map(|refusal| refusal.of(&source.path)));
+    }
+    for execution in &mut logged {
+        execution.take_costs_from(&dumped);
+    }
+    dumped.retain(|dump| !logged.iter().any(|execution| execution.repeats(dump)));
+    let mut parts: Vec<_> = logged.into_iter().chain(dumped).map(Execution::into_part).collect();
+    if parts.is_empty() {
+        return Err(refusals.remove(0));
+    }
+    let mut notices = Notices::default();
+    for Refusal { file, message, .. } in refusals {
+        notices.add_for(&file, "unreadable-file", 1, || format!("It is left out. {message}"));
+    }
+    parts.iter_mut().for_each(|part| part.notices().extend(&notices));
+    Ok(parts)
+}
