@@ -14,6 +14,10 @@ const fn detail(name: &'static str, title: &'static str, about: &'static str) ->
     TableInfo::new(name, title, Role::Detail, about)
 }
 
+const fn excerpt(name: &'static str, of: &'static str, title: &'static str, about: &'static str) -> TableInfo {
+    TableInfo { opens: Some(of), ..detail(name, title, about) }
+}
+
 const INSTANTIATED_BY: Panel = focused("Units that instantiate it", "template-units");
 const INSTANTIATES: Panel = focused("What it instantiates in turn", "template-children");
 
@@ -38,7 +42,7 @@ pub const TABLES: &[TableInfo] = &[
     TableInfo {
         details: &[
             focused("Include chains that bring it in", "include-chains"),
-            matching("What it includes", "includes", &[("includer", "name")]),
+            focused("What it includes", "header-children"),
             focused("Units that parse it", "header-units"),
         ],
         ..TableInfo::new(
@@ -108,11 +112,12 @@ pub const TABLES: &[TableInfo] = &[
     TableInfo::new("includes", "Includes", Role::Supporting, "Each header by the header that includes it."),
     TableInfo::new("build-activity", "Steps at once", Role::Supporting, "Ninja's last run, in even slices."),
     detail("include-chains", "Include chains", "The headers around each header, outermost first."),
-    detail("header-units", "Units", "The units that parse a header."),
-    detail("template-units", "Units", "The units that instantiate a template."),
-    detail("template-children", "Templates", "What a template instantiates directly."),
+    excerpt("header-children", "headers", "Headers", "What a header includes directly."),
+    excerpt("header-units", "units", "Units", "The units that parse a header."),
+    excerpt("template-units", "units", "Units", "The units that instantiate a template."),
+    excerpt("template-children", "templates", "Templates", "What a template instantiates directly."),
     detail("unit-phases", "Phases", "The phases of one unit."),
-    detail("unit-templates", "Templates", "The templates of one unit."),
-    detail("unit-headers", "Headers", "The headers of one unit."),
-    detail("unit-functions", "Functions", "The functions of one unit."),
+    excerpt("unit-templates", "templates", "Templates", "The templates of one unit."),
+    excerpt("unit-headers", "headers", "Headers", "The headers of one unit."),
+    excerpt("unit-functions", "functions", "Functions", "The functions of one unit."),
 ];

@@ -29,6 +29,8 @@ pub struct TableInfo {
     pub charts: &'static [Panel],
     /// Shown under the values of a row that is opened.
     pub details: &'static [Panel],
+    /// For a table that is built for an open row: the table in which its own rows have the same keys, and open.
+    pub opens: Option<&'static str>,
 }
 
 /// A block to show where the run has its table.
@@ -61,7 +63,7 @@ pub enum Link {
 
 impl TableInfo {
     const fn new(name: &'static str, title: &'static str, role: Role, about: &'static str) -> Self {
-        Self { name, title, about, role, lead: 0, charts: &[], details: &[] }
+        Self { name, title, about, role, lead: 0, charts: &[], details: &[], opens: None }
     }
 
     pub fn has_tab(&self) -> bool {

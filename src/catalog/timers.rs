@@ -32,6 +32,12 @@ pub const TABLES: &[TableInfo] = &[
             "Each process of the job. The timer does not store MPI ranks, so each is named by its file.",
         )
     },
-    TableInfo::new("process-kernels", "Kernels", Role::Detail, "The kernels of one rank."),
-    TableInfo::new("process-times", "Ranks", Role::Detail, "One kernel or region on each rank."),
+    TableInfo {
+        opens: Some("kernels"),
+        ..TableInfo::new("process-kernels", "Kernels", Role::Detail, "The kernels of one rank.")
+    },
+    TableInfo {
+        opens: Some("processes"),
+        ..TableInfo::new("process-times", "Ranks", Role::Detail, "One kernel or region on each rank.")
+    },
 ];

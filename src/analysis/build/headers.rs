@@ -77,3 +77,7 @@ pub fn units(part: &Part, scope: &Scope) -> Table {
     let unit = unit_of(part).expect("it applies to units");
     tally::in_unit("header-units", unit, &unit.headers, is_open(part, scope))
 }
+
+pub fn children(part: &Part, scope: &Scope) -> Table {
+    tally::inside("header-children", ["Header", CALLS], part, nest_of(part), is_open(part, scope))
+}

@@ -38,6 +38,7 @@ pub const ANALYSES: &[Analysis] = &[
     table("unit-headers", has_headers, |part, _| headers::headers("unit-headers", part)),
     table("includes", has_headers, headers::includes),
     table("include-chains", has_headers, headers::chains),
+    table("header-children", has_headers, headers::children),
     table("header-units", has_headers, headers::units),
     table("functions", has_functions, |part, _| functions::functions("functions", part)),
     table("unit-functions", has_functions, |part, _| functions::functions("unit-functions", part)),

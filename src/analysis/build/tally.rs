@@ -1,9 +1,10 @@
 //! Adds up nested spans, so that time inside a span of the same row is not counted again.
 
-use crate::model::{BuildUnit, Nested};
+use crate::model::{BuildUnit, Nested, Part};
 use crate::row;
 use crate::strings::StringId;
 use crate::table::{Column, Order, Table, Unit, Value};
+use foldhash::HashMap;
 
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
@@ -82,5 +83,32 @@ pub fn in_unit(name: &str, unit: &BuildUnit, nest: &[Nested], mut is_wanted: imp
     if let Some(found) = tally(nest, |name| usize::from(is_wanted(name))).get(1) {
         table.push(row![&unit.name, found.total, found.own, found.calls, unit.total_ns, &unit.trace]);
     }
+    table
+}
+
+/// What lies directly inside the spans for which `is_wanted` holds.
+pub fn inside(
+    name: &str,
+    [label, calls]: [&str; 2],
+    part: &Part,
+    nest: &[Nested],
+    mut is_wanted: impl FnMut(StringId) -> bool,
+) -> Table {
+    let columns = [
+        Column::key("name", label, Unit::Name),
+        Column::total("Inclusive"),
+        Column::share("total_ns"),
+        Column::sum("calls", calls, Unit::Count),
+        Column::sum("units", "Units", Unit::Count),
+    ];
+    let mut children = HashMap::<StringId, (i64, u64)>::default();
+    walk(nest, |span, around| {
+        if around.last().is_some_and(|&parent| is_wanted(parent)) {
+            let (total, calls) = children.entry(span.name).or_default();
+            (*total, *calls) = (total.saturating_add(span.duration), *calls + 1);
+        }
+    });
+    let mut table = Table::new(name, Order::descending("total_ns"), columns);
+    children.into_iter().for_each(|(name, (total, calls))| table.push(row![part.strings.text(name), total, calls, 1]));
     table
 }

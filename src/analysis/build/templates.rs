@@ -1,6 +1,6 @@
 //! Instantiations by name, by template and by namespace.
 
-use super::tally::{self, tally, walk};
+use super::tally::{self, tally};
 use super::template_names::Shape;
 use super::unit_of;
 use crate::analysis::Scope;
@@ -8,7 +8,6 @@ use crate::model::{Nested, Part};
 use crate::row;
 use crate::strings::{StringId, Strings};
 use crate::table::{Column, Merge, Order, Table, Unit};
-use foldhash::HashMap;
 
 const CALLS: &str = "Instantiations";
 
@@ -113,23 +112,6 @@ pub fn units(part: &Part, scope: &Scope) -> Table {
     tally::in_unit("template-units", unit, &unit.templates, belongs(part, scope))
 }
 
-/// What is instantiated directly inside the open row's instantiations.
 pub fn children(part: &Part, scope: &Scope) -> Table {
-    let columns = [
-        Column::key("name", "Template", Unit::Name),
-        Column::total("Inclusive"),
-        Column::share("total_ns"),
-        Column::sum("calls", CALLS, Unit::Count),
-        Column::sum("units", "Units", Unit::Count),
-    ];
-    let (mut belongs, mut children) = (belongs(part, scope), HashMap::<StringId, (i64, u64)>::default());
-    walk(nest_of(part), |span, around| {
-        if around.last().is_some_and(|&parent| belongs(parent)) {
-            let (total, calls) = children.entry(span.name).or_default();
-            (*total, *calls) = (total.saturating_add(span.duration), *calls + 1);
-        }
-    });
-    let mut table = Table::new("template-children", Order::descending("total_ns"), columns);
-    children.into_iter().for_each(|(name, (total, calls))| table.push(row![part.strings.text(name), total, calls, 1]));
-    table
+    tally::inside("template-children", ["Template", CALLS], part, nest_of(part), belongs(part, scope))
 }

@@ -6,7 +6,9 @@ use crate::state::{Shown, state};
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedrop::internal::{Block, Cell, Content, Place, Run, Window, counted, table_title};
-use tracedrop_ui::{Address, Breakdown, Facts, Findings, HistogramChart, Links, Sheet, SheetEvent, Totals};
+use tracedrop_ui::{
+    Address, Breakdown, Facts, Findings, HistogramChart, Links, SeriesChart, Sheet, SheetEvent, Totals,
+};
 
 #[component]
 pub fn ScreenView(shown: Shown) -> impl IntoView {
@@ -38,6 +40,7 @@ fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Bl
         }
         Content::Breakdown(window) => view! { <Breakdown window levels=6 /> }.into_any(),
         Content::Histogram(histogram) => view! { <HistogramChart histogram /> }.into_any(),
+        Content::Series(window) => view! { <SeriesChart window /> }.into_any(),
         Content::Top { table, window } => view! { <Top table window /> }.into_any(),
         Content::Grid { rows, first } => {
             let is_main = place.row.is_none() && place.table.as_ref() == Some(&rows.table);

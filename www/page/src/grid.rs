@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use std::sync::Arc;
 use tracedrop::Export;
-use tracedrop::internal::{Place, Reply, Request, Rows, Run, Selection, Window, counted, table_title};
+use tracedrop::internal::{Place, Reply, Request, Rows, Run, Selection, Window, counted, table_info, table_title};
 use tracedrop_ui::{Sheet, SheetEvent};
 
 /// As in the style sheet, for the header too.
@@ -69,12 +69,16 @@ pub fn Grid(
         SheetEvent::Sort(sort) => change(&|selection| selection.sort = Some(sort.clone())),
         SheetEvent::Toggle(row) => selection.write().toggle(row.key),
         SheetEvent::Point(place, _) => pointed.set(Some(place)),
-        SheetEvent::Open(row) if source.read_value().1.focus.is_none() => {
-            let address =
-                state.address.read_untracked().at(Place { table: Some(table.get_value()), row: Some(row.key) });
-            state.go(address, false);
+        SheetEvent::Open(row) => {
+            let opened = match source.read_value().1.focus {
+                Some(_) => table_info(&table.read_value()).and_then(|info| info.opens).map(String::from),
+                None => Some(table.get_value()),
+            };
+            if opened.is_some() {
+                let address = state.address.read_untracked().at(Place { table: opened, row: Some(row.key) });
+                state.go(address, false);
+            }
         }
-        SheetEvent::Open(_) => {}
     });
     let on_key = move |key: KeyboardEvent| {
         let (at, page) = (pointed.get_untracked(), scroller.fitting.get_untracked());

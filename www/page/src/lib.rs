@@ -5,6 +5,7 @@ mod blocks;
 mod grid;
 mod host;
 mod report;
+mod run_extras;
 mod run_view;
 mod start;
 mod state;

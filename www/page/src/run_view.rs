@@ -2,6 +2,7 @@
 
 use crate::blocks::ScreenView;
 use crate::report::report;
+use crate::run_extras::RunExtras;
 use crate::state::state;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
@@ -59,6 +60,7 @@ fn Heading(run: Arc<Run>) -> impl IntoView {
         <div class="heading">
             <div><h1>{run.about.name.clone()}</h1><p class="muted">{facts.join(" · ")}</p></div>
             <div class="actions">
+                <RunExtras run=run.clone() />
                 {split}
                 {save("Save summary", "Every aggregate table, as JSON that opens here again", None, "summary.json", Ok)}
                 {save("Save for a dashboard", "The top rows of each table, as a few kilobytes of JSON", Some(DASHBOARD_ROWS), "dashboard.json", Ok)}

@@ -5,6 +5,7 @@ mod breakdown;
 mod histogram;
 mod notes;
 mod numbers;
+mod series;
 mod sheet;
 mod summary;
 
@@ -13,6 +14,7 @@ pub use breakdown::Breakdown;
 pub use histogram::HistogramChart;
 pub use notes::{Findings, NoticeList};
 pub use numbers::{Facts, Totals};
+pub use series::SeriesChart;
 pub use sheet::{Sheet, SheetEvent, next_sort};
 pub use summary::{RunSummary, SummaryOverview, SummaryTable};
 

@@ -158,7 +158,8 @@ impl Capture {
             plane.events(file, line, self, |_, event| _ = modules.insert(event.name))?;
         }
         for module in modules {
-            self.programs.name(&self.part.strings.text(module).to_owned(), &mut self.part.strings);
+            let name = self.part.strings.text(module).to_owned();
+            self.programs.name(&name, &mut self.part.strings);
         }
         for line in named("XLA Ops") {
             let mut executions = op_sums::Executions::new();
