@@ -34,6 +34,11 @@ mod strings;
 mod summary;
 mod table;
 
+/// The browser's first engine reads only the commonest input, plain PyTorch traces and summaries, to be a small
+/// download. Where this is false, the linker drops everything else.
+#[cfg(feature = "readers")]
+const IS_FULL: bool = cfg!(feature = "sqlite");
+
 pub use notice::Notice;
 pub use run::Grouping;
 #[cfg(feature = "cli")]

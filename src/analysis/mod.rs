@@ -44,8 +44,11 @@ pub struct Analysis {
     pub build: fn(&Part, &Scope) -> Table,
 }
 
+const FIRST_ENGINE_ANALYSES: &[&[Analysis]] =
+    &[kernels::ANALYSES, launches::ANALYSES, devices::ANALYSES, spans::ANALYSES];
+
 fn analyses() -> impl Iterator<Item = &'static Analysis> {
-    ANALYSES.iter().copied().flatten()
+    const { if crate::IS_FULL { ANALYSES } else { FIRST_ENGINE_ANALYSES } }.iter().copied().flatten()
 }
 
 pub fn tables_of(part: &Part) -> Vec<String> {

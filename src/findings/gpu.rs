@@ -47,7 +47,7 @@ fn exposed_communication(evidence: &Evidence) -> Option<Finding> {
     let (exposed, all, span) = (sum("communication_exposed_ns")?, sum("communication_ns")?, sum("span_ns")?);
     let share = Some(exposed * 100.0 / span).filter(|&share| share >= EXPOSED_THRESHOLD_PCT)?;
     let sentence = format!(
-        "Communication runs with no compute beside it for {} ({} of GPU time); compute hides only {} of all communication.",
+        "Communication runs with no compute beside it for {} ({} of GPU time); compute hides {} of all communication.",
         duration(exposed),
         percent(share),
         percent((all - exposed) * 100.0 / all),

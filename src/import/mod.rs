@@ -24,8 +24,10 @@ const FORMATS: &[&[Format]] = &[
     xla::LOG_FORMATS,
 ];
 
+const FIRST_ENGINE_FORMATS: &[&[Format]] = &[saved_summary::FORMATS, trace_event::FIRST_ENGINE_FORMATS];
+
 pub fn formats() -> impl Iterator<Item = &'static Format> {
-    FORMATS.iter().copied().flatten()
+    const { if crate::IS_FULL { FORMATS } else { FIRST_ENGINE_FORMATS } }.iter().copied().flatten()
 }
 
 pub struct Format {

@@ -18,7 +18,7 @@ impl Codec {
     pub(super) fn sniff(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] if crate::IS_FULL => Some(Self::Zstd),
             _ => None,
         }
     }
@@ -27,7 +27,8 @@ impl Codec {
         match self {
             Self::Gzip => Box::new(MultiGzDecoder::new(packed)),
             Self::Deflate => Box::new(DeflateDecoder::new(packed)),
-            Self::Zstd => Box::new(zstd_reader(packed)),
+            Self::Zstd if crate::IS_FULL => Box::new(zstd_reader(packed)),
+            Self::Zstd => Box::new(io::empty()),
         }
     }
 }

@@ -77,6 +77,8 @@ pub struct Planned {
     pub refusals: Vec<Refusal>,
     /// About the drop as a whole. Every run of it carries them.
     pub notices: Notices,
+    /// The first engine met a file that it does not know, and gave up. The full engine must plan anew.
+    pub needs_full_engine: bool,
 }
 
 impl Plan<'_> {
@@ -84,6 +86,9 @@ impl Plan<'_> {
         let mut plan = Plan { input, entries: Vec::new(), planned: Planned::default() };
         for file in files {
             plan.add(file, 0);
+            if plan.planned.needs_full_engine {
+                return plan.planned;
+            }
         }
         if plan.entries.len() > MOST_FILES {
             let message = format!("There are more files than the limit of {MOST_FILES}. Give a smaller folder.");
@@ -128,7 +133,7 @@ impl Plan<'_> {
             return self.unpack(source, layers + 1);
         }
         let broke_off = !self.input.take_damage().is_empty();
-        if let Some(archive) = Archive::sniff(&bytes) {
+        if let Some(archive) = Archive::sniff(&bytes).filter(|_| crate::IS_FULL) {
             let files = archive.list(self.input, source, &mut self.planned.notices)?;
             if files.is_empty() {
                 return Err(Refusal::unreadable("This archive holds no file that can be unpacked. Pack it again."));
@@ -146,6 +151,7 @@ impl Plan<'_> {
                 Sniff::No => {}
             }
         }
+        self.planned.needs_full_engine = !crate::IS_FULL && !bytes.is_empty() && !lookalike::is_unrelated(&bytes);
         match fallback {
             None if broke_off => Err(Refusal::unreadable("Its compressed data is cut off or damaged. Copy it again.")),
             None => Err(lookalike::refuse(&head)),

@@ -90,12 +90,15 @@ export class Pool {
     signal?.addEventListener('abort', dismiss);
     try {
       const listing = JSON.stringify(files.map(({path, size}) => [path, size]));
-      const {planned, unpacked} = await crew[0].live.call('plan', listing);
+      let {planned, unpacked} = await crew[0].live.call('plan', listing);
+      const isFull = JSON.parse(planned).needs_full_engine;
+      if (isFull) {
+        crew.splice(0, 1, new Holder(this.#hire, roots, true))[0].close();
+        ({planned, unpacked} = await crew[0].live.call('plan', listing));
+      }
       roots.push(...unpacked);
       /** @type {Job[]} */
       const jobs = JSON.parse(planned).jobs;
-      const isFull = jobs.some((job) => job.needs_sqlite);
-      if (isFull) crew.pop()?.close();
       const wanted = Math.max(1, Math.min(jobs.length, this.#platform.cores, MOST_WORKERS));
       while (crew.length < wanted) crew.push(new Holder(this.#hire, roots, isFull));
 

@@ -45,7 +45,7 @@ export class Remote {
 
   /**
    * @param {Platform} platform
-   * @param {boolean} isFull whether it runs the engine that has the large readers too
+   * @param {boolean} isFull whether it runs the engine that reads every format
    */
   constructor(platform, isFull) {
     this.isFull = isFull;

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{path: string, root: number, offset: number, size: number}} Source
- * @typedef {{sources: Source[], needs_sqlite: boolean}} Job
+ * @typedef {{sources: Source[]}} Job
  */
 
 /**

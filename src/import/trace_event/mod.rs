@@ -22,12 +22,16 @@ pub const FORMATS: &[Format] = &[
     Format { plan: Some(super::cpp_build::plan), ..Format::new("trace-event", sniff, Reader::Streaming(begin)) },
 ];
 
+pub const FIRST_ENGINE_FORMATS: &[Format] = &[Format::new("trace-event", pytorch::sniff, Reader::Streaming(begin))];
+
 /// Each recognises its producer in a parsed trace, says so, and gives the part its meaning.
 const DIALECTS: &[fn(&mut Trace) -> bool] = &[
     clang::interpret,
     kokkos::interpret,
     pytorch::interpret, // one line a dialect
 ];
+
+const FIRST_ENGINE_DIALECTS: &[fn(&mut Trace) -> bool] = &[pytorch::interpret];
 
 fn sniff(head: &Head) -> Sniff {
     match head.text_start().first() {
@@ -79,7 +83,9 @@ impl Stream for TraceStream {
         trace.part.notices().extend(&outcome.notices);
         clang::refuse_if_cut(&trace)?;
         trace.close();
-        DIALECTS.iter().any(|interpret| interpret(&mut trace));
+        const { if crate::IS_FULL { DIALECTS } else { FIRST_ENGINE_DIALECTS } }
+            .iter()
+            .any(|interpret| interpret(&mut trace));
         let mut part = trace.part;
         if part.build.is_none() && part.spans.is_empty() && part.activities.is_empty() && part.marks.is_empty() {
             part.notices()

@@ -5,6 +5,8 @@ mod attribution;
 use super::collect::Trace;
 use super::scanner::Event;
 use super::token::{Kind, Token};
+use crate::import::Sniff;
+use crate::input::Head;
 use crate::model::{Activity, ActivityKind, Part, Span, SpanKind};
 use crate::strings::StringId;
 use crate::table::Unit;
@@ -182,6 +184,12 @@ impl Kineto {
         part.activities.push(activity);
         self.correlations.push(correlation);
     }
+}
+
+/// Says yes only to what can be no other producer's.
+pub fn sniff(head: &Head) -> Sniff {
+    let is_kineto = ["\"schemaVersion\"", "\"deviceProperties\"", "\"cpu_op\""].iter().any(|key| head.contains(key));
+    (head.text_start().starts_with(b"{") && head.contains("\"traceEvents\"") && is_kineto).into()
 }
 
 pub fn interpret(trace: &mut Trace) -> bool {
