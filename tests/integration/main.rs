@@ -1,3 +1,10 @@
 //! Tests through the public API and the command line. They form one program, which links once.
 
+mod command_line;
+mod gpu_time;
+mod inputs;
+mod pytorch_corpus;
+mod summaries;
 mod support;
+mod trace_events;
+mod traces;

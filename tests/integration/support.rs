@@ -27,7 +27,7 @@ impl Scratch {
 }
 
 /// The runs of some files. The methods speak of the first run.
-pub struct Opened(pub Session, pub Option<Scratch>);
+pub struct Opened(pub Session, #[expect(dead_code, reason = "it keeps the files alive")] pub Option<Scratch>);
 
 pub fn open(paths: &[impl AsRef<Path>]) -> Opened {
     Opened(Session::open(paths, Grouping::Together).unwrap(), None)

@@ -1,0 +1,114 @@
+//! The summary document: saved, cut, merged and opened again.
+
+use crate::support::{Scratch, fixture, open, open_bytes, refusal};
+use crate::traces::*;
+use serde_json::{Value, json};
+
+fn sum(rows: &[Value], id: &str) -> i64 {
+    rows.iter().filter_map(|row| row[id].as_i64()).sum()
+}
+
+#[test]
+fn a_summary_opens_as_what_it_was_made_from() {
+    let mut original = open_bytes(trace(&random_events(4)));
+    let saved = original.0.summary_json(None).unwrap();
+    let sorted_keys = serde_json::to_string_pretty(&serde_json::from_str::<Value>(&saved).unwrap()).unwrap();
+    for text in [&saved, &sorted_keys] {
+        let mut again = open_bytes(text);
+        assert_eq!(again.0.summary_json(None).unwrap(), saved);
+        assert_eq!(again.rows("kernels"), original.rows("kernels"));
+        assert!(again.rows("launches").is_empty());
+    }
+}
+
+#[test]
+fn a_cut_table_keeps_the_rest_as_one_row() {
+    let mut original = open_bytes(trace(&random_events(5)));
+    let (mut cut, whole) = (open_bytes(original.0.summary_json(Some(3)).unwrap()), original.rows("kernels"));
+    let rows = cut.rows("kernels");
+    assert_eq!(
+        (&rows[..3], &rows[3]["name"], &rows[3]["calls"]),
+        (&whole[..3], &json!("(the rest)"), &json!(sum(&whole[3..], "calls")))
+    );
+    assert_eq!((rows.len(), sum(&rows, "total_ns")), (4, sum(&whole, "total_ns")));
+    assert_eq!(cut.summary()["totals"], original.summary()["totals"]);
+    assert_eq!(cut.rows("phases"), original.rows("phases"));
+}
+
+#[test]
+fn a_large_tree_is_cut_and_still_adds_up() {
+    let pair = |at: u32| {
+        [
+            host("", &format!("outer{}", at % 20), f64::from(at) * 500.0, 400.0, ""),
+            host("", &format!("inner{at}"), f64::from(at) * 500.0, f64::from(at), ""),
+        ]
+    };
+    let mut original = open_bytes(trace(&(1..300).flat_map(pair).collect::<Vec<_>>()));
+    let rows = open_bytes(original.0.summary_json(Some(5)).unwrap()).rows("phases");
+    assert_eq!((rows.len(), sum(&rows, "self_ns")), (120, 299 * 400_000));
+}
+
+#[test]
+fn summaries_of_ranks_merge_into_the_totals_of_their_traces() {
+    for top in [None, Some(4)] {
+        let (traces, summaries) = (Scratch::new(), Scratch::new());
+        for at in 0..3 {
+            let path = traces.write(&format!("{at}.json"), rank(at, 3, &random_events(at.into())));
+            summaries.write(&format!("{at}.json"), open(&[path]).0.summary_json(top).unwrap());
+        }
+        let (mut together, mut merged) = (open(&[traces.path()]), open(&[summaries.path()]));
+        for key in ["totals", "ranks", "findings"] {
+            assert_eq!(merged.summary()[key], together.summary()[key]);
+        }
+        let (exact, rows) = (together.rows("kernels"), merged.rows("kernels"));
+        assert_eq!(sum(&rows, "total_ns"), sum(&exact, "total_ns"));
+        for row in rows.iter().filter(|row| row["name"] != "(the rest)") {
+            let exact = exact.iter().find(|exact| exact["name"] == row["name"]).unwrap();
+            assert_eq!(row["total_ns"], exact["total_ns"], "no row may be short");
+            assert!(
+                row["median_ns"].is_null() || row["median_ns"] == exact["median_ns"],
+                "a percentile is exact or unknown"
+            );
+        }
+    }
+}
+
+#[test]
+fn merging_is_associative() {
+    for seed in 0..8 {
+        let folder = Scratch::new();
+        let ranks =
+            [0, 1, 2].map(|at| folder.write(&format!("{at}"), rank(at, 3, &random_events(seed * 3 + u64::from(at)))));
+        let merged = |pair: [usize; 2], last: usize| {
+            let first = folder.write("pair", open(&pair.map(|at| &ranks[at])).0.summary_json(None).unwrap());
+            let mut run = open(&[&first, &ranks[last]]);
+            let kernels = run.columns("kernels", &["name", "calls", "total_ns", "mean_ns", "min_ns", "max_ns"]);
+            (kernels, ["phases", "devices", "operators", "spans"].map(|table| run.rows(table)))
+        };
+        assert_eq!(merged([0, 1], 2), merged([1, 2], 0), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_stored_version_1_file_opens_whole() {
+    let path = fixture("summary-v1.json");
+    let stored: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    let opened = open(&[path]).summary();
+    for key in ["name", "format", "ranks", "date", "notices", "totals", "findings"] {
+        assert_eq!(opened[key], stored["runs"][0][key]);
+    }
+    for (name, table) in stored["runs"][0]["tables"].as_object().unwrap() {
+        assert_eq!(opened["tables"][name]["rows"], table["rows"], "{name}");
+    }
+}
+
+#[test]
+fn a_newer_or_damaged_summary_is_refused_by_name() {
+    assert!(
+        refusal(r#"{"tracedrop": 2, "runs": 0}"#)
+            .contains("format version 2, and this release of tracedrop reads version 1")
+    );
+    let saved = open_bytes(trace(&[kernel("a", 1.0, 1.0)])).0.summary_json(None).unwrap();
+    assert!(refusal(&saved[..saved.len() / 2]).contains("summary is damaged"));
+    assert!(refusal(saved.replace(r#"[["a","#, "[[")).contains("does not fit its columns"));
+}
