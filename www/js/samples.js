@@ -31,9 +31,10 @@ const COPY = ['aten::copy_', `[${TOKENS}, ${TOKENS}]`, 'Memcpy HtoD (Pageable ->
 
 /**
  * One rank of a data-parallel training job, as PyTorch's profiler would write it.
- * @param {{rank?: number, ranks?: number, steps?: number, loadingUs?: number}} options
+ * `slowdown` multiplies the time of its matrix products.
+ * @param {{rank?: number, ranks?: number, steps?: number, loadingUs?: number, slowdown?: number}} options
  */
-export function trainingTrace({rank = 0, ranks = 1, steps = 6, loadingUs = 24_000} = {}) {
+export function trainingTrace({rank = 0, ranks = 1, steps = 6, loadingUs = 24_000, slowdown = 1} = {}) {
   /** @type {object[]} */
   const events = [];
   let seed = 1 + rank;
@@ -57,7 +58,7 @@ export function trainingTrace({rank = 0, ranks = 1, steps = 6, loadingUs = 24_00
   const launch = ([operator, shapes, name, micros, blocks, registers], stream = 7) => {
     const call = () => span('cuda_runtime', blocks ? 'cudaLaunchKernel' : 'cudaMemcpyAsync', () => {}, {correlation: ++correlation});
     span('cpu_op', operator, stream === 7 ? call : () => span('user_annotation', 'nccl:all_reduce', call), {'Input Dims': JSON.parse(shapes)});
-    const [ts, dur] = [round(Math.max(now, streamFree[stream], streamFree[7]) + 1.5), round(jitter(micros))];
+    const [ts, dur] = [round(Math.max(now, streamFree[stream], streamFree[7]) + 1.5), round(jitter(micros) * (name.startsWith(GEMM) ? slowdown : 1))];
     const shape = blocks ? {grid: [blocks, 1, 1], block: [128, 1, 1], 'registers per thread': registers} : {bytes: 16 << 20};
     const args = {device: rank, stream, correlation, ...shape};
     events.push({ph: 'X', cat: blocks ? 'kernel' : 'gpu_memcpy', name, pid: rank, tid: stream, ts, dur, args});

@@ -1,0 +1,73 @@
+// Trace Event files in the page, beside Perfetto UI.
+
+import assert from 'node:assert/strict';
+import {writeFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {RUNS, SHARED, cached, generate, load, timeToReady, withPage} from './harness.mjs';
+
+/**
+ * A real trace, repeated in time up to a size.
+ * @param {string} source
+ * @param {number} megabytes
+ */
+export const grown = (source, megabytes, suffix = '') =>
+  cached(`${source}-${megabytes}.json${suffix}`, (path) =>
+    JSON.parse(generate('grow_trace.py', join(SHARED, 'corpus/pytorch', source, 'trace.json.gz'), path, String(megabytes))),
+  );
+
+const millionNames = () =>
+  cached('million-names.json', (path) => {
+    const event = (/** @type {unknown} */ _, /** @type {number} */ at) =>
+      `{"ph":"X","cat":"kernel","name":"kernel_${at}","pid":0,"tid":7,"ts":${at * 2000},"dur":${(1e6 - at) / 1000},"args":{"stream":7}}`;
+    writeFileSync(path, `{"traceEvents":[\n${Array.from({length: 1e6}, event).join(',\n')}]}`);
+    return {launch_count: 1e6, total_kernel_ns: (1e6 * (1e6 + 1)) / 2};
+  });
+
+/**
+ * Loads a trace while watching the page's own thread, and then scrolls its kernels to the last row.
+ * @param {string} path
+ */
+const smoothness = (path) =>
+  withPage(async (page) => {
+    const pauses = await page.evaluateHandle(() => {
+      const seen = {longest: 0, last: performance.now()};
+      setInterval(() => ([seen.longest, seen.last] = [Math.max(seen.longest, performance.now() - seen.last), performance.now()]), 4);
+      return seen;
+    });
+    await timeToReady(page, path);
+    const pause = await pauses.evaluate(({longest}) => longest);
+    await page.getByRole('tab', {name: 'Kernels'}).click();
+    const scroll = await page.locator('.grid').evaluate(async (grid) => {
+      const [start, last] = [performance.now(), grid.querySelector('table')?.ariaRowCount];
+      grid.scrollTop = grid.scrollHeight;
+      while (!grid.querySelector(`tr[aria-rowindex="${last}"]`)) await new Promise(requestAnimationFrame);
+      return performance.now() - start;
+    });
+    return {'Longest pause of the page': `${Math.round(pause)} ms`, 'Scroll to the last kernel': `${Math.round(scroll)} ms`};
+  });
+
+export default async function () {
+  /** @type {[string, () => Promise<{path: string, facts: any}>, number][]} */
+  const cases = [
+    ['A100 training, 100 MB', () => grown('a100-ddp-nccl', 100), RUNS],
+    ['the same, gzipped', () => grown('a100-ddp-nccl', 100, '.gz'), RUNS],
+    // Perfetto takes a minute for each run of these.
+    ['A100 training, 1 GB', () => grown('a100-ddp-nccl', 1000), 1],
+    ['B200 vLLM, 100 MB', () => grown('b200-vllm', 100), 1],
+    ['a million kernel names, 110 MB', millionNames, 1],
+  ];
+  const rows = [];
+  for (const [name, make, peerRuns] of cases) {
+    const {path, facts} = await make();
+    const [ours, theirs] = [await load('tracedrop', path), await load('perfetto', path, peerRuns)];
+    assert.deepEqual([ours.details.launches, ours.details.kernel_ns].map(Number), [facts.launch_count, facts.total_kernel_ns]);
+    rows.push({
+      Trace: name,
+      tracedrop: `${ours.seconds} s, +${ours.mib} MiB`,
+      'Perfetto UI': `${theirs.seconds} s, +${theirs.mib} MiB`,
+      'Times as fast': (theirs.seconds / ours.seconds).toFixed(1),
+      ...(await smoothness(path)),
+    });
+  }
+  return rows;
+}

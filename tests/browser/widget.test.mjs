@@ -1,0 +1,190 @@
+// The widget on a dashboard of another origin than its script's, both under the strict policy.
+
+import assert from 'node:assert/strict';
+import {execSync} from 'node:child_process';
+import {cpSync, readFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {after, test} from 'node:test';
+import {gzipSync} from 'node:zlib';
+import {serve} from '../../scripts/serve.js';
+import {trainingTrace} from '../../www/js/samples.js';
+import {example} from './docs.mjs';
+import {DIST, POLICY, ROOT, rows, scratch, settled, site, totals, tracedrop, visit, write} from './harness.mjs';
+
+const cors = {'access-control-allow-origin': '*'};
+const scripts = await serve(DIST, {headers: cors});
+const policy = POLICY.replace(/(script|connect)-src/g, `$& ${scripts.origin}`) + `; frame-src ${scripts.origin}`;
+const host = await serve(scratch, {headers: {...cors, 'content-security-policy': policy}});
+const lenientHost = await serve(scratch);
+after(() => [scripts, host, lenientHost].forEach((server) => server.close()));
+
+write('traces/train.json', trainingTrace());
+write('trace.json.gz', gzipSync(trainingTrace({steps: 2})));
+execSync(example('embedding.md', '--top 50'), {cwd: scratch, env: {PATH: `${join(ROOT, 'target/release')}:${process.env.PATH}`}});
+const {kernel_ns: summaryNs} = JSON.parse(readFileSync(join(scratch, 'summary.json'))).runs[0].totals;
+const {kernel_ns: traceNs} = JSON.parse(tracedrop('summary', join(scratch, 'trace.json.gz'), '--json')).runs[0].totals;
+const SCRIPT = `<script type="module" src="${scripts.origin}/widget.js"></script>`;
+
+let pages = 0;
+function dashboard(t, body, {origin = host.origin, ...options} = {}) {
+  write(`${++pages}.html`, `<!doctype html><meta charset="utf-8"><link rel="icon" href="favicon">${body}`);
+  return visit(t, `${origin}/${pages}.html`, {origins: [origin, host.origin, scripts.origin, site.origin], ...options});
+}
+
+const tag = (attributes) => `<tracedrop-summary ${attributes}></tracedrop-summary>`;
+const ready = (within) => within.locator('tracedrop-summary[data-state=ready]').waitFor();
+const set = (page, name, value) => page.locator('tracedrop-summary').evaluate((widget, pair) => widget.setAttribute(...pair), [name, value]);
+const engineDownloads = (page) => page.requested.filter((url) => /engine.*\.wasm$/.test(url)).length;
+
+test('the one tag of the docs shows a summary without the engine, and links to the full page', async (t) => {
+  const page = await dashboard(t, example('embedding.md', '<script', scripts.origin));
+  await ready(page);
+  assert.equal((await totals(page)).kernel_ns, summaryNs);
+  assert.match(await page.locator('[data-table=phases]').innerText(), /Compute/);
+  assert.equal((await rows(page, 'kernels')).length, 5);
+  await page.getByRole('button', {name: 'Calls'}).click();
+  await page.locator('th[data-column=calls][aria-sort=descending]').waitFor();
+  assert.equal((await rows(page, 'kernels'))[0].calls, '144');
+  assert.deepEqual([page.requested.filter((url) => url.includes('engine')), page.workers()], [[], []]);
+  const [full] = await Promise.all([page.context().waitForEvent('page'), page.getByRole('link', {name: 'Open in tracedrop'}).click()]);
+  assert.equal(await settled(full), 'ready');
+  assert.equal((await totals(full)).kernel_ns, summaryNs);
+});
+
+test('attributes are live, and any table of a raw trace can be shown', async (t) => {
+  const page = await dashboard(t, SCRIPT + tag('src="summary.json"'));
+  await ready(page);
+  await set(page, 'src', 'trace.json.gz');
+  await ready(page);
+  assert.equal((await totals(page)).kernel_ns, traceNs);
+  await set(page, 'rows', '3');
+  await set(page, 'table', 'launches');
+  assert.deepEqual((await rows(page, 'launches')).map(({id}) => id), ['0', '1', '2']);
+  await set(page, 'table', 'nothing');
+  await page.getByText('This run has no table “nothing”.').waitFor();
+});
+
+test('twenty widgets share one engine', async (t) => {
+  const page = await dashboard(t, SCRIPT + tag('src="trace.json.gz"').repeat(20));
+  await page.locator('tracedrop-summary[data-state=ready]').nth(19).waitFor();
+  assert.equal(await page.locator(`[data-total=kernel_ns][data-value="${traceNs}"]`).count(), 20);
+  assert.equal(engineDownloads(page), 1);
+});
+
+test('the JavaScript of the docs loads a trace and hears a selection', async (t) => {
+  write('api.js', example('embedding.md', 'widget.load'));
+  const page = await dashboard(t, `${SCRIPT}${tag('')}<script type="module" src="api.js"></script>`);
+  const logged = () => page.waitForEvent('console', (message) => message.type() === 'log').then((message) => message.text());
+  assert.equal(await logged(), String(traceNs));
+  const [selected] = await Promise.all([logged(), page.getByRole('button', {name: /^flash_fwd/}).click()]);
+  assert.equal(selected, 'kernels flash_fwd_kernel<128, 128, 64, 4>');
+});
+
+test('load and summarize take a File, a Blob, a URL and bytes, and failures reject and fire error', async (t) => {
+  const page = await dashboard(t, SCRIPT + tag(''));
+  const result = await page.evaluate(async (script) => {
+    const {summarize} = await import(script);
+    const [widget, url] = [document.querySelector('tracedrop-summary'), new URL('trace.json.gz', location.href)];
+    const bytes = await (await fetch(url)).arrayBuffer();
+    const [events, times] = [[], []];
+    for (const type of ['load', 'error']) widget.addEventListener(type, ({detail}) => events.push(`${type} ${Object.keys(detail)}`));
+    for (const source of [new File([bytes], 't.gz'), new Blob([bytes]), url, bytes, new Uint8Array(bytes)]) {
+      for (const summary of [await widget.load(source), widget.summary, await summarize([source], {top: 2})]) {
+        times.push(summary.runs[0].totals.kernel_ns);
+      }
+    }
+    return {times, events, failure: await widget.load(new File(['hello'], 'a.txt')).catch((error) => error.message)};
+  }, `${scripts.origin}/widget.js`);
+  assert.deepEqual(result.times, Array(15).fill(traceNs));
+  assert.deepEqual(result.events, [...Array(5).fill('load summary'), 'error message']);
+  assert.match(result.failure, /^a\.txt: This seems to be plain text/);
+});
+
+test('a 404, a CORS refusal, a bad file and a newer summary each show their cause', async (t) => {
+  write('photo.png', Buffer.from('89504e470d0a1a0a', 'hex'));
+  write('future.json', '{"tracedrop": 7, "runs": []}');
+  const page = await dashboard(t, SCRIPT + tag(''), {origin: lenientHost.origin});
+  const causes = [['absent.json', /answered 404/], [`${site.origin}/example/night-1.json`, /CORS/], ['photo.png', /PNG image/], ['future.json', /format version 7/]];
+  for (const [src, cause] of causes) {
+    await set(page, 'src', src);
+    assert.match(await page.locator('tracedrop-summary[data-state=error] [role=alert]').innerText(), cause);
+  }
+  await set(page, 'src', 'summary.json');
+  await ready(page);
+});
+
+test('it works inside React, and after being removed and added again', async (t) => {
+  for (const name of ['react', 'react-dom']) cpSync(join(ROOT, `node_modules/${name}/umd/${name}.production.min.js`), join(scratch, `${name}.js`));
+  const page = await dashboard(t, `<script src="react.js"></script><script src="react-dom.js"></script>${SCRIPT}<div id="app"></div>`);
+  const render = (src) =>
+    page.evaluate((src) => {
+      const {React, ReactDOM} = globalThis;
+      globalThis.root ??= ReactDOM.createRoot(document.getElementById('app'));
+      ReactDOM.flushSync(() => globalThis.root.render(src && React.createElement('tracedrop-summary', {src, rows: 2})));
+    }, src);
+  for (const [src, time] of [['summary.json', summaryNs], [null], ['summary.json', summaryNs], ['trace.json.gz', traceNs]]) {
+    await render(src);
+    if (src) await page.locator(`[data-state=ready] [data-value="${time}"]`).waitFor();
+  }
+  const requests = page.requested.length;
+  await page.locator('tracedrop-summary').evaluate(async (widget) => {
+    widget.remove();
+    await new Promise((resolve) => setTimeout(resolve, 20));
+    document.body.append(widget);
+  });
+  await ready(page);
+  await page.getByRole('button', {name: 'Calls'}).click();
+  await page.locator('th[data-column=calls][aria-sort]').waitFor();
+  assert.equal(page.requested.length, requests);
+});
+
+test('it fits 320 px, keeps its styles apart from the host’s, and follows its scheme and variables', async (t) => {
+  write('hostile.css', `
+    * { color: red !important; font: italic 40px/3 serif !important; letter-spacing: 5px; text-transform: uppercase }
+    table, dl, button { display: none !important }
+    tracedrop-summary { width: 320px; --tracedrop-border: rgb(1, 2, 3) }
+    .dark { color-scheme: dark }`);
+  const page = await dashboard(t, `<link rel="stylesheet" href="hostile.css">${SCRIPT}<p class="totals">host</p>${tag('src="summary.json"')}`);
+  await ready(page);
+  const style = (selector, name) => page.locator(selector).first().evaluate((element, name) => getComputedStyle(element)[name], name);
+  const inside = await Promise.all(['fontSize', 'fontStyle', 'letterSpacing', 'textTransform'].map((name) => style('.sheet td', name)));
+  assert.deepEqual([...inside, await style('p.totals', 'display')], ['13px', 'normal', 'normal', 'none', 'block']);
+  assert.equal(await style('.frame', 'borderTopColor'), 'rgb(1, 2, 3)');
+  for (const selector of ['.frame', '.top']) {
+    assert.ok(await page.locator(selector).evaluate((box) => box.offsetWidth <= 320 && box.scrollWidth <= box.clientWidth));
+  }
+  assert.ok(await page.locator('th[data-column=total_ns]').isVisible());
+  const isDark = async () => (await style('.frame', 'backgroundColor')) !== 'rgb(255, 255, 255)';
+  const seen = [await isDark()];
+  const changes = [
+    () => page.emulateMedia({colorScheme: 'dark'}),
+    () => page.emulateMedia({colorScheme: 'light'}),
+    () => page.evaluate(() => document.body.classList.add('dark')),
+    () => set(page, 'theme', 'light'),
+  ];
+  for (const change of changes) seen.push(await change().then(isDark));
+  assert.deepEqual(seen, [false, true, false, true, false]);
+});
+
+test('the example dashboard plots its history and hears selections', async (t) => {
+  const page = await visit(t, `${site.origin}/example/`);
+  await page.locator('tracedrop-summary[data-state=ready]').nth(2).waitFor();
+  const nights = [1, 2, 3, 4, 5].map((night) => JSON.parse(readFileSync(join(DIST, `example/night-${night}.json`))).runs[0]);
+  const plotted = (series) => page.locator(`[data-series="${series}"] [data-value]`).evaluateAll((dots) => dots.map((dot) => Number(dot.dataset.value)));
+  assert.deepEqual(await plotted('kernel_ns'), nights.map(({totals}) => totals.kernel_ns));
+  assert.deepEqual(await plotted(nights[0].tables.kernels.rows[0][0]), nights.map(({tables}) => tables.kernels.rows[0][2]));
+  await page.locator('#operators').getByRole('button', {name: 'aten::gelu'}).click();
+  assert.equal(await page.locator('output').innerText(), 'Selected in operators: aten::gelu');
+});
+
+test('a frame takes an address, or bytes from its parent, and says only that it is ready', async (t) => {
+  const byAddress = example('embedding.md', '<iframe', scripts.origin).replace('https://example.org', host.origin);
+  write('frame.js', `globalThis.heard = []; addEventListener('message', ({data}) => heard.push(data));\n${example('embedding.md', 'postMessage', scripts.origin)}`);
+  const page = await dashboard(t, `${byAddress}<script type="module" src="frame.js"></script>`);
+  for (const [at, time] of [summaryNs, traceNs].entries()) {
+    const frame = page.locator('iframe').nth(at).contentFrame();
+    await ready(frame);
+    assert.equal((await totals(frame)).kernel_ns, time);
+  }
+  assert.deepEqual(await page.evaluate(() => globalThis.heard), [{tracedrop: 'ready'}, {tracedrop: 'ready'}]);
+});
