@@ -8,6 +8,8 @@ const FITS: usize = 56;
 const LONGEST: usize = 160;
 /// How much of the template arguments is quoted.
 const QUOTED: usize = 48;
+/// They say nothing of what a kernel does.
+const KEYWORDS: [&str; 7] = ["const", "decltype", "lambda", "nullptr", "operator", "unsigned", "void"];
 
 /// A label for each name, which differs from the others' wherever the names do.
 pub fn short_names(names: &[&str]) -> Vec<String> {
@@ -31,9 +33,20 @@ fn is_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
-/// Drops the return type `void`, namespaces and the parameter list from what looks like a C++ symbol.
+/// Demanglers write a return type before function templates, such as `void` or `std::enable_if<(N > 0), void>::type`.
+fn without_return_type(symbol: &str) -> &str {
+    let has_parameters = symbol.ends_with(')');
+    let after_trait = symbol.find(">::type ").filter(|&at| has_parameters && symbol[..at].contains("enable_if<"));
+    match after_trait.filter(|_| !symbol.starts_with("void ")) {
+        Some(at) => &symbol[at + ">::type ".len()..],
+        None => symbol.strip_prefix("void ").unwrap_or(symbol),
+    }
+}
+
+/// Drops the return type, namespaces and the parameter list from what looks like a C++ symbol.
 fn compact(name: &str) -> String {
-    let symbol = name.strip_prefix("void ").unwrap_or(name).replace("(anonymous namespace)::", "");
+    let symbol = name.replace("(anonymous namespace)::", "");
+    let symbol = without_return_type(&symbol);
     let head = symbol.split(['<', '(']).next().unwrap_or_default();
     if head.len() == symbol.len() || head.contains(['/', '\\', '.']) || head.contains(": ") {
         return name.into();
@@ -70,7 +83,10 @@ fn quote_rare_arguments(function: &str, overloads: &[usize], labels: &mut [Strin
     let words_of = |label: &str| -> Vec<String> {
         let mut seen = HashSet::default();
         let words = label[function.len()..].split(|letter| !is_word(letter));
-        words.filter(|word| !word.is_empty() && seen.insert(*word)).map(String::from).collect()
+        words
+            .filter(|word| !word.is_empty() && !KEYWORDS.contains(word) && seen.insert(*word))
+            .map(String::from)
+            .collect()
     };
     let words: Vec<Vec<String>> = overloads.iter().map(|&at| words_of(&labels[at])).collect();
     let mut users: HashMap<&str, usize> = HashMap::default();
@@ -90,8 +106,9 @@ fn quote_rare_arguments(function: &str, overloads: &[usize], labels: &mut [Strin
                 quoted.push(word);
             }
         }
+        quoted.sort_unstable();
         let quoted: Vec<&str> = quoted.into_iter().map(|word| words[word].as_str()).collect();
-        labels[at] = format!("{function}<{}, …>", quoted.join(", "));
+        labels[at] = format!("{function}<…{}…>", quoted.join("…"));
     }
 }
 
@@ -118,11 +135,11 @@ fn separate_equal_labels(names: &[&str], labels: &mut [String]) {
             let parting = name.floor_char_boundary(neighbours.map(|&other| shared(at, other)).max().unwrap_or(0));
             let word = name[..parting].trim_end_matches(is_word).len();
             let from = name.floor_char_boundary(word.max(parting.saturating_sub(12)));
-            let excerpt = &name[from..name.floor_char_boundary(parting + 12)];
+            let rest = &name[parting..name.floor_char_boundary(parting + 16)];
+            let excerpt = &name[from..parting + rest.find(|letter| !is_word(letter)).unwrap_or(rest.len())];
             let repeats = used.entry(excerpt.into()).or_default();
             *repeats += 1;
-            labels[at] +=
-                &if *repeats == 1 { format!(" …{excerpt}…") } else { format!(" …{excerpt}… #{repeats}") };
+            labels[at] += &if *repeats == 1 { format!(" [{excerpt}]") } else { format!(" [{excerpt} #{repeats}]") };
         }
     }
 }
@@ -141,8 +158,8 @@ mod tests {
     #[test]
     fn the_argument_that_differs_stays_visible() {
         let labels = short_names(&[&elementwise("AddFunctor"), &elementwise("MulFunctor")]);
-        assert!(labels[0].starts_with("vectorized_elementwise_kernel<AddFunctor"), "{labels:?}");
-        assert!(labels[1].starts_with("vectorized_elementwise_kernel<MulFunctor"), "{labels:?}");
+        assert!(labels[0].starts_with("vectorized_elementwise_kernel<…4…AddFunctor"), "{labels:?}");
+        assert!(labels[1].starts_with("vectorized_elementwise_kernel<…4…MulFunctor"), "{labels:?}");
     }
 
     #[test]
@@ -151,6 +168,13 @@ mod tests {
         let labels = short_names(&[&name(1), &name(2)]);
         assert_ne!(labels[0], labels[1]);
         assert!(labels.iter().all(|label| label.len() < 200));
+    }
+
+    #[test]
+    fn a_return_type_is_dropped() {
+        let name =
+            "std::enable_if<(((8)>(0)))&&vllm::_typeConvert<half>::exists, void>::type vllm::rms_norm<half, 8>(half*)";
+        assert_eq!(short_names(&[name]), ["rms_norm<half, 8>"]);
     }
 
     #[test]

@@ -116,7 +116,12 @@ impl Part {
 
     /// The first start and the last end of all that is timed.
     pub fn extent(&self) -> Option<(i64, i64)> {
-        let spans = self.spans.iter().map(|span| (span.start, span.end()));
+        let spans = self
+            .spans
+            .start
+            .iter()
+            .zip(&self.spans.duration)
+            .map(|(&start, &time)| (start, start.saturating_add(time)));
         let marks = self.marks.time.iter().map(|&time| (time, time));
         let activities = self.activities.iter().filter_map(|activity| activity.interval());
         spans.chain(marks).chain(activities).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))

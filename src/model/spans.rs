@@ -1,7 +1,6 @@
 //! What happens on the host's threads.
 
 use crate::strings::StringId;
-use std::cmp::Reverse;
 
 /// A thread, or one series of asynchronous events. Spans nest within a track.
 #[derive(Clone, Copy, Debug)]
@@ -55,11 +54,21 @@ impl Span {
 impl Spans {
     /// By track, then start, then longest first, so that a span comes before those inside it.
     pub fn put_in_order(&mut self) {
-        let mut rows: Vec<u32> = (0..self.len() as u32).collect();
-        // Files hold long sorted runs, which the stable sort merges in close to linear time.
-        rows.sort_by_key(|&row| {
-            let row = row as usize;
-            (self.track[row], self.start[row], Reverse(self.duration[row]))
+        // Dealt out by track first, since a track's spans are mostly in order already.
+        let mut ends = vec![0usize; self.track.iter().max().map_or(0, |&last| last as usize + 1)];
+        self.track.iter().for_each(|&track| ends[track as usize] += 1);
+        ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        let mut rows = vec![0u32; self.len()];
+        for (row, &track) in (0..).zip(&self.track) {
+            rows[ends[track as usize]] = row;
+            ends[track as usize] += 1;
+        }
+        ends.into_iter().fold(0, |start, end| {
+            rows[start..end].sort_by(|&a, &b| {
+                let (a, b) = (a as usize, b as usize);
+                self.start[a].cmp(&self.start[b]).then_with(|| self.duration[b].cmp(&self.duration[a]))
+            });
+            end
         });
         self.keep(&rows);
     }

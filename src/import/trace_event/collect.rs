@@ -119,8 +119,8 @@ impl Trace {
     fn thread(&mut self, event: &Event) -> u32 {
         let (pid, tid) = (event.pid(), event.tid());
         if let (latest_pid, latest_tid, Some(track)) = &self.latest
-            && latest_tid == tid.bytes
-            && latest_pid == pid.bytes
+            && tid.is(latest_tid)
+            && pid.is(latest_pid)
         {
             return *track;
         }

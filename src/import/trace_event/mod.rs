@@ -3,6 +3,7 @@
 mod clang;
 mod collect;
 mod edges;
+mod joints;
 mod kokkos;
 mod number;
 mod pytorch;

@@ -9,30 +9,19 @@ impl Token<'_> {
     /// Microseconds, as a number or in a string, to the nearest nanosecond; halves go to even.
     #[inline]
     pub fn nanos(self) -> Option<i64> {
-        let (mut value, mut point) = (0u64, None);
-        // Nineteen digits fit, and the usual time has no more.
-        for (at, &byte) in self.bytes.iter().enumerate() {
-            match byte {
-                b'0'..=b'9' if at < 19 => value = value * 10 + u64::from(byte - b'0'),
-                b'.' if point.is_none() && at > 0 => point = Some(at + 1),
-                _ => return scaled_decimal(self.bytes, 3),
-            }
-        }
-        match point.map_or(0, |point| self.bytes.len() - point) {
-            _ if self.bytes.is_empty() => None,
-            decimals @ ..=3 => {
-                i64::try_from(value).ok()?.checked_mul([1000, 100, 10, 1][decimals]).filter(|&ns| ns < LONGEST_NS)
-            }
+        let usual = match self.bytes {
+            [whole @ .., b'.', a, b, c] => digits(whole).zip(digits(&[*a, *b, *c])),
+            whole => digits(whole).map(|whole| (whole, 0)),
+        };
+        match usual {
+            Some((whole, thousandths)) if whole < LONGEST_NS / 1000 => Some(whole * 1000 + thousandths),
             _ => scaled_decimal(self.bytes, 3),
         }
     }
 
     #[inline]
     pub fn int(self) -> Option<i64> {
-        if (1..19).contains(&self.bytes.len()) && self.bytes.iter().all(u8::is_ascii_digit) {
-            return Some(self.bytes.iter().fold(0, |value, byte| value * 10 + i64::from(byte - b'0')));
-        }
-        scaled_decimal(self.bytes, 0)
+        digits(self.bytes).or_else(|| scaled_decimal(self.bytes, 0))
     }
 
     /// Nothing for `inf`, `nan` and their kin.
@@ -41,9 +30,35 @@ impl Token<'_> {
     }
 }
 
+/// Up to eighteen digits and nothing else, eight at a time.
+#[inline(always)]
+fn digits(text: &[u8]) -> Option<i64> {
+    if !(1..=18).contains(&text.len()) {
+        return None;
+    }
+    let ((eights, rest), mut value) = (text.as_chunks::<8>(), 0);
+    for &eight in eights {
+        let ones = u64::from_le_bytes(eight) ^ 0x3030_3030_3030_3030;
+        if (ones | ones.wrapping_add(0x0606_0606_0606_0606)) & 0xf0f0_f0f0_f0f0_f0f0 != 0 {
+            return None;
+        }
+        let pairs = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        value = value * 100_000_000 + ((fours & 0xffff) * 10_000 + (fours >> 32)) as i64;
+    }
+    rest.iter().try_fold(value, |value, byte| byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0')))
+}
+
 /// Any JSON number times ten to the `shift`, rounded.
-#[cold]
+#[inline(never)]
 fn scaled_decimal(text: &[u8], shift: i64) -> Option<i64> {
+    // A writer that went through a float drops trailing zeros.
+    if let (3, Some(point)) = (shift, text.iter().position(|&byte| byte == b'.'))
+        && let (Some(whole), fraction @ ([_] | [_, _])) = (digits(&text[..point]), &text[point + 1..])
+        && let Some(decimals) = digits(fraction).filter(|_| whole < LONGEST_NS / 1000)
+    {
+        return Some(whole * 1000 + decimals * if fraction.len() == 1 { 100 } else { 10 });
+    }
     let text = str::from_utf8(text).ok()?.trim();
     let (sign, text) = text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest));
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
@@ -83,7 +98,10 @@ mod tests {
     fn every_spelling_of_a_number_is_read() {
         let spellings = ["23.373000000000005", "2.3373e1", "23373E-3", "+23.373", "23.3725001", "0.023373e+3"];
         assert_eq!(spellings.map(nanos), [Some(23_373); 6]);
-        assert_eq!(["-1.5", "0.0005", "0.0015", "1e-9", "5."].map(nanos), [-1500, 0, 2, 0, 5000].map(Some));
+        assert_eq!(
+            ["-1.5", "0.0005", "0.0015", "1e-9", "5.", "1.5", "1.05"].map(nanos),
+            [-1500, 0, 2, 0, 5000, 1500, 1050].map(Some)
+        );
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Cuts a stream of chunks into events, and finds the next event after a damaged one.
 
+use super::joints::{FIELDS, Joints, Next};
 use super::token::{Cursor, Place, Stop, Token};
 use crate::display::grouped;
 use crate::notice::Notices;
@@ -24,19 +25,7 @@ pub trait Visitor {
     fn member(&mut self, key: &[u8], value: Token);
 }
 
-#[derive(Clone, Copy, Default)]
-struct Fields {
-    ph: Place,
-    name: Place,
-    cat: Place,
-    pid: Place,
-    tid: Place,
-    ts: Place,
-    dur: Place,
-    id: Place,
-    id2: Place,
-    scope: Place,
-}
+type Fields = [Place; FIELDS.len()];
 
 /// Borrows the scanner's buffer, so reading one allocates nothing.
 pub struct Event<'a> {
@@ -48,16 +37,16 @@ pub struct Event<'a> {
 }
 
 macro_rules! accessors {
-    ($($field:ident),*) => {$(
+    ($($field:ident = $place:literal),*) => {$(
         #[inline(always)]
         pub fn $field(&self) -> Token<'a> {
-            self.fields.$field.of(self.buffer)
+            self.fields[$place].of(self.buffer)
         }
     )*};
 }
 
 impl<'a> Event<'a> {
-    accessors!(ph, name, cat, pid, tid, ts, dur, id, id2, scope);
+    accessors!(ph = 0, name = 1, cat = 2, pid = 3, tid = 4, ts = 5, dur = 6, id = 7, id2 = 8, scope = 9);
 
     pub fn args(&self) -> impl Iterator<Item = (Token<'a>, Token<'a>)> {
         self.args.iter().map(|(key, value)| (key.of(self.buffer), value.of(self.buffer)))
@@ -108,7 +97,7 @@ struct Reader {
     is_object_form: bool,
     /// Where the damage that is being skipped began, and how many events it has taken.
     damage: (u64, u64),
-    fields: Fields,
+    joints: Joints,
     args: Vec<(Place, Place)>,
     outcome: Outcome,
 }
@@ -294,13 +283,13 @@ impl Reader {
             return Err(Stop::Bad);
         }
         self.state = State::Members;
-        self.note_irregular(cursor, offset);
+        self.note_irregular(*cursor, offset);
         visitor.member(key, value.of(buffer));
         Ok(())
     }
 
     #[inline(always)]
-    fn note_irregular(&mut self, cursor: &Cursor, offset: u64) {
+    fn note_irregular(&mut self, cursor: Cursor, offset: u64) {
         if cursor.irregular {
             self.outcome.notices.add("repaired-text", || {
                 format!("Text near byte {} has lone backslashes, control bytes or bytes that are not UTF-8. It was kept as written; no number is affected.", byte(offset))
@@ -319,51 +308,38 @@ impl Reader {
         let offset = self.offset + outer.at as u64;
         // A cursor of its own stays in registers.
         let mut cursor = Cursor::new(buffer, outer.at);
-        let (fields, args) = (&mut self.fields, &mut self.args);
-        *fields = Fields::default();
-        args.clear();
-        cursor.object(|cursor, key| {
-            let field = match key.of(buffer).bytes {
-                b"ph" => &mut fields.ph,
-                b"ts" => &mut fields.ts,
-                b"id" => &mut fields.id,
-                b"cat" => &mut fields.cat,
-                b"pid" => &mut fields.pid,
-                b"tid" => &mut fields.tid,
-                b"dur" => &mut fields.dur,
-                b"id2" => &mut fields.id2,
-                b"name" => &mut fields.name,
-                b"scope" => &mut fields.scope,
-                b"args" if cursor.peek()? == b'{' => {
-                    return cursor.object(|cursor, key| cursor.value().map(|value| args.push((key, value))));
-                }
-                _ => return cursor.value().map(drop),
-            };
-            *field = cursor.value()?;
-            Ok(())
-        })?;
+        let (mut fields, mut joint) = (Fields::default(), Joints::START);
+        self.args.clear();
+        loop {
+            let start = cursor.at;
+            match self.joints.step(&mut cursor, &mut joint)? {
+                Next::Field(field) => fields[field] = cursor.value()?,
+                Next::Arg(key) => self.args.push((key.moved(start), cursor.value()?)),
+                Next::Ignored => _ = cursor.value()?,
+                Next::End => break,
+            }
+        }
+        let event = Event { buffer, fields: &fields, args: &self.args, offset };
+        let has_type = !event.ph().is_absent();
         // Bare quotes and a brace in a name can close an event early; what follows gives that away.
         match cursor.peek() {
             Ok(b',') => cursor.at += 1,
             Ok(b']' | b'{') => {}
-            Ok(_)
-                if self.state == State::Events
-                    && !fields.ph.is_absent()
-                    && !fields.ts.is_absent()
-                    && !fields.dur.is_absent() => {}
+            Ok(_) if self.state == State::Events && has_type && !event.ts().is_absent() && !event.dur().is_absent() => {
+            }
             Ok(_) => return Err(Stop::Bad),
             Err(stop) if !is_last => return Err(stop),
             Err(_) => {}
         }
+        if self.state == State::SeekingEvent && !has_type {
+            return Err(Stop::Bad);
+        }
+        visitor.event(&event);
         if self.state == State::SeekingEvent {
-            if self.fields.ph.is_absent() {
-                return Err(Stop::Bad);
-            }
             self.report_damage();
         }
-        self.note_irregular(&cursor, offset);
-        self.outcome.events += u64::from(!self.fields.ph.is_absent());
-        visitor.event(&Event { buffer, fields: &self.fields, args: &self.args, offset });
+        self.note_irregular(cursor, offset);
+        self.outcome.events += u64::from(has_type);
         outer.at = cursor.at;
         Ok(())
     }

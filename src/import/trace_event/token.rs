@@ -39,8 +39,8 @@ pub struct Place {
 
 impl Place {
     #[inline(always)]
-    pub fn is_absent(self) -> bool {
-        self.kind == Kind::Absent
+    pub fn moved(self, by: usize) -> Self {
+        Self { start: self.start.wrapping_add(by as u32), end: self.end.wrapping_add(by as u32), ..self }
     }
 
     #[inline(always)]
@@ -58,6 +58,12 @@ pub struct Token<'a> {
 impl<'a> Token<'a> {
     pub fn is_absent(self) -> bool {
         self.kind == Kind::Absent
+    }
+
+    /// Equality for a few bytes, which is quicker than the call to `memcmp` that `==` makes.
+    #[inline(always)]
+    pub fn is(self, text: &[u8]) -> bool {
+        self.bytes.len() == text.len() && self.bytes.iter().zip(text).all(|(a, b)| a == b)
     }
 
     pub fn text(self) -> Cow<'a, str> {
@@ -107,6 +113,7 @@ const IS_WORD: [bool; 256] = {
     table
 };
 
+#[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     bytes: &'a [u8],
     pub at: usize,
@@ -117,6 +124,28 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(bytes: &'a [u8], at: usize) -> Self {
         Self { bytes, at, irregular: false }
+    }
+
+    #[inline(always)]
+    pub fn ahead<const N: usize>(&self) -> Option<&'a [u8; N]> {
+        self.bytes.get(self.at..)?.first_chunk()
+    }
+
+    pub fn since(&self, start: usize) -> &'a [u8] {
+        &self.bytes[start..self.at]
+    }
+
+    pub fn token(&self, place: Place) -> Token<'a> {
+        place.of(self.bytes)
+    }
+
+    /// Runs what is not inlined on a copy, so that this cursor can stay in registers.
+    #[inline(always)]
+    fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let mut copy = *self;
+        let result = work(&mut copy);
+        *self = copy;
+        result
     }
 
     /// The next byte that is not white space.
@@ -154,8 +183,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Calls `member` after each key, to read its value.
-    #[inline(always)]
-    pub fn object(&mut self, mut member: impl FnMut(&mut Self, Place) -> Result<(), Stop>) -> Result<(), Stop> {
+    fn object(&mut self, mut member: impl FnMut(&mut Self, Place) -> Result<(), Stop>) -> Result<(), Stop> {
         self.expect(b'{')?;
         while self.peek()? != b'}' {
             let key = self.key()?;
@@ -179,7 +207,7 @@ impl<'a> Cursor<'a> {
             }
             b'{' | b'[' => {
                 let start = self.at;
-                self.skip_nested(0)?;
+                self.apart(|cursor| cursor.skip_nested(0))?;
                 Ok(self.place(start, Kind::Nested))
             }
             _ => self.word(),
@@ -205,8 +233,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn block(&self) -> Option<i8x16> {
-        let block: &[u8; 16] = self.bytes.get(self.at..)?.first_chunk()?;
-        Some(i8x16::from_array(block.map(|byte| byte as i8)))
+        Some(i8x16::from_array(self.ahead()?.map(|byte| byte as i8)))
     }
 
     /// Moves to the next quote, backslash, control byte or byte outside ASCII.
@@ -233,7 +260,11 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     fn string(&mut self) -> Result<Place, Stop> {
         let start = self.at;
-        let kind = if self.next_special()? == b'"' { Kind::Plain } else { self.rest_of_odd_string(start)? };
+        let kind = if self.next_special()? == b'"' {
+            Kind::Plain
+        } else {
+            self.apart(|cursor| cursor.rest_of_odd_string(start))?
+        };
         let place = self.place(start, kind);
         self.at += 1;
         Ok(place)
