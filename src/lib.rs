@@ -12,6 +12,7 @@
 #[cfg(feature = "readers")]
 mod analysis;
 mod catalog;
+mod charts;
 #[cfg(feature = "cli")]
 mod disk;
 mod display;
@@ -48,7 +49,7 @@ pub use table::Export;
 /// What the command line and the crates under `www/` share. It is no part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::{catalog::*, display::*, findings::Finding, notice::*, protocol::*, recipes::*, run::*};
+    pub use crate::{catalog::*, charts::*, display::*, findings::Finding, notice::*, protocol::*, recipes::*, run::*};
     #[cfg(feature = "readers")]
     pub use crate::{engine::*, import::*, input::*, model::*};
     pub use crate::{strings::*, summary::*, table::*};

@@ -1,5 +1,6 @@
 //! Every request that the page makes of a worker, and the replies.
 
+use crate::charts::{Code, Slices, Timeline, Viewport};
 use crate::findings::Finding;
 use crate::run::{Grouping, PartInfo, Run};
 use crate::table::{Cell, Export, Selection, Window};
@@ -54,6 +55,8 @@ pub enum Request {
     Screen { run: Run, place: Place },
     /// Answered by [`Reply::Window`].
     Window { run: Run, rows: Rows, offset: usize, count: usize },
+    /// Answered by [`Reply::Slices`].
+    Slices { run: Run, rows: Rows, viewport: Viewport },
     /// Answered by [`Reply::Text`].
     Export { run: Run, rows: Rows, format: Export },
     /// Answered by [`Reply::Text`]. `also` names a table to include though summaries leave it out.
@@ -68,6 +71,7 @@ pub enum Request {
 pub enum Reply {
     Screen(Screen),
     Window(Window),
+    Slices(Slices),
     Text(String),
     Runs(Vec<Run>),
 }
@@ -98,6 +102,8 @@ pub enum Content {
     /// A tree, as a picture.
     Breakdown(Window),
     Histogram(Histogram),
+    Timeline(Timeline),
+    Code(Code),
     /// Even slices of time, whose columns are the start, the end and a value.
     Series(Window),
     /// The first rows, with a link to the rest.

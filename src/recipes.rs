@@ -42,6 +42,13 @@ pub const RECIPES: &[Recipe] = &[
         command: "XLA_FLAGS=\"--xla_hlo_profile --xla_dump_to=dump\" python train.py 2> stderr.log",
     },
     Recipe {
+        format: "thread-trace",
+        title: "AMD thread trace",
+        files: "The .att files with their .out code objects and any sources, or a decoded ui_output folder. MI200 to \
+                MI350, RDNA 1 to 4.",
+        command: "rocprofv3 --att --kernel-include-regex my_kernel -d trace -- ./app",
+    },
+    Recipe {
         format: "trace-event",
         title: "Trace Event JSON",
         files: "From any producer: Chrome, Node.js, VizTracer, Bazel.",

@@ -9,9 +9,14 @@ mod ops;
 mod phases;
 mod spans;
 mod summed;
+#[cfg(feature = "thread-trace")]
+mod timeline;
+#[cfg(feature = "thread-trace")]
+mod waves;
 
 pub use fold::Fold;
 
+use crate::charts::Viewport;
 use crate::model::Part;
 use crate::protocol::Focus;
 use crate::run::Settings;
@@ -20,6 +25,8 @@ use serde::{Deserialize, Serialize};
 
 /// Of those that apply to a part, the first for a table builds it. Every one adds to `totals`.
 const ANALYSES: &[&[Analysis]] = &[
+    #[cfg(feature = "thread-trace")]
+    waves::ANALYSES,
     kernels::ANALYSES,
     launches::ANALYSES,
     devices::ANALYSES,
@@ -34,6 +41,8 @@ const ANALYSES: &[&[Analysis]] = &[
 pub struct Scope {
     pub focus: Option<Focus>,
     pub settings: Settings,
+    /// For a timeline.
+    pub viewport: Option<Viewport>,
 }
 
 pub struct Analysis {

@@ -15,6 +15,7 @@ pub const TABLES: &[TableInfo] = &[
         details: &[
             Panel { title: "Durations", shape: Shape::Histogram("duration_ns"), ..launches(SAME_NAME) },
             launches(SAME_NAME),
+            super::waves::LISTING,
         ],
         ..TableInfo::new(
             "kernels",

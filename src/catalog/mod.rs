@@ -5,6 +5,7 @@ mod gpu;
 mod host;
 mod ops;
 mod timers;
+mod waves;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -47,6 +48,9 @@ pub enum Shape {
     Breakdown,
     /// Of this column.
     Histogram(&'static str),
+    Timeline,
+    /// The instructions of a dispatch, in order.
+    Code,
     /// The third column over time. The first two bound even slices of it.
     Series,
 }
@@ -91,6 +95,7 @@ const COMMON: &[TableInfo] = &[
 /// In the order of the tabs.
 const FAMILIES: &[&[TableInfo]] = &[
     COMMON,
+    waves::TABLES,
     gpu::TABLES,
     build::TABLES,
     timers::TABLES,

@@ -43,7 +43,7 @@ impl Need {
         Self {
             parts: run.parts.iter().copied().filter(|part| only.is_none_or(|only| part.number() == only)).collect(),
             table: table.into(),
-            scope: Scope { focus: focus.cloned(), settings: run.settings.clone() },
+            scope: Scope { focus: focus.cloned(), settings: run.settings.clone(), viewport: None },
             origin_ns: run.about.start_ns.unwrap_or(0),
         }
     }
@@ -55,6 +55,14 @@ impl Desk {
             Request::Screen { run, place } => Reply::Screen(self.screen(run, place)?),
             Request::Window { run, rows, offset, count } => {
                 Reply::Window(self.listing(run, rows)?.window(&rows.selection, *offset, *count))
+            }
+            Request::Slices { run, rows, viewport } => {
+                let mut need = Need::new(run, &rows.table, rows.focus.as_ref());
+                need.scope.viewport = Some(*viewport);
+                let listing = self.fetch(vec![need])?.remove(0);
+                // A viewport is seldom asked for twice, and would push other tables out.
+                self.cache.pop();
+                Reply::Slices(super::timeline::slices(&listing.table))
             }
             Request::Export { run, rows, format } => {
                 Reply::Text(self.listing(run, rows)?.export(&rows.selection, *format))

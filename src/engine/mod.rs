@@ -3,6 +3,7 @@
 //! A [`Store`] reads jobs and holds their parts. A [`Desk`] answers requests from merged tables; where it lacks one it
 //! says what it needs, and its caller fetches that from the stores that hold the parts.
 
+mod code;
 mod desk;
 mod feed;
 mod grouping;
@@ -10,6 +11,7 @@ mod histogram;
 mod kokkos_json;
 mod screens;
 mod store;
+mod timeline;
 
 pub use desk::{Desk, Halt, Need};
 pub use feed::Feed;

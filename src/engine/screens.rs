@@ -75,8 +75,11 @@ impl Desk {
                 (Link::Focus, _) => rows.focus = open.cloned(),
                 _ => {}
             }
-            let listing = self.listing(run, &rows)?;
-            blocks.extend(content(panel.shape, &listing, rows).map(|content| block(panel.title, "", content)));
+            let drawn = match panel.shape {
+                Shape::Code if crate::IS_FULL => self.code(run, open)?.map(Content::Code),
+                shape => content(shape, &*self.listing(run, &rows)?, rows),
+            };
+            blocks.extend(drawn.map(|content| block(panel.title, "", content)));
         }
         Ok(blocks)
     }
@@ -87,6 +90,8 @@ fn content(shape: Shape, listing: &Listing, rows: Rows) -> Option<Content> {
     let first = Some(listing.window(&rows.selection, 0, FIRST_ROWS)).filter(|first| !first.rows.is_empty())?;
     Some(match shape {
         Shape::Grid => Content::Grid { rows, first },
+        Shape::Timeline => Content::Timeline(super::timeline::outline(&listing.table, rows)?),
+        Shape::Code => return None,
         Shape::Breakdown => Content::Breakdown(listing.breakdown()),
         Shape::Series => Content::Series(listing.window(&rows.selection, 0, usize::MAX)),
         Shape::Histogram(column) => Content::Histogram(histogram(listing, &rows.selection, column)?),

@@ -8,6 +8,8 @@ mod gpu;
 mod rules;
 #[cfg(feature = "readers")]
 mod timers;
+#[cfg(feature = "readers")]
+mod waves;
 
 #[cfg(feature = "readers")]
 pub use rules::{Evidence, Rule, find, tables_needed};

@@ -15,6 +15,7 @@ pub struct Rule {
 const RULES: &[&[Rule]] = &[
     build::RULES,
     timers::RULES,
+    if crate::IS_FULL { super::waves::RULES } else { &[] },
     gpu::RULES, // one line a family
 ];
 

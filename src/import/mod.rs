@@ -6,6 +6,8 @@ mod kokkos;
 mod log_text;
 pub mod protobuf;
 mod saved_summary;
+#[cfg(feature = "thread-trace")]
+mod thread_trace;
 mod trace_event;
 mod xla;
 
@@ -16,6 +18,8 @@ use crate::notice::Refusal;
 /// The first whose sniffer says yes reads a file.
 const FORMATS: &[&[Format]] = &[
     saved_summary::FORMATS,
+    #[cfg(feature = "thread-trace")]
+    thread_trace::FORMATS, // early, since its planner takes the other files of a traced process
     cpp_build::FORMATS,
     kokkos::FORMATS,
     xla::FORMATS,

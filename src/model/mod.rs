@@ -57,12 +57,14 @@ mod build;
 mod ops;
 mod spans;
 mod summed;
+mod waves;
 
 pub use activities::{Activities, Activity, ActivityKind, Metric, Metrics};
 pub use build::{Build, BuildUnit, Nest, Nested, Step};
 pub use ops::{CallNode, Cost, Op, Ops, Spent};
 pub use spans::{Mark, Marks, Span, SpanKind, Spans, Track};
 pub use summed::{Phase, Timer, TimerKind, Timers};
+pub use waves::*;
 
 use crate::notice::Notices;
 use crate::run::PartInfo;
@@ -88,6 +90,7 @@ pub struct Part {
     pub build: Option<Build>,
     pub ops: Option<Ops>,
     pub timers: Option<Timers>,
+    pub waves: Option<Box<WaveTrace>>,
     /// The tree that the file states, which stands in for that of the spans.
     pub phases: Vec<Phase>,
     /// Tables that arrive ready-made, as a saved summary's do. They stand in for the analysis of the same name.
@@ -132,6 +135,7 @@ impl Part {
         let events = events + self.build.as_ref().map_or(0, Build::memory_bytes);
         let events = events + self.timers.as_ref().map_or(0, |timers| size_of_val(&timers.rows[..]));
         let events = events + self.ops.as_ref().map_or(0, |ops| size_of_val(&ops.rows[..]));
+        let events = events + self.waves.as_ref().map_or(0, |trace| trace.memory_bytes());
         events + self.metrics.memory_bytes() + self.strings.memory_bytes()
     }
 }

@@ -6,5 +6,6 @@ mod inputs;
 mod pytorch_corpus;
 mod summaries;
 mod support;
+mod thread_trace_corpus;
 mod trace_events;
 mod traces;

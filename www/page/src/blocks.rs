@@ -1,8 +1,10 @@
 //! Draws a screen's blocks, whichever tables they come from.
 
+use crate::code::CodeView;
 use crate::grid::Grid;
 use crate::host::host;
 use crate::state::{Shown, state};
+use crate::timeline::TimelineView;
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedrop::internal::{Block, Cell, Content, Place, Run, Window, counted, table_title};
@@ -41,6 +43,8 @@ fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Bl
         Content::Breakdown(window) => view! { <Breakdown window levels=6 /> }.into_any(),
         Content::Histogram(histogram) => view! { <HistogramChart histogram /> }.into_any(),
         Content::Series(window) => view! { <SeriesChart window /> }.into_any(),
+        Content::Timeline(timeline) => view! { <TimelineView run=run.clone() timeline /> }.into_any(),
+        Content::Code(code) => view! { <CodeView code /> }.into_any(),
         Content::Top { table, window } => view! { <Top table window /> }.into_any(),
         Content::Grid { rows, first } => {
             let is_main = place.row.is_none() && place.table.as_ref() == Some(&rows.table);

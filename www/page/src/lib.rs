@@ -2,6 +2,7 @@
 
 mod app;
 mod blocks;
+mod code;
 mod grid;
 mod host;
 mod report;
@@ -9,6 +10,7 @@ mod run_extras;
 mod run_view;
 mod start;
 mod state;
+mod timeline;
 
 use wasm_bindgen::prelude::*;
 

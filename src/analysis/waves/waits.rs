@@ -1,0 +1,68 @@
+//! Which memory operations each wait waits for, found by replaying a wave's queues.
+
+use super::{Traced, line_keys};
+use crate::model::{Line, Purpose, Queue, Wave};
+use crate::row;
+use crate::table::{Column, Order, Table, Unit};
+use foldhash::HashMap;
+use std::collections::VecDeque;
+
+/// Some queues are never waited on. Operations this far back are long done.
+const QUEUE_LENGTH: usize = 1024;
+
+/// For a wait and an operation, how many of the operation it waited for, and the cycles put down to that.
+type Pairs = HashMap<(u32, u32), (i64, i64)>;
+
+fn replay(wave: &Wave, lines: &[Line], pairs: &mut Pairs) {
+    let mut queues: [VecDeque<u32>; Queue::COUNT] = Default::default();
+    for record in &wave.records {
+        let at = record.line;
+        let Some(line) = lines.get(at as usize).filter(|line| line.joins != 0 || line.purpose == Purpose::MemoryWait)
+        else {
+            continue;
+        };
+        // The trace does not say which came back last. The likeliest is the latest in the slowest queue.
+        let mut blamed = None;
+        for (number, queue) in queues.iter_mut().enumerate() {
+            if line.joins >> number & 1 == 1 {
+                queue.drain(..queue.len().saturating_sub(QUEUE_LENGTH - 1));
+                queue.push_back(at);
+            }
+            let Some(staying) = line.waits[number].map(usize::from) else { continue };
+            // Where operations overtake one another, only an empty queue tells which are done.
+            if staying == 0 || !queue.iter().any(|&operation| lines[operation as usize].overtakes) {
+                let done = queue.len().saturating_sub(staying);
+                blamed = blamed.or(done.checked_sub(1).map(|latest| queue[latest]));
+                queue.drain(..done).for_each(|operation| pairs.entry((at, operation)).or_default().0 += 1);
+            }
+        }
+        if let Some(operation) = blamed {
+            pairs.entry((at, operation)).or_default().1 += i64::from(record.duration);
+        }
+    }
+}
+
+pub fn waits(traced: &Traced) -> Table {
+    let columns = [
+        Column::same("line", "Line", Unit::Id),
+        Column::same("text", "Wait", Unit::Text),
+        Column::key("operation_object", "Operation's code object", Unit::Id).in_details(),
+        Column::key("operation_address", "Operation's address", Unit::Address).in_details(),
+        Column::same("operation_line", "For line", Unit::Id),
+        Column::same("operation", "Operation", Unit::Text),
+        Column::same("operation_source", "Operation's source", Unit::Text).in_details(),
+        Column::sum("hits", "Times", Unit::Count),
+        Column::sum("latency", "Waited", Unit::Cycles),
+    ];
+    let mut table = Table::new("waits", Order::descending("latency"), line_keys().chain(columns));
+    let (lines, mut pairs) = (&traced.trace.lines, Pairs::default());
+    traced.waves().iter().for_each(|wave| replay(wave, lines, &mut pairs));
+    for ((wait_at, operation_at), (hits, latency)) in pairs {
+        let (wait, operation) = (&lines[wait_at as usize], &lines[operation_at as usize]);
+        let (number, source) = (traced.line_number(operation_at as usize), traced.source(operation));
+        let operation =
+            row![operation.code_object, operation.address, number, &operation.text, source.as_ref(), hits, latency];
+        table.push(traced.line(wait).chain(row![traced.line_number(wait_at as usize), &wait.text]).chain(operation));
+    }
+    table
+}

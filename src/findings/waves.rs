@@ -1,0 +1,133 @@
+//! Findings on where traced waves spend their cycles.
+
+use super::{Evidence, Finding, Rule};
+use crate::display::{grouped, percent};
+use crate::table::{Table, child_path};
+
+/// Of wave time.
+const WAIT_THRESHOLD_PCT: f64 = 5.0;
+const BARRIER_THRESHOLD_PCT: f64 = 10.0;
+const STALL_THRESHOLD_PCT: f64 = 10.0;
+/// With more of the records unstitched, the costs of instructions do not speak for the waves.
+const MOST_UNSTITCHED_PCT: f64 = 10.0;
+
+const TABLES: &[&str] = &["isa", "phases", "totals", "waits"];
+
+pub const RULES: &[Rule] = &[
+    Rule { tables: TABLES, check: longest_wait },
+    Rule { tables: TABLES, check: stalled_unit },
+    Rule { tables: TABLES, check: barriers },
+];
+
+const UNITS: [(&str, &str, &str); 4] = [
+    (
+        "Vector memory",
+        "vector memory",
+        "Its queue is full: use fewer, wider and coalesced accesses, and spread them between arithmetic.",
+    ),
+    ("LDS", "LDS", "Look for bank conflicts, which padding or swizzling removes, and use wider accesses."),
+    (
+        "Matrix",
+        "the matrix unit",
+        "It is busy, which is the aim. Only fewer or denser matrix instructions make this faster.",
+    ),
+    (
+        "Vector ALU",
+        "the vector ALU",
+        "Other waves keep it busy, or results are not ready: use packed or cheaper arithmetic, or less of it.",
+    ),
+];
+
+fn instructions(evidence: &Evidence) -> Option<&Table> {
+    let total = |id| evidence.sum("totals", id).unwrap_or(0.0);
+    evidence.table("isa").filter(|_| total("unstitched") * 100.0 <= total("records") * MOST_UNSTITCHED_PCT)
+}
+
+/// The instruction of a class that has most of a column.
+fn worst(isa: &Table, class: &str, column: &str) -> Option<usize> {
+    isa.rows()
+        .rev()
+        .filter(|&row| isa.get(row, "class").text() == Some(class))
+        .max_by_key(|&row| isa.get(row, column).int())
+}
+
+/// A phase's cycles and share.
+fn phase(evidence: &Evidence, path: &str) -> Option<(f64, f64)> {
+    let phases = evidence.table("phases")?;
+    let row = phases.find("path", path.into())?;
+    phases.get(row, "cycles").number().zip(phases.get(row, "share_pct").number())
+}
+
+/// `` `text` (line 12, kernel.py:40) ``
+fn quoted(table: &Table, row: usize, [text, line, source]: [&str; 3]) -> String {
+    let source = table.get(row, source).text().map(|source| format!(", {source}")).unwrap_or_default();
+    format!("`{}` (line {}{source})", table.get(row, text).exact(), table.get(row, line).exact())
+}
+
+fn at_instruction(evidence: &Evidence, row: usize, rule: &str, sentence: String, advice: &str) -> Option<Finding> {
+    // Waves overlap, so their cycles are no time that could be saved.
+    let mut finding = Finding { at_stake_ns: None, ..Finding::new(rule, "isa", sentence, advice, 0.0) };
+    finding.evidence.row = Some(evidence.listing("isa")?.key(row));
+    Some(finding)
+}
+
+const INSTRUCTION: [&str; 3] = ["text", "line", "source"];
+
+fn longest_wait(evidence: &Evidence) -> Option<Finding> {
+    let isa = instructions(evidence)?;
+    let row = worst(isa, "Memory waits", "latency")?;
+    let number = |id| isa.get(row, id).number();
+    let (share, mean) = (number("share_pct").filter(|&share| share >= WAIT_THRESHOLD_PCT)?, number("mean_latency")?);
+    let cause = evidence.table("waits").and_then(|waits| {
+        let is_this = |&pair: &usize| {
+            ["dispatch", "process", "code_object", "address"].iter().all(|id| waits.get(pair, id) == isa.get(row, id))
+        };
+        Some(format!(
+            " It waits for {}.",
+            quoted(waits, waits.rows().find(is_this)?, ["operation", "operation_line", "operation_source"])
+        ))
+    });
+    let sentence = format!(
+        "{} holds {} of wave time, {} cycles a hit.{}",
+        quoted(isa, row, INSTRUCTION),
+        percent(share),
+        grouped(mean.round() as i64),
+        cause.unwrap_or_default(),
+    );
+    let advice =
+        "Issue the operation earlier, put independent work before the wait, or keep more waves resident to hide it.";
+    let numbers = [("share_pct", share), ("mean_latency", mean), ("latency", number("latency")?)];
+    Some(at_instruction(evidence, row, "longest-wait", sentence, advice)?.with_numbers(&numbers))
+}
+
+fn stalled_unit(evidence: &Evidence) -> Option<Finding> {
+    let stalls = UNITS.iter().filter_map(|unit| Some((phase(evidence, &child_path(unit.0, "Stalled"))?, unit)));
+    let ((cycles, share), (class, unit, advice)) = stalls.max_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
+    let isa = instructions(evidence).filter(|_| share >= STALL_THRESHOLD_PCT)?;
+    let row = worst(isa, class, "stall")?;
+    let sentence = format!(
+        "Waves stall on {unit} for {} of their time, most at {}.",
+        percent(share),
+        quoted(isa, row, INSTRUCTION)
+    );
+    Some(
+        at_instruction(evidence, row, "stalled-unit", sentence, advice)?
+            .with_numbers(&[("share_pct", share), ("stall", cycles)]),
+    )
+}
+
+fn barriers(evidence: &Evidence) -> Option<Finding> {
+    let (cycles, share) = phase(evidence, "Barriers").filter(|(_, share)| *share >= BARRIER_THRESHOLD_PCT)?;
+    let isa = instructions(evidence)?;
+    let row = worst(isa, "Barriers", "latency")?;
+    let sentence = format!(
+        "Waves wait at barriers for {} of their time, most at {}.",
+        percent(share),
+        quoted(isa, row, INSTRUCTION)
+    );
+    let advice = "The waves of a workgroup arrive unevenly. See on the wave timeline what holds up the last, or use fewer barriers.";
+    Some(
+        at_instruction(evidence, row, "barrier-waits", sentence, advice)?
+            .with_numbers(&[("share_pct", share), ("latency", cycles)]),
+    )
+}

@@ -1,0 +1,138 @@
+//! Reads one engine's `.att` file: decodes it, places its code, and stitches its waves.
+
+use super::program::Program;
+use super::{NO_WAVES, bases, brief_of, decoded, kernel_spans, part_of};
+use crate::display::counted;
+use crate::import::Imported;
+use crate::import::demangle::demangled;
+use crate::import::thread_trace::decode::{Decoded, Ending, TracedWave, decode};
+use crate::import::thread_trace::names;
+use crate::import::thread_trace::stitch::Stitcher;
+use crate::input::{Input, Job, Source};
+use crate::model::{Wave, WaveTrace};
+use crate::notice::{Notices, Refusal};
+use std::collections::BTreeSet;
+
+pub fn raw(job: &Job, input: &Input) -> Imported {
+    let (mut brief, source) = (brief_of(job)?, &job.sources[0]);
+    let mut decoded = decode(input.read(source)?)?;
+    let is_sound = !decoded.occupancy.is_empty() && decoded.impossible_tokens + decoded.missed_starts == 0;
+    if !is_sound && !names::is_trace(source.file_name()) {
+        return Err(Refusal::unrelated("binary data of an unknown kind"));
+    }
+    let mut notices = input.take_damage();
+    report_damage(&decoded, &mut notices);
+
+    let spans = kernel_spans(&decoded.occupancy, &decoded.entries);
+    let anchors = decoded.waves.iter().flat_map(|traced| &traced.anchors).filter_map(|anchor| anchor.address);
+    let wanted = anchors.chain(spans.iter().filter(|_| brief.leads).map(|(entry, _)| *entry)).collect();
+    let mut program = Program::new(input, decoded.generation, std::mem::take(&mut brief.code_objects));
+    bases::pool_markers(&mut program, &decoded, &wanted, &brief.other_engines, input);
+    let inferred = bases::infer(&mut program, &decoded);
+    for &file in &inferred {
+        notices.add_for(&program.files[file].source.path, "inferred-load-address", 1, || {
+            "No marker in the trace says where this code object was loaded. Its address is inferred: of all kernels \
+             given, one of its own fits the records best."
+                .into()
+        });
+    }
+    let mut waves = stitch(&mut decoded, &mut program, &inferred, &mut notices);
+    if brief.leads && waves.iter().all(|wave| wave.records.is_empty()) && !any_has_waves(&brief.other_engines, input) {
+        notices.add("no-traced-waves", || NO_WAVES.into());
+    }
+
+    let code_of = |entry: u64| program.locate(entry, i64::MAX);
+    let name_of =
+        |entry: u64| code_of(entry).and_then(|(object, address)| Some(demangled(&object.function_at(address)?.name)));
+    let kernels = spans.iter().map(|&(entry, cycles)| (name_of(entry), cycles)).collect();
+    let code = program.list(&mut waves).into_trace(&brief.sources, input);
+    let names = brief.counter_names.as_ref().filter(|_| !decoded.counters.is_empty());
+    let trace = WaveTrace {
+        waves,
+        occupancy: decoded.occupancy,
+        counters: decoded.counters,
+        counter_names: names.map(|file| decoded::counter_names(file, input)).unwrap_or_default(),
+        clock_samples: decoded.clock_samples,
+        reference_hertz: decoded.registers.reference_hertz,
+        base_is_inferred: !inferred.is_empty(),
+        ..code
+    };
+    let mut part = part_of(&brief, trace, kernels);
+    part.info.about.hardware.extend(spans.iter().find_map(|&(entry, _)| Some(code_of(entry)?.0.chip_name.into())));
+    program.report_unusable_files(&mut notices);
+    notices.extend(part.notices());
+    *part.notices() = notices;
+    Ok(vec![part])
+}
+
+fn stitch(decoded: &mut Decoded, program: &mut Program, inferred: &[usize], notices: &mut Notices) -> Vec<Wave> {
+    let mut stitcher = Stitcher::new(decoded.generation, decoded.omits_barrier_waits);
+    let (mut lost, mut missing) = (0, BTreeSet::new());
+    for traced in decoded.waves.iter_mut().filter(|traced| !traced.wave.records.is_empty()) {
+        for address in traced.anchors.iter().filter_map(|anchor| anchor.address) {
+            match program.placement(address, traced.wave.end) {
+                Some(placement) if placement.file.is_some() => {}
+                placement => _ = missing.insert(placement.map(|placement| placement.marker.id)),
+            }
+        }
+        // An inferred address has a notice of its own.
+        let file = traced.entry().and_then(|entry| program.placement(entry, traced.wave.end)?.file);
+        let has_code = file.is_some_and(|file| !inferred.contains(&file) && program.object(file).is_some());
+        let outcome = stitcher.stitch(traced, program);
+        lost += usize::from(outcome.stopped_early && has_code && traced.ending != Ending::Missing);
+    }
+    notices.add_many("stitch-incomplete", u64::from(lost > 0), || {
+        format!(
+            "In {} the records stop agreeing with the code. The code object may be from another build or recording: \
+             give the `.out` files that were written with this trace.",
+            counted(lost, "wave")
+        )
+    });
+    if !missing.is_empty() {
+        notices.add("missing-code-object", || missing_code(&missing, !program.files.is_empty()));
+    }
+    decoded.waves.drain(..).map(|TracedWave { wave, .. }| wave).collect()
+}
+
+/// `ids` holds nothing for code that no marker names.
+fn missing_code(ids: &BTreeSet<Option<u64>>, were_any_given: bool) -> String {
+    let files: Vec<String> = ids.iter().flatten().map(|id| format!("`…_code_object_id_{id}.out`")).collect();
+    let (cause, files) = match (files.is_empty(), were_any_given) {
+        (false, _) => ("Its waves ran code that was not given", files.join(" and ")),
+        (true, true) => ("Its waves ran code that none of the given code objects fits", "the `.out` files".into()),
+        (true, false) => ("No code object was given", "the `.out` files".into()),
+    };
+    format!(
+        "{cause}, so those records have a class but no instruction. Add {files}, which `rocprofv3 --att` writes \
+         beside the trace, or the kernel's `.hsaco`."
+    )
+}
+
+fn report_damage(decoded: &Decoded, notices: &mut Notices) {
+    notices.add_many("data-lost", decoded.losses, || {
+        "The GPU dropped trace data, so counts are short and later records may be misplaced. Record again with fewer \
+         SIMDs (`--att-simd-select`) or counters."
+            .into()
+    });
+    let unfinished = decoded.waves.iter().filter(|traced| traced.ending == Ending::Missing).count();
+    notices.add_many("wave-incomplete", u64::from(unfinished > 0), || {
+        format!(
+            "The trace stops before the end of {}, so their costs are short. The file is cut off, or the buffer \
+             filled up: copy it again, or record with a larger `--att-buffer-size`.",
+            counted(unfinished, "wave")
+        )
+    });
+    notices.add_many("damaged-token", decoded.impossible_tokens, || {
+        "A token names a wave slot that does not exist, and is skipped. The file may be damaged: copy it again.".into()
+    });
+    notices.add_many("wave-start-missing", decoded.missed_starts, || {
+        "A wave ends whose start is not in the trace. Occupancy counts it from the trace's beginning.".into()
+    });
+}
+
+fn any_has_waves(engines: &[Source], input: &Input) -> bool {
+    let mut decoded = engines.iter().filter_map(|engine| decode(input.read(engine).ok()?).ok());
+    let found = decoded.any(|engine| engine.waves.iter().any(|traced| !traced.wave.records.is_empty()));
+    input.take_damage();
+    found
+}

@@ -1,0 +1,177 @@
+//! Walks the code beside a wave's records, to find which instruction each record was.
+
+mod barrier_waits;
+mod step;
+#[cfg(test)]
+mod tests;
+
+pub use step::Step;
+
+use super::decode::{Anchor, TracedWave};
+use super::header::Generation;
+use crate::model::{Category, Record};
+use barrier_waits::{BarrierWaits, Verdict};
+use step::Kind;
+
+/// After passing over this many lines in a row, a walk is taken to be lost.
+const MOST_MISSES: u32 = 1000;
+
+/// Instructions by number, decoded as they are asked for.
+pub trait Code {
+    /// The line at a GPU address, as the code was loaded at that time.
+    fn line_at(&mut self, address: u64, time: i64) -> Option<u32>;
+    fn step(&self, line: u32) -> Step;
+    fn next(&mut self, line: u32) -> Option<u32>;
+    fn target(&mut self, line: u32) -> Option<u32>;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Outcome {
+    /// Records and code stopped agreeing, and the records from there on have no line.
+    pub stopped_early: bool,
+    /// Lines that should have left a record and did not.
+    pub passed_over: u64,
+}
+
+/// One serves all waves of a file, in their order, since it remembers how barrier waits turned out.
+pub struct Stitcher {
+    generation: Generation,
+    barrier_waits: Option<BarrierWaits>,
+}
+
+/// Where a walk stands.
+struct Walk {
+    record: usize,
+    line: Option<u32>,
+    misses: u32,
+    /// Skipped instructions that no wait has answered for yet.
+    skips: u32,
+    passed_over: u64,
+    /// The barrier waits that left no record, each with the record that follows it.
+    unlogged: Vec<(usize, u32)>,
+}
+
+impl Stitcher {
+    pub fn new(generation: Generation, omits_barrier_waits: bool) -> Self {
+        Self { generation, barrier_waits: omits_barrier_waits.then(BarrierWaits::default) }
+    }
+
+    pub fn stitch(&mut self, traced: &mut TracedWave, code: &mut impl Code) -> Outcome {
+        let mut walk = Walk { record: 0, line: None, misses: 0, skips: 0, passed_over: 0, unlogged: Vec::new() };
+        let stopped_early = !self.walk(&mut walk, &mut traced.wave.records, &traced.anchors, code);
+        barrier_waits::insert(&mut traced.wave, &walk.unlogged);
+        Outcome { stopped_early, passed_over: walk.passed_over }
+    }
+
+    /// Whether it came to the end of the records.
+    fn walk(&mut self, walk: &mut Walk, records: &mut [Record], mut anchors: &[Anchor], code: &mut impl Code) -> bool {
+        while let Some(&Record { category, time, .. }) = records.get(walk.record) {
+            if let [anchor, later @ ..] = anchors
+                && anchor.record <= walk.record
+                && category != Category::Trap
+            {
+                anchors = later;
+                match anchor.address.and_then(|address| code.line_at(address, time)) {
+                    Some(line) => take_anchor(walk, records, line, code),
+                    None if later.is_empty() => return false,
+                    None => walk.record = walk.record.max(later[0].record),
+                }
+            } else if category == Category::Trap {
+                walk.record += 1;
+            } else if category == Category::Unknown
+                || !walk.line.is_some_and(|line| self.advance(walk, records, line, code))
+            {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Deals with one line. Gives false where the walk must stop.
+    #[inline]
+    fn advance(&mut self, walk: &mut Walk, records: &mut [Record], line: u32, code: &mut impl Code) -> bool {
+        let (step, category) = (code.step(line), records[walk.record].category);
+        if step.kind == Kind::Silent {
+            walk.line = code.next(line);
+        } else if step.kind == Kind::BarrierWait
+            && let Some(waits) = &mut self.barrier_waits
+            && let verdict @ (Verdict::Unlogged | Verdict::Doubtful) = waits.judge(line, &records[walk.record..], code)
+        {
+            walk.unlogged.extend((verdict == Verdict::Unlogged).then_some((walk.record, line)));
+            walk.line = code.next(line);
+        } else if step.fits(category) {
+            take(walk, records, line, code);
+        } else if step.kind == Kind::Branch {
+            return false;
+        } else if self.generation == Generation::Gfx9 && are_swapped(&records[walk.record..], line, code) {
+            records.swap(walk.record, walk.record + 1);
+        } else if self.generation > Generation::Gfx9 && step.was_skipped(category) {
+            walk.skips += 1;
+            take(walk, records, line, code);
+        } else if step.is_wait && walk.skips > 0 {
+            walk.skips -= 1;
+            take(walk, records, line, code);
+        } else if step.is_certain || walk.misses == MOST_MISSES {
+            return false;
+        } else {
+            walk.misses += 1;
+            walk.passed_over += 1;
+            walk.line = code.next(line);
+        }
+        true
+    }
+}
+
+/// The record is the line that the trace names, whatever its category.
+fn take_anchor(walk: &mut Walk, records: &mut [Record], line: u32, code: &mut impl Code) {
+    walk.line = Some(line);
+    while let Some(silent) = walk.line.filter(|&line| code.step(line).kind == Kind::Silent) {
+        walk.line = code.next(silent);
+    }
+    if let Some(line) = walk.line {
+        take(walk, records, line, code);
+    }
+}
+
+/// Gives the record this line, and moves past both.
+#[inline]
+fn take(walk: &mut Walk, records: &mut [Record], line: u32, code: &mut impl Code) {
+    let (at, kind) = (walk.record, code.step(line).kind);
+    let category = records[at].category;
+    records[at].line = line;
+    walk.record += 1;
+    walk.misses = 0;
+    match kind {
+        Kind::Barrier if category == Category::Message => {
+            walk.record += 1;
+            let release = records.get_mut(at + 1).filter(|next| next.category == Category::Immediate);
+            release.into_iter().for_each(|release| release.line = line);
+        }
+        Kind::ScaledMatrix => add_scale_load(records, at),
+        Kind::WideMove => records[at].duration = records[at].duration.max(records[at].stall.saturating_add(2)),
+        _ => {}
+    }
+    walk.line =
+        if kind == Kind::Branch && category == Category::BranchTaken { code.target(line) } else { code.next(line) };
+}
+
+/// Loading the scales takes an issue slot of its own, before the logged one if there is room.
+fn add_scale_load(records: &mut [Record], at: usize) {
+    let has_room_before = at > 0 && records[at].time > records[at - 1].finish();
+    let next_start = records.get(at + 1).map(|next| next.time);
+    let record = &mut records[at];
+    let finish = record.finish();
+    if has_room_before {
+        record.time -= 4;
+        record.finish_at(if next_start.is_some_and(|next| finish < next) { finish + 4 } else { finish });
+    } else if next_start.is_some_and(|next| finish + 4 <= next) {
+        record.finish_at(finish + 4);
+    }
+}
+
+/// gfx9 may log two neighbours in the wrong order.
+fn are_swapped(records: &[Record], line: u32, code: &mut impl Code) -> bool {
+    let [first, second, ..] = records else { return false };
+    let is_exactly = |step: Step, record: &Record| step.kind == Kind::Plain(record.category);
+    is_exactly(code.step(line), second) && code.next(line).is_some_and(|next| is_exactly(code.step(next), first))
+}
