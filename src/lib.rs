@@ -12,6 +12,7 @@
 #[cfg(feature = "readers")]
 mod analysis;
 mod catalog;
+mod chart;
 mod charts;
 #[cfg(feature = "cli")]
 mod disk;
@@ -27,6 +28,7 @@ mod input;
 mod model;
 mod notice;
 mod protocol;
+mod readings;
 mod recipes;
 mod run;
 #[cfg(feature = "cli")]
@@ -50,7 +52,7 @@ pub use table::Export;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{catalog::*, charts::*, display::*, findings::Finding, notice::*, protocol::*, recipes::*, run::*};
+    pub use crate::{chart::*, readings::*, strings::*, summary::*, table::*};
     #[cfg(feature = "readers")]
     pub use crate::{engine::*, import::*, input::*, model::*};
-    pub use crate::{strings::*, summary::*, table::*};
 }

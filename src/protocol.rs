@@ -1,7 +1,10 @@
 //! Every request that the page makes of a worker, and the replies.
 
+use crate::chart::Scatter;
 use crate::charts::{Code, Slices, Timeline, Viewport};
+use crate::display::Words;
 use crate::findings::Finding;
+use crate::readings::Section;
 use crate::run::{Grouping, PartInfo, Run};
 use crate::table::{Cell, Export, Selection, Window};
 use serde::{Deserialize, Serialize};
@@ -102,6 +105,13 @@ pub enum Content {
     /// A tree, as a picture.
     Breakdown(Window),
     Histogram(Histogram),
+    Scatter(Scatter),
+    Sections(Vec<Section>),
+    /// The words in force, and the id and label of each metric that can become a column.
+    Choices {
+        words: Words,
+        metrics: Vec<(String, String)>,
+    },
     Timeline(Timeline),
     Code(Code),
     /// Even slices of time, whose columns are the start, the end and a value.

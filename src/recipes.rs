@@ -18,6 +18,31 @@ pub const RECIPES: &[Recipe] = &[
                   prof.export_chrome_trace(\"trace.json.gz\")",
     },
     Recipe {
+        format: "nsight-compute",
+        title: "Nsight Compute",
+        files: "The .ncu-rep or .ncu-repz report, or any page of it as CSV. The full set gives a roofline.",
+        command: "ncu --set full -o report ./app",
+    },
+    Recipe {
+        format: "nsight-systems",
+        title: "Nsight Systems",
+        files: "The SQLite export, or the CSV of nsys stats. NVTX ranges become phases.",
+        command: "nsys profile --trace cuda,nvtx --cuda-graph-trace node -o report ./app\n\
+                  nsys export --type sqlite report.nsys-rep",
+    },
+    Recipe {
+        format: "rocprof",
+        title: "ROCm profilers",
+        files: "The output folder of rocprofv3, rocprof or rocprof-compute: database, CSV, JSON or Perfetto.",
+        command: "rocprofv3 --runtime-trace -d out -- ./app\nrocprof-compute profile -n workload -- ./app",
+    },
+    Recipe {
+        format: "perfetto",
+        title: "Perfetto",
+        files: "A protobuf trace with GPU render stages and counters, or with track events.",
+        command: "perfetto --txt -c gpu.cfg -o trace.pftrace  # gpu.renderstages, gpu.counters",
+    },
+    Recipe {
         format: "cpp-build",
         title: "C++ build",
         files: "The build folder, with Clang's and lld's time traces and Ninja's log. HIP and CUDA too.",

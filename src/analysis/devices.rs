@@ -17,7 +17,7 @@ pub const ANALYSES: &[Analysis] = &[
 const KERNEL_GAP_NS: i64 = 30_000;
 
 fn has_timeline(part: &Part) -> bool {
-    part.activities.iter().any(|activity| activity.interval().is_some())
+    !part.metrics.distort_timeline && part.activities.iter().any(|activity| activity.interval().is_some())
 }
 
 #[derive(Clone, Copy, PartialEq)]

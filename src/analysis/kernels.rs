@@ -1,16 +1,20 @@
 //! GPU work added up by name, and by what launched it.
 
+use super::metrics::aggregate;
+use super::phases::{Phases, Tone};
 use super::{Analysis, Scope};
-use crate::model::{Activity, ActivityKind, Part, SpanKind};
+use crate::model::{Activity, ActivityKind, Metric, Part, SpanKind};
 use crate::row;
 use crate::strings::StringId;
-use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use crate::table::{Column, Merge, Order, PATH_SEPARATOR, Table, Unit, Value};
 use foldhash::HashMap;
 use std::hash::Hash;
 
 pub const ANALYSES: &[Analysis] = &[
     Analysis { table: "totals", applies: has_gpu_work, build: totals },
     Analysis { table: "totals", applies: has_steps, build: step_totals },
+    Analysis { table: "totals", applies: |part| part.activities.has(ActivityKind::Graph), build: graph_totals },
+    Analysis { table: "phases", applies: |part| any_kernel(part, |kernel| kernel.ranges), build: ranges },
     Analysis { table: "kernels", applies: |part| part.activities.has(ActivityKind::Kernel), build: kernels },
     Analysis { table: "operators", applies: has_launch_context, build: operators },
     Analysis { table: "operator-shapes", applies: |part| any_kernel(part, |kernel| kernel.shapes), build: shapes },
@@ -94,7 +98,27 @@ fn totals(part: &Part, _: &Scope) -> Table {
     Table::single("totals", [kernel_time, (Column::sum("launches", "Launches", Unit::Count), all.calls.into())])
 }
 
-fn kernels(part: &Part, _: &Scope) -> Table {
+fn graph_totals(part: &Part, _: &Scope) -> Table {
+    let mut graphs = Tally::default();
+    part.activities.of_kind(ActivityKind::Graph).for_each(|(_, graph)| graphs.add(&graph));
+    Table::single("totals", [(Column::sum("graph_ns", "Graph time", Unit::Nanos), graphs.total())])
+}
+
+/// Kernel time under the named ranges around each launch call.
+fn ranges(part: &Part, _: &Scope) -> Table {
+    let mut phases = Phases::new("phases");
+    for (ranges, tally) in tally_by(part, |kernel| kernel.ranges) {
+        let Some(time) = tally.total().int() else { continue };
+        let mut names = part.strings.get(ranges).unwrap_or("(in no range)").split(PATH_SEPARATOR).peekable();
+        let (mut path, tone) = (String::new(), if ranges.is_some() { Tone::Any } else { Tone::Waiting });
+        while let Some(name) = names.next() {
+            path = phases.add(&path, name, time, if names.peek().is_none() { time } else { 0 }, tone);
+        }
+    }
+    phases.into_table()
+}
+
+fn kernels(part: &Part, scope: &Scope) -> Table {
     let percentile =
         |id, label, percent| Column::new(id, label, Unit::Nanos, Merge::Percentile { of: "durations".into(), percent });
     let spread = [
@@ -107,11 +131,14 @@ fn kernels(part: &Part, _: &Scope) -> Table {
     let columns =
         [Column::key("name", "Kernel", Unit::Name)].into_iter().chain(tally_columns("Calls", "Total")).chain(spread);
     let mut table = Table::new("kernels", Order::descending("total_ns"), columns);
+    let mut names = Vec::new();
     for (name, tally) in tally_by(part, |kernel| kernel.name) {
+        names.push(name);
         let durations = tally.durations.iter().copied();
         let spread = row![durations.clone().min(), durations.max(), &tally.durations[..]];
         table.push(row![part.strings.text(name)].into_iter().chain(tally.values()).chain(spread));
     }
+    aggregate(&mut table, &names, part, scope);
     table
 }
 
@@ -204,9 +231,8 @@ fn counters(part: &Part, _: &Scope) -> Table {
     let ranges = || part.activities.of_kind(ActivityKind::CounterRange);
     let counters: Vec<_> =
         part.metrics.iter().filter(|metric| ranges().any(|(row, _)| metric.get(row).is_some())).collect();
-    // Rates and ratios do not add up; Nsight's names mark the counts that do.
-    let merge = |id: &str| if id.ends_with(".sum") { Merge::Sum } else { Merge::Mean { by: "calls".into() } };
-    let columns = counters.iter().map(|metric| Column::new(&metric.id, &metric.label, Unit::Number, merge(&metric.id)));
+    let merge = |metric: &Metric| if metric.adds_up() { Merge::Sum } else { Merge::Mean { by: "calls".into() } };
+    let columns = counters.iter().map(|metric| Column::new(&metric.id, &metric.label, Unit::Number, merge(metric)));
     let columns = [Column::key("name", "Kernel", Unit::Name), Column::calls()].into_iter().chain(columns);
     let mut table = Table::new("counter-ranges", Order::descending("calls"), columns);
     for (row, range) in ranges() {

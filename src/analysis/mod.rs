@@ -4,7 +4,10 @@ mod build;
 mod devices;
 mod fold;
 mod kernels;
+mod launch_details;
+mod launch_sections;
 mod launches;
+mod metrics;
 mod ops;
 mod phases;
 mod spans;
@@ -29,6 +32,8 @@ const ANALYSES: &[&[Analysis]] = &[
     waves::ANALYSES,
     kernels::ANALYSES,
     launches::ANALYSES,
+    launch_details::ANALYSES,
+    metrics::ANALYSES,
     devices::ANALYSES,
     build::ANALYSES,
     summed::ANALYSES,
@@ -53,8 +58,14 @@ pub struct Analysis {
     pub build: fn(&Part, &Scope) -> Table,
 }
 
-const FIRST_ENGINE_ANALYSES: &[&[Analysis]] =
-    &[kernels::ANALYSES, launches::ANALYSES, devices::ANALYSES, spans::ANALYSES];
+const FIRST_ENGINE_ANALYSES: &[&[Analysis]] = &[
+    kernels::ANALYSES,
+    launches::ANALYSES,
+    launch_details::ANALYSES,
+    metrics::ANALYSES,
+    devices::ANALYSES,
+    spans::ANALYSES,
+];
 
 fn analyses() -> impl Iterator<Item = &'static Analysis> {
     const { if crate::IS_FULL { ANALYSES } else { FIRST_ENGINE_ANALYSES } }.iter().copied().flatten()

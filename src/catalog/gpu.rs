@@ -1,10 +1,32 @@
 //! The tables of GPU work.
 
 use super::{Link, Panel, Role, Shape, TableInfo};
+use crate::chart::Plot;
 
 const fn launches(link: &'static [(&str, &str)]) -> Panel {
     Panel { title: "Launches", table: "launches", shape: Shape::Grid, link: Link::Matching(link) }
 }
+
+const CHOICES: Panel = Panel { title: "", table: "metrics", shape: Shape::Choices, link: Link::All };
+
+const LAUNCH_PLOTS: &[Plot] = &[
+    Plot {
+        title: "Roofline",
+        x: "flop_per_byte",
+        y: "flop_per_s",
+        weight: "duration_ns",
+        roof: Some(["roof", "roof_flop_per_s", "roof_bytes_per_s"]),
+        absent: "with no floating-point arithmetic or no DRAM traffic counted",
+    },
+    Plot {
+        title: "Compute against memory, as shares of peak",
+        x: "memory_pct",
+        y: "compute_pct",
+        weight: "duration_ns",
+        roof: None,
+        absent: "for want of these counters",
+    },
+];
 
 const SAME_NAME: &[(&str, &str)] = &[("name", "name")];
 const SAME_OPERATOR: &[(&str, &str)] = &[("operator", "name")];
@@ -12,10 +34,12 @@ const SAME_OPERATOR: &[(&str, &str)] = &[("operator", "name")];
 pub const TABLES: &[TableInfo] = &[
     TableInfo {
         lead: 50,
+        charts: &[CHOICES],
         details: &[
             Panel { title: "Durations", shape: Shape::Histogram("duration_ns"), ..launches(SAME_NAME) },
             launches(SAME_NAME),
             super::waves::LISTING,
+            Panel { title: "Metrics", table: "kernel-metrics", ..launches(SAME_NAME) },
         ],
         ..TableInfo::new(
             "kernels",
@@ -24,11 +48,26 @@ pub const TABLES: &[TableInfo] = &[
             "Each kernel's launches, added up. Kernels can run side by side, so the sum can exceed the wall time.",
         )
     },
+    TableInfo {
+        charts: &[
+            Panel { title: "", table: "launches", shape: Shape::Scatter(LAUNCH_PLOTS), link: Link::All },
+            CHOICES,
+        ],
+        details: &[CHOICES, Panel { title: "", table: "launch-details", shape: Shape::Sections, link: Link::Focus }],
+        ..TableInfo::new(
+            "launches",
+            "Launches",
+            Role::Events,
+            "Every kernel launch, in order. Open one with a double click or Enter.",
+        )
+    },
+    TableInfo::new("launch-details", "Details", Role::Detail, "The sections and metrics of one launch."),
+    TableInfo::new("metrics", "Metrics", Role::Detail, "The metrics that can be added as columns."),
     TableInfo::new(
-        "launches",
-        "Launches",
+        "kernel-metrics",
+        "Metrics",
         Role::Events,
-        "Every kernel launch, in order. Open one with a double click or Enter.",
+        "The profiler's own summary of each metric, over the launches of a kernel that have one grid and block.",
     ),
     TableInfo {
         details: &[
@@ -99,7 +138,7 @@ pub const TABLES: &[TableInfo] = &[
             "counter-ranges",
             "Counters",
             Role::Aggregate,
-            "Hardware counters, added up by kernel. A counter run records no kernel times.",
+            "Hardware counters, added up by kernel. They are from launches of which no time is known.",
         )
     },
 ];

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod launch;
 mod text;
 
 use clap::{Args, Parser, Subcommand};
@@ -43,7 +44,12 @@ enum Command {
         /// Which of several runs, counting from 1
         #[arg(long, value_name = "N")]
         run: Option<usize>,
+        /// Add a column to `launches` or `kernels`; the table `metrics` lists them
+        #[arg(long, value_name = "NAME")]
+        metric: Vec<String>,
     },
+    /// Print the sections and metrics of one kernel launch
+    Launch(launch::Launch),
     /// Write a run in another tool's format
     Export {
         format: Foreign,
@@ -167,10 +173,12 @@ fn run(command: Command) -> Outcome<String> {
             let run = session.runs()[run].clone();
             Ok(session.text(&Request::KokkosJson { run })?)
         }
-        Command::Table { name, input, output, run } => {
+        Command::Launch(launch) => launch.print(),
+        Command::Table { name, input, output, run, metric } => {
             let mut session = input.open()?;
             let run = choose_run(&session, run)?;
             print_notices(&session, [run]);
+            launch::add_metrics(&mut session, run, &metric)?;
             if session.runs()[run].has(&name) && output.format().is_none() {
                 return text::table(&mut session, run, &name);
             }

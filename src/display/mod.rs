@@ -2,9 +2,11 @@
 
 mod names;
 mod numbers;
+mod words;
 
 pub use names::short_names;
 pub use numbers::{duration, grouped, percent, readable, unscaled};
+pub use words::Words;
 
 /// Replaces control characters, so that a name from a file cannot steer a terminal or break a line.
 pub fn printable(text: &str) -> String {

@@ -9,7 +9,9 @@ mod feed;
 mod grouping;
 mod histogram;
 mod kokkos_json;
+mod scatter;
 mod screens;
+mod sections;
 mod store;
 mod timeline;
 

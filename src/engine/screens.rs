@@ -1,9 +1,12 @@
 //! Lays out the overview, a table's tab and a row's details as blocks, from the catalog.
 
 use super::histogram::histogram;
+use super::scatter::scatter;
+use super::sections::{choices, lead_blocks, sections};
 use super::{Desk, Halt};
 use crate::catalog::{Link, Panel, Shape, leading_table, table_info, table_title};
 use crate::protocol::{Block, Content, Focus, Place, Rows, Screen};
+use crate::readings::wants_base_units;
 use crate::run::Run;
 use crate::table::{Listing, Selection, Table};
 
@@ -47,7 +50,7 @@ impl Desk {
     fn tab(&mut self, run: &Run, table: &str) -> Result<Screen, Halt> {
         let info = table_info(table);
         let mut blocks = self.panels(run, info.map_or(&[], |info| info.charts), None)?;
-        let rows = Rows::of(table);
+        let rows = rows_of(run, table);
         let first = self.listing(run, &rows)?.window(&rows.selection, 0, FIRST_ROWS);
         blocks.push(block("", info.map_or("", |info| info.about), Content::Grid { rows, first }));
         Ok(Screen { subject: None, blocks })
@@ -60,13 +63,14 @@ impl Desk {
         let mut blocks = vec![block("", "", Content::Facts(facts))];
         let panels = table_info(table).map_or(&[][..], |info| info.details);
         blocks.extend(self.panels(run, panels, Some(&focus_on(&listing.table, row)))?);
+        lead_blocks(&mut blocks);
         Ok(Screen { subject, blocks })
     }
 
     fn panels(&mut self, run: &Run, panels: &[Panel], open: Option<&Focus>) -> Result<Vec<Block>, Halt> {
         let mut blocks = Vec::new();
         for panel in panels.iter().filter(|panel| run.has(panel.table)) {
-            let mut rows = Rows::of(panel.table);
+            let mut rows = rows_of(run, panel.table);
             match (panel.link, open) {
                 (Link::Matching(pairs), Some(open)) => {
                     let pair = |&(theirs, ours): &(&str, &str)| (theirs.into(), open.get(ours).unwrap_or("").into());
@@ -85,10 +89,24 @@ impl Desk {
     }
 }
 
+fn rows_of(run: &Run, table: &str) -> Rows {
+    let mut rows = Rows::of(table);
+    rows.selection.unscaled = wants_base_units(&run.settings);
+    rows
+}
+
 /// Nothing where there is nothing to draw.
 fn content(shape: Shape, listing: &Listing, rows: Rows) -> Option<Content> {
-    let first = Some(listing.window(&rows.selection, 0, FIRST_ROWS)).filter(|first| !first.rows.is_empty())?;
+    let first = listing.window(&rows.selection, 0, FIRST_ROWS);
+    if first.rows.is_empty() && shape != Shape::Sections {
+        return None;
+    }
     Some(match shape {
+        Shape::Scatter(plots) => {
+            Content::Scatter(plots.iter().filter(|_| crate::IS_FULL).find_map(|plot| scatter(listing, plot))?)
+        }
+        Shape::Sections => sections(&listing.table),
+        Shape::Choices => choices(&listing.table),
         Shape::Grid => Content::Grid { rows, first },
         Shape::Timeline => Content::Timeline(super::timeline::outline(&listing.table, rows)?),
         Shape::Code => return None,

@@ -19,7 +19,7 @@ const IDLE_CAUSES: [(&str, &str, &str); 3] = [
     ("idle_kernel_ns", "in short gaps between kernels", "Fuse small kernels, or launch them as a graph."),
     (
         "idle_other_ns",
-        "in longer gaps that no late launch explains",
+        "in longer gaps that no recorded launch call explains",
         "Look for waits on events, other streams or other processes.",
     ),
 ];

@@ -7,12 +7,16 @@ mod gpu;
 #[cfg(feature = "readers")]
 mod rules;
 #[cfg(feature = "readers")]
+mod throughput;
+#[cfg(feature = "readers")]
 mod timers;
 #[cfg(feature = "readers")]
 mod waves;
 
 #[cfg(feature = "readers")]
 pub use rules::{Evidence, Rule, find, tables_needed};
+#[cfg(feature = "readers")]
+pub use throughput::Bound;
 
 use crate::protocol::Place;
 use serde::{Deserialize, Serialize};

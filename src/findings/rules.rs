@@ -1,6 +1,6 @@
 //! The list of rules, and how they are run.
 
-use super::{Finding, build, gpu, timers};
+use super::{Finding, build, gpu, throughput, timers};
 use crate::table::{Listing, Table};
 use std::rc::Rc;
 
@@ -14,6 +14,7 @@ pub struct Rule {
 
 const RULES: &[&[Rule]] = &[
     build::RULES,
+    throughput::RULES,
     timers::RULES,
     if crate::IS_FULL { super::waves::RULES } else { &[] },
     gpu::RULES, // one line a family

@@ -2,10 +2,20 @@
 
 mod cpp_build;
 pub(crate) mod demangle;
+#[cfg(feature = "sqlite")]
+mod gpu;
 mod kokkos;
 mod log_text;
+#[cfg(feature = "sqlite")]
+mod nsight;
+#[cfg(feature = "sqlite")]
+mod perfetto;
 pub mod protobuf;
+#[cfg(feature = "sqlite")]
+mod rocprof;
 mod saved_summary;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 #[cfg(feature = "thread-trace")]
 mod thread_trace;
 mod trace_event;
@@ -23,6 +33,14 @@ const FORMATS: &[&[Format]] = &[
     cpp_build::FORMATS,
     kokkos::FORMATS,
     xla::FORMATS,
+    #[cfg(feature = "sqlite")]
+    perfetto::FORMATS,
+    #[cfg(feature = "sqlite")]
+    rocprof::FORMATS,
+    #[cfg(feature = "sqlite")]
+    nsight::FORMATS,
+    #[cfg(feature = "sqlite")]
+    sqlite::FORMATS,
     trace_event::FORMATS, // after all other JSON, since it tries any that no other wants
     kokkos::LOG_FORMATS,  // logs last, since they are searched to their end
     xla::LOG_FORMATS,
@@ -40,12 +58,11 @@ pub struct Format {
     /// For formats whose files belong together, or repeat one another.
     pub plan: Option<fn(&mut Plan)>,
     pub reader: Reader,
-    pub needs_sqlite: bool,
 }
 
 impl Format {
     pub const fn new(id: &'static str, sniff: fn(&Head) -> Sniff, reader: Reader) -> Self {
-        Self { id, sniff, plan: None, reader, needs_sqlite: false }
+        Self { id, sniff, plan: None, reader }
     }
 }
 

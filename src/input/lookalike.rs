@@ -49,7 +49,6 @@ pub fn refuse(head: &Head) -> Refusal {
     Refusal::unrelated(match UNRELATED.iter().find(|(magic, _)| head.bytes.starts_with(magic)) {
         Some((_, what)) => what,
         None if head.bytes.get(4..8) == Some(b"ftyp") => "a photo or a video",
-        None if head.bytes.starts_with(b"SQLite format 3") => "a SQLite database of another kind",
         None if head.bytes.starts_with(b"\x80") => "a Python pickle, such as a memory snapshot",
         None if text.contains(&0) => "binary data of an unknown kind",
         None if text.starts_with(b"<") => "a web page or XML",

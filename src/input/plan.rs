@@ -38,13 +38,11 @@ pub struct Job {
     pub sources: Vec<Source>,
     /// Whatever the format's planner tells its reader.
     pub note: String,
-    /// It takes the second engine.
-    pub needs_sqlite: bool,
 }
 
 impl Job {
     pub fn new(format: &Format, sources: Vec<Source>) -> Self {
-        Self { format: format.id.into(), sources, note: String::new(), needs_sqlite: format.needs_sqlite }
+        Self { format: format.id.into(), sources, note: String::new() }
     }
 
     pub fn path(&self) -> &str {

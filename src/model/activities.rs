@@ -1,7 +1,6 @@
-//! What runs on a GPU: kernels, copies and fills, with whatever was measured of each.
+//! What runs on a GPU: kernels, copies and fills.
 
 use crate::strings::StringId;
-use crate::table::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ActivityKind {
@@ -10,6 +9,8 @@ pub enum ActivityKind {
     Memory,
     /// A kernel of which only counters were recorded.
     CounterRange,
+    /// A whole graph's launch, whose kernels were not recorded.
+    Graph,
 }
 
 columns! {
@@ -22,7 +23,7 @@ columns! {
         duration: Option<i64>,
         device: Option<i32>,
         stream: Option<i64>,
-        /// In blocks. An axis of 0 means that the shape is unknown.
+        /// In blocks. An axis of 0 means that the shape is unknown; the first may still hold its product.
         grid: [u32; 3],
         block: [u32; 3],
         /// When the host's launch call began.
@@ -33,6 +34,8 @@ columns! {
         shapes: StringId,
         annotation: StringId,
         step: StringId,
+        /// The named ranges around the launch call, outermost first, as a path of phases.
+        ranges: StringId,
     }
 }
 
@@ -54,12 +57,26 @@ impl Activity {
             shapes: StringId::NONE,
             annotation: StringId::NONE,
             step: StringId::NONE,
+            ranges: StringId::NONE,
         }
+    }
+
+    pub fn grid_size(&self) -> Option<i128> {
+        size(self.grid)
+    }
+
+    pub fn block_size(&self) -> Option<i128> {
+        size(self.block)
     }
 
     pub fn interval(&self) -> Option<(i64, i64)> {
         Some((self.start?, self.start?.saturating_add(self.duration?)))
     }
+}
+
+fn size(shape: [u32; 3]) -> Option<i128> {
+    let axes = if shape[1..] == [0, 0] { &shape[..1] } else { &shape };
+    Some(axes.iter().map(|&axis| i128::from(axis)).product()).filter(|&size| size > 0)
 }
 
 impl Activities {
@@ -69,53 +86,5 @@ impl Activities {
 
     pub fn of_kind(&self, kind: ActivityKind) -> impl Iterator<Item = (usize, Activity)> {
         (0..self.len()).filter(move |&row| self.kind[row] == kind).map(|row| (row, self.get(row)))
-    }
-}
-
-/// One quantity of the activities that have it.
-#[derive(Debug)]
-pub struct Metric {
-    /// Analyses know `registers`, `compute_pct`, `memory_pct` and `bytes`.
-    pub id: String,
-    pub label: String,
-    pub unit: Unit,
-    values: Vec<f64>,
-}
-
-impl Metric {
-    pub fn get(&self, activity: usize) -> Option<f64> {
-        self.values.get(activity).copied().filter(|value| value.is_finite())
-    }
-}
-
-#[derive(Debug, Default)]
-pub struct Metrics(Vec<Metric>);
-
-impl Metrics {
-    /// The position of a metric, which is added if it is new.
-    pub fn define(&mut self, id: &str, label: &str, unit: Unit) -> usize {
-        self.0.iter().position(|metric| metric.id == id).unwrap_or_else(|| {
-            self.0.push(Metric { id: id.into(), label: label.into(), unit, values: Vec::new() });
-            self.0.len() - 1
-        })
-    }
-
-    pub fn set(&mut self, metric: usize, activity: usize, value: f64) {
-        let values = &mut self.0[metric].values;
-        values.resize(values.len().max(activity + 1), f64::NAN);
-        values[activity] = value;
-    }
-
-    pub fn find(&self, id: &str) -> Option<&Metric> {
-        self.0.iter().find(|metric| metric.id == id)
-    }
-
-    /// Those that have a value for some activity.
-    pub fn iter(&self) -> impl Iterator<Item = &Metric> {
-        self.0.iter().filter(|metric| !metric.values.is_empty())
-    }
-
-    pub fn memory_bytes(&self) -> usize {
-        self.0.iter().map(|metric| metric.values.capacity() * 8).sum()
     }
 }

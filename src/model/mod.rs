@@ -54,13 +54,15 @@ macro_rules! columns {
 
 mod activities;
 mod build;
+mod metrics;
 mod ops;
 mod spans;
 mod summed;
 mod waves;
 
-pub use activities::{Activities, Activity, ActivityKind, Metric, Metrics};
+pub use activities::{Activities, Activity, ActivityKind};
 pub use build::{Build, BuildUnit, Nest, Nested, Step};
+pub use metrics::{Advice, MOST_METRIC_VALUES, Metric, Metrics};
 pub use ops::{CallNode, Cost, Op, Ops, Spent};
 pub use spans::{Mark, Marks, Span, SpanKind, Spans, Track};
 pub use summed::{Phase, Timer, TimerKind, Timers};

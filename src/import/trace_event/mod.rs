@@ -2,13 +2,13 @@
 
 mod clang;
 mod collect;
-mod edges;
+pub(super) mod edges;
 mod joints;
 mod kokkos;
 mod number;
 mod pytorch;
-mod scanner;
-mod token;
+pub(super) mod scanner;
+pub(super) mod token;
 
 use super::{Format, Imported, Reader, Sniff, Stream};
 use crate::input::{Head, Job};

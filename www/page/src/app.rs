@@ -15,6 +15,7 @@ use web_sys::{HtmlInputElement, UrlSearchParams};
 pub fn App() -> impl IntoView {
     let state = State::new();
     provide_context(state);
+    provide_context(crate::sections::Baseline::default());
     provide_context(Links(Callback::new(move |place| Some(state.address.read_untracked().at(place).fragment()))));
     let urls = window()
         .location()

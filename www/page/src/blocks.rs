@@ -1,15 +1,17 @@
 //! Draws a screen's blocks, whichever tables they come from.
 
+use crate::choices::Choices;
 use crate::code::CodeView;
 use crate::grid::Grid;
 use crate::host::host;
+use crate::sections::Sections;
 use crate::state::{Shown, state};
 use crate::timeline::TimelineView;
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedrop::internal::{Block, Cell, Content, Place, Run, Window, counted, table_title};
 use tracedrop_ui::{
-    Address, Breakdown, Facts, Findings, HistogramChart, Links, SeriesChart, Sheet, SheetEvent, Totals,
+    Address, Breakdown, Facts, Findings, HistogramChart, Links, ScatterChart, SeriesChart, Sheet, SheetEvent, Totals,
 };
 
 #[component]
@@ -35,6 +37,9 @@ fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Bl
     let is_half = is_overview && matches!(content, Content::Findings(_) | Content::Breakdown(_));
     let content = match content {
         Content::Totals(window) => return view! { <Totals window /> }.into_any(),
+        Content::Sections(sections) => return view! { <Sections sections /> }.into_any(),
+        Content::Choices { words, metrics } => return view! { <Choices words metrics /> }.into_any(),
+        Content::Scatter(scatter) => view! { <ScatterChart scatter /> }.into_any(),
         Content::Facts(window) => view! { <Facts window /> }.into_any(),
         Content::Findings(findings) => view! { <Findings findings /> }.into_any(),
         Content::Breakdown(window) if is_overview => {

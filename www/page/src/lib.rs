@@ -2,12 +2,14 @@
 
 mod app;
 mod blocks;
+mod choices;
 mod code;
 mod grid;
 mod host;
 mod report;
 mod run_extras;
 mod run_view;
+mod sections;
 mod start;
 mod state;
 mod timeline;

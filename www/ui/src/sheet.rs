@@ -10,6 +10,10 @@ const LONGEST_TOOLTIP: usize = 600;
 /// Of a cell, so that the bars of neighbouring columns stay apart.
 const LONGEST_BAR: f64 = 0.94;
 
+/// As in the style sheet. A column of numbers grows past this for a long label or value, up to the other.
+const NUMBER_PX: usize = 104;
+const WIDEST_NUMBER_PX: usize = 260;
+
 pub enum SheetEvent {
     Sort(Sort),
     /// A tree row is opened or closed.
@@ -41,6 +45,21 @@ fn class_of(column: &Column, window: &Window) -> &'static str {
     }
 }
 
+/// A column never shrinks again, so that scrolling does not shake it.
+fn widths_of(window: &Window, before: Option<&Vec<usize>>) -> Vec<usize> {
+    let width = |(at, column): (usize, &Column)| match column.unit {
+        Unit::Id => 68,
+        _ if column.unit.is_text() => 180,
+        _ => {
+            let cells = window.rows.iter().map(|row| row.cells[at].text.chars().count() * 8 + 8);
+            let earlier = before.and_then(|widths| widths.get(at)).copied();
+            let widest = cells.chain(earlier).fold(column.label.chars().count() * 7 + 24, usize::max);
+            widest.clamp(NUMBER_PX, WIDEST_NUMBER_PX)
+        }
+    };
+    window.columns.iter().enumerate().map(width).collect()
+}
+
 #[component]
 pub fn Sheet(
     #[prop(into)] window: Signal<Window>,
@@ -55,8 +74,15 @@ pub fn Sheet(
     let heading = Memo::new(move |_| {
         window.with(|window| Window { columns: window.columns.clone(), sort: window.sort.clone(), ..Window::default() })
     });
+    let widths = Memo::new(move |before| window.with(|window| widths_of(window, before)));
     let headers = move || {
-        heading.with(|window| window.columns.iter().map(|column| header(column, window, on_event)).collect_view())
+        let (window, widths) = (heading.read(), widths.read());
+        window
+            .columns
+            .iter()
+            .zip(&*widths)
+            .map(|(column, &width)| header(column, width, &window, on_event))
+            .collect_view()
     };
     let rows = move || {
         let pointed = pointed.get();
@@ -66,14 +92,7 @@ pub fn Sheet(
             rows.map(|(place, row)| line(row, place, pointed == Some(place), &classes, on_event)).collect_view()
         })
     };
-    let least_width = move || {
-        let width = |column: &Column| match column.unit {
-            Unit::Id => 68,
-            _ if column.unit.is_text() => 180,
-            _ => 104,
-        };
-        heading.with(|window| format!("{}px", window.columns.iter().map(width).sum::<usize>()))
-    };
+    let least_width = move || format!("{}px", widths.read().iter().sum::<usize>());
     view! {
         <table
             class="sheet"
@@ -87,7 +106,7 @@ pub fn Sheet(
     }
 }
 
-fn header(column: &Column, window: &Window, on_event: Option<Callback<SheetEvent>>) -> AnyView {
+fn header(column: &Column, width: usize, window: &Window, on_event: Option<Callback<SheetEvent>>) -> AnyView {
     let sorted = window.sort.as_ref().filter(|sort| sort.column == column.id);
     let direction = sorted.map(|sort| if sort.descending { "descending" } else { "ascending" });
     let (label, next) = (column.label.clone(), next_sort(window.sort.as_ref(), column));
@@ -98,7 +117,8 @@ fn header(column: &Column, window: &Window, on_event: Option<Callback<SheetEvent
         None => view! { <span>{label}</span> }.into_any(),
     };
     let (class, id, title) = (class_of(column, window), column.id.clone(), column.label.clone());
-    view! { <th scope="col" class=class data-column=id title=title aria-sort=direction>{content}</th> }.into_any()
+    let width = (!column.unit.is_text() && width > NUMBER_PX).then(|| format!("{width}px"));
+    view! { <th scope="col" class=class style:width=width data-column=id title=title aria-sort=direction>{content}</th> }.into_any()
 }
 
 fn line(

@@ -1,0 +1,230 @@
+//! CSV as profilers leave it: under the program's own output, with any separator, and perhaps cut off.
+
+use super::notation::{Decimal, DecimalMarks, NO_MARKS, is_missing};
+use crate::display::grouped;
+use crate::input::{Head, Input, Source};
+use crate::notice::{Notices, Refusal};
+use csv::{ByteRecord, StringRecord};
+use std::cell::Cell;
+use std::io::{self, BufRead, Cursor, Read};
+
+const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
+/// What Windows PowerShell's `>` begins a file with.
+const UTF16_MARK: &[u8] = b"\xff\xfe";
+/// How the profilers' own messages begin, which may come between rows.
+const MESSAGES: [&str; 5] = ["==", "Processing ", "Generating ", "SKIPPED", "NOTICE"];
+
+#[derive(Default)]
+pub struct Header {
+    pub names: Vec<String>,
+    pub keys: Vec<String>,
+    separator: u8,
+}
+
+pub type IsHeader = fn(&Header) -> bool;
+
+/// A name's letters and digits in lower case, so that `Kernel_Name` and `KernelName` are one.
+pub fn key_of(name: &str) -> String {
+    name.chars().filter(|letter| letter.is_alphanumeric()).map(|letter| letter.to_ascii_lowercase()).collect()
+}
+
+impl Header {
+    pub fn new<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+        let bare = |name: &str| {
+            name.trim_matches(|letter: char| "\"\u{feff}".contains(letter) || letter.is_whitespace()).to_owned()
+        };
+        let names: Vec<String> = names.map(bare).collect();
+        Self { keys: names.iter().map(|name| key_of(name)).collect(), names, separator: b',' }
+    }
+
+    fn of_line(line: &[u8]) -> Option<Self> {
+        let count = |separator: &u8| memchr::memchr_iter(*separator, line).count();
+        let separator = SEPARATORS.into_iter().max_by_key(count).filter(|separator| count(separator) >= 2)?;
+        Some(Self { separator, ..Self::new(String::from_utf8_lossy(line).split(char::from(separator))) })
+    }
+
+    /// The first header in the start of a file.
+    pub fn sniff(head: &Head, is_header: IsHeader) -> Option<Self> {
+        let text = from_utf16(head.bytes);
+        let text = text.as_ref().map_or(head.bytes, |text| text.as_bytes());
+        if text.starts_with(b"{\"") || memchr::memchr(0, text).is_some() {
+            return None;
+        }
+        first_header(&mut &*text, is_header).ok()?.map(|(header, _)| header)
+    }
+
+    /// The column with the first of these keys that there is.
+    pub fn find(&self, keys: &[&str]) -> Option<usize> {
+        keys.iter().find_map(|key| self.keys.iter().position(|known| known == key))
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.find(&[key]).is_some()
+    }
+
+    pub fn is_comma_separated(&self) -> bool {
+        self.separator == b','
+    }
+}
+
+fn from_utf16(bytes: &[u8]) -> Option<String> {
+    let units = bytes.strip_prefix(UTF16_MARK)?.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit));
+    Some(String::from_utf16_lossy(&units.collect::<Vec<_>>()))
+}
+
+/// Goes by lines rather than records, since the text above a header may hold a stray quote.
+/// Also gives the number of the header's line.
+fn first_header(text: &mut dyn BufRead, is_header: IsHeader) -> io::Result<Option<(Header, u64)>> {
+    let (mut line, mut lines) = (Vec::new(), 1);
+    loop {
+        let rest = text.fill_buf()?;
+        let end = memchr::memchr2(b'\n', b'\r', rest);
+        line.extend_from_slice(&rest[..end.unwrap_or(rest.len())]);
+        let (taken, is_last) = (end.unwrap_or(rest.len()), rest.is_empty());
+        let is_line_feed = rest.get(taken) == Some(&b'\n');
+        text.consume(taken);
+        if end.is_some() || is_last {
+            match Header::of_line(&line).filter(is_header) {
+                None if !is_last => line.clear(),
+                header => return Ok(header.map(|header| (header, lines))),
+            }
+            text.consume(1);
+            lines += u64::from(is_line_feed);
+        }
+    }
+}
+
+/// Notes how the text ends, which the CSV reader does not tell.
+struct Ending {
+    text: Box<dyn BufRead>,
+    last: u8,
+    is_in_quotes: bool,
+}
+
+impl Read for Ending {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.text.read(buffer)?;
+        self.last = buffer[..read].last().copied().unwrap_or(self.last);
+        self.is_in_quotes ^= memchr::memchr_iter(b'"', &buffer[..read]).count() % 2 == 1;
+        Ok(read)
+    }
+}
+
+pub struct CsvFile {
+    pub header: Header,
+    is_header: IsHeader,
+    header_line: u64,
+    reader: csv::Reader<Ending>,
+    path: String,
+}
+
+/// A column that the header lacks is `None`, and its cells are empty.
+pub struct Row<'a> {
+    pub header: &'a Header,
+    /// It is the first under its header, of which a file may have several.
+    pub is_first: bool,
+    pub cells: &'a StringRecord,
+    met_rounded: Cell<bool>,
+    /// The column of a cell that should hold a number and does not.
+    unreadable: Cell<Option<usize>>,
+}
+
+impl<'a> Row<'a> {
+    pub fn new(header: &'a Header, is_first: bool, cells: &'a StringRecord) -> Self {
+        Self { header, is_first, cells, met_rounded: Cell::new(false), unreadable: Cell::new(None) }
+    }
+
+    pub fn text(&self, column: Option<usize>) -> &'a str {
+        column.and_then(|column| self.cells.get(column)).unwrap_or_default().trim()
+    }
+
+    pub fn named(&self, keys: &[&str]) -> &'a str {
+        self.text(self.header.find(keys))
+    }
+
+    pub fn decimal(&self, column: Option<usize>, marks: DecimalMarks) -> Option<Decimal> {
+        let Some(number) = Decimal::parse(self.text(column), marks) else {
+            self.unreadable.set(self.unreadable.get().or(column.filter(|_| !is_missing(self.text(column)))));
+            return None;
+        };
+        self.met_rounded.set(self.met_rounded.get() || number.is_rounded());
+        Some(number)
+    }
+
+    pub fn int(&self, column: Option<usize>) -> Option<i64> {
+        self.decimal(column, NO_MARKS)?.int()
+    }
+
+    /// It has cells beyond its header's, so they cannot be told apart.
+    pub fn overflows(&self) -> bool {
+        self.cells.iter().skip(self.header.names.len()).any(|cell| !cell.trim().is_empty())
+    }
+}
+
+/// A row that lacks what it needs, and is left out.
+pub struct Unusable;
+
+impl CsvFile {
+    pub fn open(input: &Input, source: &Source, is_header: IsHeader) -> Result<Self, Refusal> {
+        let mut text = input.read(source)?;
+        if text.fill_buf()?.starts_with(UTF16_MARK) {
+            text = Box::new(Cursor::new(from_utf16(&input.bytes(source)?).unwrap_or_default()));
+        }
+        let (header, header_line) = first_header(&mut text, is_header)?.ok_or(Refusal::unrelated("plain text"))?;
+        let mut builder = csv::ReaderBuilder::new();
+        builder.has_headers(false).flexible(true).delimiter(header.separator);
+        let reader = builder.from_reader(Ending { text, last: b'\n', is_in_quotes: false });
+        Ok(Self { header, is_header, header_line, reader, path: source.path.clone() })
+    }
+
+    pub fn first_cell(mut self, column: usize) -> Option<String> {
+        self.reader.records().find_map(|row| Some(row.ok()?.get(column).filter(|cell| !cell.is_empty())?.into()))
+    }
+
+    /// Visits each row, and tells what was left out.
+    pub fn read(mut self, mut visit: impl FnMut(&Row) -> Result<(), Unusable>) -> Result<Notices, Refusal> {
+        let (mut notices, mut is_first, mut width) = (Notices::default(), true, self.header.names.len());
+        let (mut record, mut ahead) = (ByteRecord::new(), ByteRecord::new());
+        let mut has_more = self.reader.read_byte_record(&mut ahead).map_err(io::Error::from)?;
+        while has_more {
+            std::mem::swap(&mut record, &mut ahead);
+            has_more = self.reader.read_byte_record(&mut ahead).map_err(io::Error::from)?;
+            let line = self.header_line + record.position().map_or(1, |position| position.line().max(2)) - 1;
+            let mut note = |code, what: &str| {
+                notices.add_for(&self.path, code, 1, || format!("Line {} {what}", grouped(line as i64)));
+            };
+            let ending = self.reader.get_ref();
+            if !has_more && !matches!(ending.last, b'\n' | b'\r') {
+                if ending.is_in_quotes || record.len() < width {
+                    note("cut-short", "is incomplete: the file breaks off. Totals cover only the rows before it.");
+                    break;
+                } else if ending.last.is_ascii_alphanumeric() {
+                    note("no-line-end", "has no line end. If the file was cut off, its last value is incomplete.");
+                }
+            }
+            let cells = StringRecord::from_byte_record_lossy(record);
+            let has_number = cells.iter().any(|cell| cell.starts_with(|letter: char| letter.is_ascii_digit()));
+            let is_message = MESSAGES.iter().any(|start| cells.as_slice().starts_with(start));
+            if let Some(header) = (!has_number).then(|| Header::new(cells.iter())).filter(self.is_header) {
+                (self.header, is_first) = (Header { separator: self.header.separator, ..header }, true);
+            } else if !is_message && !cells.as_slice().trim().is_empty() {
+                let row = Row::new(&self.header, std::mem::take(&mut is_first), &cells);
+                match visit(&row) {
+                    Err(Unusable) => note("damaged-row", "is no complete row of this table, and is left out."),
+                    Ok(()) => width = cells.len(),
+                }
+                if let Some(column) = row.unreadable.get() {
+                    let name = &row.header.names[column];
+                    note("unreadable-number", &format!("has no number under {name}, so that value is unknown."));
+                }
+                if row.met_rounded.get() {
+                    let what = "has a number like 1.2E+15, whose last digits a spreadsheet has dropped. \
+                                Use the profiler's own file.";
+                    note("rounded-number", what);
+                }
+            }
+            record = cells.into_byte_record();
+        }
+        Ok(notices)
+    }
+}

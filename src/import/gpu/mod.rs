@@ -1,0 +1,125 @@
+//! What the importers of GPU vendors' profilers share.
+
+pub mod attribution;
+pub mod csv_file;
+pub mod notation;
+pub mod nvidia;
+pub mod summed;
+
+use crate::model::{ActivityKind, MOST_METRIC_VALUES, Part, Track};
+use crate::strings::StringId;
+use crate::table::Unit;
+use foldhash::HashMap;
+
+/// A metric that analyses know, whatever the vendor calls it: its id, label and unit.
+pub type Known = (&'static str, &'static str, Unit);
+
+pub const COMPUTE_PCT: Known = ("compute_pct", "Compute", Unit::Percent);
+pub const MEMORY_PCT: Known = ("memory_pct", "Memory", Unit::Percent);
+pub const REGISTERS: Known = ("registers", "Registers", Unit::Count);
+pub const BYTES: Known = ("bytes", "Size", Unit::Bytes);
+pub const DRAM_BANDWIDTH: Known = ("dram_bytes_per_s", "DRAM bandwidth", Unit::BytesPerSecond);
+pub const PEAK_DRAM_BANDWIDTH: Known = ("peak_dram_bytes_per_s", "Peak DRAM bandwidth", Unit::BytesPerSecond);
+
+/// A kind of arithmetic: its rate, and its peak.
+pub type Precision = (Known, Known);
+
+macro_rules! precision {
+    ($id:literal, $label:literal) => {
+        (
+            (concat!($id, "_flop_per_s"), $label, Unit::FlopsPerSecond),
+            (concat!("peak_", $id, "_flop_per_s"), concat!($label, " peak"), Unit::FlopsPerSecond),
+        )
+    };
+}
+pub(super) use precision;
+
+pub const FP32: Precision = precision!("fp32", "FP32");
+pub const FP64: Precision = precision!("fp64", "FP64");
+
+pub fn set(part: &mut Part, activity: usize, (id, label, unit): Known, value: Option<f64>) {
+    if let Some(value) = value {
+        let is_new = part.metrics.position(id).is_none();
+        let metric = part.metrics.define_counter(id, || unit);
+        if is_new {
+            part.metrics.relabel(metric, label);
+        }
+        part.metrics.set(metric, activity, value);
+    }
+}
+
+pub fn set_text(part: &mut Part, activity: usize, id: &str, text: &str) {
+    if !text.is_empty() {
+        let metric = part.metrics.define_counter(id, || Unit::Text);
+        part.metrics.set_text(metric, activity, part.strings.intern(text));
+    }
+}
+
+/// A kernel's name as people read it.
+pub fn kernel_name(part: &mut Part, written: &str) -> StringId {
+    match written {
+        "" => part.strings.intern("(unnamed)"),
+        _ if written.starts_with(['_', '?']) => part.strings.intern(&super::demangle::demangled(written)),
+        // As in a table that was copied from a web page.
+        _ if !written.is_ascii() => part.strings.intern(&written.replace('\u{a0}', " ")),
+        _ => part.strings.intern(written),
+    }
+}
+
+/// Sizes along three axes; unknown if one is absent or absurd.
+pub fn shape(axes: [Option<i64>; 3]) -> [u32; 3] {
+    let axes = axes.map(|axis| axis.and_then(|axis| u32::try_from(axis).ok()).unwrap_or(0));
+    if axes.contains(&0) { [0; 3] } else { axes }
+}
+
+/// A shape of which only the product is known.
+pub fn size_only(size: Option<i64>) -> [u32; 3] {
+    [shape([size; 3])[0], 0, 0]
+}
+
+/// From a start and an end. Zero stands for a time that the profiler lost.
+pub fn duration(start: Option<i64>, end: Option<i64>) -> Option<i64> {
+    end.filter(|&end| end != 0)?.checked_sub(start?).filter(|&duration| duration >= 0)
+}
+
+/// The tracks of a part, by whatever tells its threads apart.
+#[derive(Default)]
+pub struct Threads(HashMap<(i64, i64), u32>);
+
+impl Threads {
+    pub fn track(&mut self, part: &mut Part, process: i64, thread: i64) -> u32 {
+        self.track_named(part, (process, thread), || thread.to_string())
+    }
+
+    pub fn track_named(&mut self, part: &mut Part, key: (i64, i64), name: impl FnOnce() -> String) -> u32 {
+        *self.0.entry(key).or_insert_with(|| {
+            let (process, name) = (part.strings.intern(&key.0.to_string()), part.strings.intern(&name()));
+            part.tracks.push(Track { process, name });
+            part.tracks.len() as u32 - 1
+        })
+    }
+}
+
+/// Says what a part that is otherwise complete lacks. `advice` tells how to record kernels.
+pub fn note_gaps(part: &mut Part, advice: &str) {
+    let kernels = || part.activities.of_kind(ActivityKind::Kernel);
+    let (all, untimed) = (kernels().count(), kernels().filter(|(_, kernel)| kernel.duration.is_none()).count());
+    if all == 0 && !part.tables.iter().any(|table| table.name == "kernels") {
+        part.notices().add("no-kernels", || format!("It records no kernel launch. {advice}"));
+    } else if all > 0 && untimed == all {
+        part.notices().add("no-durations", || "It records no usable kernel times, so all times are unknown.".into());
+    } else {
+        part.notices().add_many("untimed-launch", untimed as u64, || {
+            "A launch has no usable duration: it failed, or was not timed. It counts as a call, but not in totals \
+             and means."
+                .into()
+        });
+    }
+    let lost = part.metrics.lost_values;
+    part.notices().add_many("too-many-metrics", lost, || {
+        let limit = MOST_METRIC_VALUES / 1_000_000;
+        format!(
+            "Launches times metrics exceed the limit of {limit} million, so values are left out. Profile fewer kernels."
+        )
+    });
+}

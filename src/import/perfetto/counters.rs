@@ -1,0 +1,173 @@
+//! GPU counters, and the launches that they belong to. Nothing links the two but the GPU and the time.
+
+use super::clocks::{Clocks, Stamp};
+use super::interned::metric_named;
+use super::packets::{Event, note_unresolved, note_untimed};
+use super::stages::Slice;
+use crate::display::grouped;
+use crate::import::gpu::{COMPUTE_PCT, MEMORY_PCT, nvidia, set};
+use crate::import::protobuf::Field;
+use crate::model::{Mark, Part};
+use foldhash::HashMap;
+
+/// A machine, and the GPU's number on it.
+pub type Gpu = (u32, i32);
+
+/// For each counter id, its series.
+pub type Descriptor = HashMap<u64, usize>;
+
+const FORWARD_LOOKING: u64 = 2;
+/// The counters that tell a launch's duration; a later one wins.
+const DURATIONS: [&str; 2] = ["GRBM_TIME_DUR_max", nvidia::DURATION];
+
+struct Series {
+    gpu: Gpu,
+    metric: usize,
+    looks_forward: bool,
+    /// For each sample its event, whose time it shares with the other counters'.
+    events: Vec<u32>,
+    values: Vec<f64>,
+}
+
+#[derive(Default)]
+pub struct Counters {
+    series: Vec<Series>,
+    by_name: HashMap<(Gpu, usize), usize>,
+    /// The descriptors that came inside events, whose ids hold for the whole file.
+    inline: HashMap<Gpu, Descriptor>,
+    stamps: Vec<Stamp>,
+}
+
+impl Counters {
+    pub fn describe(&mut self, descriptor: Field, gpu: Gpu, part: &mut Part) -> Descriptor {
+        let series_of = |spec: Field| {
+            let number = |field| spec.fields().get(field).map_or(0, Field::uint);
+            let metric = metric_named(part, &spec.fields().get(2).map(Field::text).unwrap_or_default());
+            let series = self.by_name.entry((gpu, metric)).or_insert_with(|| {
+                let looks_forward = number(11) == FORWARD_LOOKING;
+                self.series.push(Series { gpu, metric, looks_forward, events: Vec::new(), values: Vec::new() });
+                self.series.len() - 1
+            });
+            (number(1), *series)
+        };
+        descriptor.fields().repeated(1).map(series_of).collect()
+    }
+
+    pub fn event(&mut self, event: &Event, part: &mut Part) {
+        let (mut gpu, mut inline, mut interned) = ((event.writer.machine, 0), None, None);
+        for (number, field) in event.body.fields() {
+            match number {
+                1 => inline = Some(field),
+                3 => gpu.1 = field.int() as i32,
+                4 => interned = Some(field.uint()),
+                _ => {}
+            }
+        }
+        if let Some(inline) = inline {
+            let descriptor = self.describe(inline, gpu, part);
+            self.inline.entry(gpu).or_default().extend(descriptor);
+        }
+        let (own, index) = (self.inline.get(&gpu), self.stamps.len() as u32);
+        self.stamps.extend(event.stamp);
+        let descriptor = interned.map_or(own, |id| event.sequence.descriptors.get(&id));
+        for sample in event.body.fields().repeated(2) {
+            if event.stamp.is_none() {
+                return note_untimed(part);
+            }
+            let (mut id, mut value) = (0, f64::NAN);
+            for (number, field) in sample.fields() {
+                match number {
+                    1 => id = field.uint(),
+                    2 => value = field.int() as f64,
+                    3 => value = field.float(),
+                    _ => {}
+                }
+            }
+            let of_any_gpu = || self.inline.values().filter(|_| interned.is_none()).find_map(|other| other.get(&id));
+            match descriptor.and_then(|descriptor| descriptor.get(&id)).or_else(of_any_gpu) {
+                Some(&series) => {
+                    self.series[series].events.push(index);
+                    self.series[series].values.push(value);
+                }
+                None => note_unresolved(part),
+            }
+        }
+    }
+
+    /// Gives each launch its samples. A series that no launch owns any of is kept as marks.
+    pub fn attribute(mut self, launches: &[Slice], part: &mut Part, clocks: &mut Clocks) {
+        let times: Vec<i64> = self.stamps.iter().map(|&stamp| clocks.time(stamp)).collect();
+        let (mut samples, mut has_several) = (Vec::new(), vec![false; part.activities.len()]);
+        self.series.sort_by_key(|series| DURATIONS.iter().position(|id| *id == part.metrics.at(series.metric).id));
+        for series in self.series {
+            series.place(&times, &mut samples);
+            let own = &launches[launches.partition_point(|launch| launch.gpu < series.gpu)..];
+            let own = &own[..own.partition_point(|launch| launch.gpu == series.gpu)];
+            if !share_out(&samples, series.metric, own, part, &mut has_several) {
+                let name = part.strings.intern(&part.metrics.at(series.metric).id);
+                let measured = &samples[..samples.len().saturating_sub(usize::from(!series.looks_forward))];
+                measured.iter().for_each(|&(time, value)| _ = part.marks.push(Mark { time, name, value }));
+            }
+        }
+        let several = has_several.iter().filter(|&&several| several).count() as u64;
+        part.notices().add_many("several-samples", several, || {
+            "A launch spans several samples of its duration or throughput. As in Perfetto, the table has the first \
+             that is not zero, and the details their sum or mean."
+                .into()
+        });
+        if part.metrics.distort_timeline {
+            let has_counters = |launch: &&Slice| part.metrics.number(nvidia::DURATION, launch.activity).is_some();
+            let replayed = grouped(launches.iter().filter(has_counters).count() as i64);
+            part.notices().add("replayed-launches", || {
+                format!(
+                    "{replayed} of its launches were replayed to read their counters. Their durations are the \
+                     counter's, and idle time is not shown, since the replays fill it."
+                )
+            });
+        }
+    }
+}
+
+impl Series {
+    /// The samples by time. A value describes the interval that ends at its timestamp, so it moves to that one's start.
+    fn place(&self, times: &[i64], samples: &mut Vec<(i64, f64)>) {
+        samples.clear();
+        samples.extend(self.events.iter().zip(&self.values).map(|(&event, &value)| (times[event as usize], value)));
+        samples.sort_by_key(|(time, _)| *time);
+        if !self.looks_forward {
+            for at in 0..samples.len() {
+                samples[at].1 = samples.get(at + 1).map_or(0.0, |next| next.1);
+            }
+        }
+    }
+}
+
+/// Says whether any launch owns a sample.
+fn share_out(samples: &[(i64, f64)], metric: usize, launches: &[Slice], part: &mut Part, several: &mut [bool]) -> bool {
+    let (adds_up, id) = (part.metrics.at(metric).adds_up(), part.metrics.at(metric).id.clone());
+    let is_duration = DURATIONS.contains(&&*id);
+    let throughputs = [(nvidia::COMPUTE, COMPUTE_PCT), (nvidia::MEMORY, MEMORY_PCT)];
+    let throughput = throughputs.into_iter().find(|(counter, _)| *counter == id).map(|(_, known)| known);
+    let (mut rest, mut is_owned) = (samples, false);
+    for launch in launches {
+        rest = &rest[rest.iter().take_while(|(time, _)| *time < launch.start).count()..];
+        let owned = rest.iter().take_while(|(time, _)| *time < launch.end).map(|(_, value)| *value);
+        let owned = owned.filter(|value| value.is_finite());
+        let (sum, count) = owned.clone().fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
+        if count == 0 {
+            continue;
+        }
+        is_owned = true;
+        part.metrics.set(metric, launch.activity, if adds_up { sum } else { sum / f64::from(count) });
+        // Producers write zeros between launches, which a measured zero cannot be told from.
+        let first = owned.clone().find(|&value| value != 0.0);
+        several[launch.activity] |= count > 1 && (is_duration || throughput.is_some());
+        if let Some(known) = &throughput {
+            set(part, launch.activity, known.clone(), first);
+        } else if let Some(duration) = first.filter(|&duration| is_duration && duration > 0.0) {
+            part.activities.duration[launch.activity] = Some(duration.round() as i64);
+            part.metrics.distort_timeline |= id == nvidia::DURATION;
+        }
+    }
+    is_owned
+}

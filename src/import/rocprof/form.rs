@@ -1,0 +1,92 @@
+//! Tells which of the profilers' many files a file is.
+
+use crate::import::gpu::csv_file::Header;
+use crate::import::sqlite;
+use crate::input::{Head, Input, Source};
+use std::io::Read;
+
+/// Enough for any sniffer, and for the first row under a header.
+const HEAD_BYTES: u64 = 64 << 10;
+
+/// In the order in which one process's files are read: the first that has launches gives them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    /// rocprofv3's JSON.
+    Json,
+    /// One row for each launch, with times and perhaps counters.
+    Launches,
+    /// rocpd, or rocprof v1's.
+    Database,
+    /// rocprof v1's Trace Event file.
+    TraceJson,
+    /// One row for each launch and counter.
+    LongCounters,
+    /// One row for each launch, with counters and no times.
+    WideCounters,
+    Calls,
+    Copies,
+    Statistics,
+    /// The GPUs, or the peaks measured on them.
+    Machine,
+    /// What rocprof v1 leaves of its Trace Event file when nothing is traced.
+    Fragment,
+}
+
+pub fn is_header(header: &Header) -> bool {
+    Form::of_header(header).is_some()
+}
+
+pub fn head_bytes(input: &Input, source: &Source) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    // What cannot be read is reported by the reader that meets it.
+    _ = input.read(source).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut bytes));
+    bytes
+}
+
+impl Form {
+    pub fn of(head: &Head) -> Option<Self> {
+        let names_any = |words: &[&str]| words.iter().any(|word| head.contains(word));
+        match head.text_start().first()? {
+            _ if head.bytes.starts_with(sqlite::MAGIC) => {
+                let is_recording = names_any(&["rocpd_metadata", "rocpd_kernel_dispatch", "BeginNs"]);
+                (is_recording && !head.contains("compute_workload")).then_some(Self::Database)
+            }
+            b'{' if head.text_start()[1..].trim_ascii_start().starts_with(b"\"rocprofiler-sdk-tool\"") => {
+                Some(Self::Json)
+            }
+            b'{' if head.contains("\"traceEvents\"") => {
+                (head.contains("\"BeginNs\"") && head.contains("\"EndNs\"")).then_some(Self::TraceJson)
+            }
+            b',' if head.text_start().starts_with(b",{\"args\":{\"name\":") => Some(Self::Fragment),
+            _ => Self::of_header(&Header::sniff(head, is_header)?),
+        }
+    }
+
+    pub fn of_source(input: &Input, source: &Source) -> Option<Self> {
+        Self::of(&Head { bytes: &head_bytes(input, source), source, input })
+    }
+
+    pub fn of_header(header: &Header) -> Option<Self> {
+        let has_any = |keys: &[&str]| header.find(keys).is_some();
+        let is_timed = has_any(&["starttimestamp", "beginns"]);
+        let names_launches = header.has("kernelname") && !header.has("metricname") && !header.has("id");
+        Some(match () {
+            _ if names_launches && header.has("countername") && header.has("countervalue") => Self::LongCounters,
+            _ if names_launches && is_timed => Self::Launches,
+            _ if names_launches && has_any(&["dispatchid", "index"]) && has_any(&["grd", "gridsize"]) => {
+                Self::WideCounters
+            }
+            _ if is_timed && header.has("domain") && header.has("function") => Self::Calls,
+            _ if is_timed && header.has("direction") => Self::Copies,
+            _ if header.has("name") && header.has("calls") && header.has("totaldurationns") => Self::Statistics,
+            _ if header.has("agenttype") && header.has("cucount") => Self::Machine,
+            _ if has_any(&["cupergpu", "hbmbwlow", "numcu"]) => Self::Machine,
+            _ => return None,
+        })
+    }
+
+    /// Its launches are a process's own, not those of a pass that repeats them for counters.
+    pub fn is_trace(self) -> bool {
+        self <= Self::TraceJson
+    }
+}

@@ -1,0 +1,170 @@
+//! One process, gathered from its files. The first file with launches gives them; later ones only add counters.
+
+use super::agents::Agents;
+use super::derived::derive;
+use super::dispatch::{Dispatch, Fact};
+use crate::display::Words;
+use crate::import::gpu::attribution::Launches;
+use crate::import::gpu::summed::Sums;
+use crate::import::gpu::{BYTES, Threads, duration, note_gaps, set};
+use crate::model::{Activity, ActivityKind, Part, Span, SpanKind};
+use crate::notice::Refusal;
+use crate::strings::StringId;
+use foldhash::HashMap;
+
+/// A call, a named range or a copy.
+#[derive(Clone, Copy)]
+pub struct Timed {
+    pub name: StringId,
+    pub start: Option<i64>,
+    pub end: Option<i64>,
+    pub correlation: Option<i64>,
+}
+
+#[derive(Default)]
+pub struct Recording {
+    pub part: Part,
+    pub agents: Agents,
+    pub sums: Sums,
+    /// Tells apart the processes of a file that holds several.
+    pub process: i64,
+    /// The file is of a later pass, whose calls, copies and statistics repeat the process's own.
+    pub is_repeat: bool,
+    launches: Launches,
+    threads: Threads,
+    /// An earlier file gave the launches.
+    has_launches: bool,
+    by_dispatch_id: HashMap<i64, usize>,
+    /// The launches that this file has counters for, by process and dispatch id.
+    counted: HashMap<(i64, i64), usize>,
+    /// For each counter, the launch and the start of the pass that this file last gave it for.
+    latest: HashMap<usize, (usize, Option<i64>)>,
+    joined: u64,
+}
+
+impl Recording {
+    pub fn begin_file(&mut self, is_repeat: bool) {
+        (self.is_repeat, self.has_launches) = (is_repeat, self.part.activities.has(ActivityKind::Kernel));
+        self.counted.clear();
+        self.latest.clear();
+    }
+
+    /// For a file that lists launches twice: counters that `add` gives join the launches that it has `traced`.
+    pub fn after_trace(&mut self, traced: bool, add: impl FnOnce(&mut Self)) {
+        let had_launches = self.has_launches;
+        self.has_launches |= traced;
+        add(self);
+        self.has_launches = had_launches;
+    }
+
+    /// A launch in a trace. Gives its row, unless an earlier file has given the launches.
+    pub fn launch(&mut self, dispatch: &Dispatch) -> Option<usize> {
+        let row = (!self.has_launches).then(|| dispatch.add_to(&mut self.part))?;
+        self.by_dispatch_id.extend(dispatch.get(Fact::Id).map(|id| (id, row)));
+        self.launches.activity(dispatch.get(Fact::Correlation).map(|id| (self.process, id)), row);
+        Some(row)
+    }
+
+    /// The row that takes the counters of a launch, which may have been seen before.
+    pub fn counted(&mut self, dispatch: &Dispatch) -> usize {
+        let key = dispatch.get(Fact::Id).map(|id| (dispatch.get(Fact::Process).unwrap_or(self.process), id));
+        if let Some(&row) = key.and_then(|key| self.counted.get(&key)) {
+            return row;
+        }
+        let own = self.launch(dispatch);
+        self.part.metrics.distort_timeline |= own.is_some();
+        let row = own
+            .or_else(|| self.repeated(dispatch))
+            .unwrap_or_else(|| self.part.activities.push(Activity::new(ActivityKind::CounterRange, dispatch.name)));
+        self.counted.extend(key.map(|key| (key, row)));
+        row
+    }
+
+    /// The launch with the same number, name and size. Times cannot tell, since each pass has its own.
+    fn repeated(&mut self, dispatch: &Dispatch) -> Option<usize> {
+        let row = *self.by_dispatch_id.get(&dispatch.get(Fact::Id)?)?;
+        let (known, again) = (self.part.activities.get(row), dispatch.activity(ActivityKind::Kernel));
+        let differ = known.block_size().zip(again.block_size()).is_some_and(|(a, b)| a != b);
+        if known.name != again.name || differ {
+            return None;
+        }
+        if known.duration.is_none() {
+            (self.part.activities.start[row], self.part.activities.duration[row]) = (again.start, again.duration);
+        }
+        match again.start.is_some() && self.part.activities.start[row] == again.start {
+            true => self.part.metrics.distort_timeline = true,
+            false => self.joined += 1,
+        }
+        dispatch.describe(&mut self.part, row);
+        Some(row)
+    }
+
+    /// A counter can come once for each instance of its hardware, and adds up; from a later pass it is dropped.
+    pub fn counter(&mut self, row: usize, pass_start: Option<i64>, metric: usize, value: f64) {
+        let earlier = self.part.metrics.at(metric).get(row);
+        if earlier.is_none() || self.latest.get(&metric) == Some(&(row, pass_start)) {
+            self.latest.insert(metric, (row, pass_start));
+            self.part.metrics.set(metric, row, earlier.unwrap_or(0.0) + value);
+        }
+    }
+
+    /// `domain` is the profiler's name for the kind of call.
+    pub fn call(&mut self, domain: &str, thread: Option<i64>, Timed { name, start, end, correlation }: Timed) {
+        if self.is_repeat {
+            return;
+        }
+        let Some((start, duration)) = start.zip(duration(start, end)) else {
+            return self.part.notices().add("untimed-span", || "A call has no usable time, and is left out.".into());
+        };
+        let track = self.threads.track(&mut self.part, self.process, thread.unwrap_or(0));
+        let is_range = domain.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("marker"));
+        let kind = if is_range { SpanKind::Annotation } else { SpanKind::Call };
+        let span = Span { track, start, duration, name, detail: StringId::NONE, kind };
+        if is_range {
+            self.launches.range(track, span);
+        }
+        self.launches.call(&mut self.part, correlation.filter(|_| !is_range).map(|id| (self.process, id)), span);
+    }
+
+    pub fn copy(&mut self, copy: Timed, device: Option<i32>, stream: Option<i64>, bytes: Option<i64>) {
+        if !self.is_repeat {
+            let duration = duration(copy.start, copy.end);
+            let activity = Activity::new(ActivityKind::Memory, copy.name);
+            let start = duration.and(copy.start);
+            let row = self.part.activities.push(Activity { start, duration, device, stream, ..activity });
+            set(&mut self.part, row, BYTES, bytes.map(|bytes| bytes as f64));
+            self.launches.activity(copy.correlation.map(|id| (self.process, id)), row);
+        }
+    }
+
+    pub fn finish(self) -> Result<Part, Refusal> {
+        let Self { mut part, agents, sums, launches, joined, .. } = self;
+        launches.attribute(&mut part);
+        sums.stand_in(&mut part);
+        if part.activities.is_empty() && part.spans.is_empty() && part.tables.is_empty() {
+            let cause = part.notices().iter().next().map(|notice| format!(" {}", notice.message)).unwrap_or_default();
+            return Err(Refusal::unreadable(format!(
+                "It is from an AMD profiler, but holds no kernels, copies or calls.{cause} Give the whole output \
+                 folder, of a run with `rocprofv3 --kernel-trace`."
+            )));
+        }
+        (part.info.about.format, part.metrics.words) = (super::FORMAT.id.into(), Words::Hip);
+        derive(&mut part, &agents);
+        part.notices().add_many("counters-of-another-pass", joined, || {
+            "Counters from another run of the program were matched to a launch by dispatch number, name and \
+             workgroup size. Its duration is from the first run."
+                .into()
+        });
+        let unmatched = part.activities.of_kind(ActivityKind::CounterRange).count() as u64;
+        part.notices().add_many("unmatched-counters", unmatched, || {
+            "A launch with counters is not among the traced ones. It is in the Counters table, and in no total.".into()
+        });
+        if part.metrics.distort_timeline && part.extent().is_some() {
+            part.notices().add("serialised-launches", || {
+                "Kernels ran one at a time while their counters were read, so idle time is not shown.".into()
+            });
+        }
+        note_gaps(&mut part, "Give rocprofv3 the option --kernel-trace, and give the whole output folder.");
+        Ok(part)
+    }
+}

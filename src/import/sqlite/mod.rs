@@ -1,0 +1,28 @@
+//! SQLite databases. Their tables tell which profiler wrote them, and only SQLite can list those.
+
+mod database;
+mod pages;
+
+pub use database::{Cell, Database};
+
+use super::{Format, Imported, Reader};
+use crate::input::{Input, Job};
+use crate::notice::Refusal;
+
+pub const MAGIC: &[u8] = b"SQLite format 3\0";
+
+pub const FORMATS: &[Format] =
+    &[Format::new("sqlite", |head| head.bytes.starts_with(MAGIC).into(), Reader::Pulling(read))];
+
+fn read(job: &Job, input: &Input) -> Imported {
+    let database = Database::open(input, &job.sources[0])?;
+    if database.has("StringIds") {
+        Ok(vec![super::nsight::read_export(database)])
+    } else if super::rocprof::is_analysis(&database) {
+        super::rocprof::read_analysis(database)
+    } else if super::rocprof::is_recording(&database) {
+        super::rocprof::read(job, input)
+    } else {
+        Err(Refusal::unrelated("a SQLite database of another kind"))
+    }
+}

@@ -1,0 +1,103 @@
+//! Launches with hardware counters: Perfetto, Nsight and ROCm, and a launch's details.
+
+mod corpus;
+mod details;
+mod nsight;
+mod perfetto;
+mod rocprof;
+
+use crate::support::{Opened, Scratch};
+use std::path::PathBuf;
+use tracedrop::internal::{Content, Place, Reading, Reply, Request, Section, choose_metrics};
+use tracedrop::{Export, Grouping, Session};
+
+/// Writes protobuf.
+mod wire {
+    fn varint(mut number: u64) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        while number > 127 {
+            bytes.push(number as u8 | 128);
+            number >>= 7;
+        }
+        [bytes, vec![number as u8]].concat()
+    }
+
+    pub fn int(field: u64, value: u64) -> Vec<u8> {
+        [varint(field << 3), varint(value)].concat()
+    }
+
+    pub fn double(field: u64, value: f64) -> Vec<u8> {
+        [varint(field << 3 | 1), value.to_le_bytes().into()].concat()
+    }
+
+    pub fn text(field: u64, text: &str) -> Vec<u8> {
+        nested(field, &[text.into()])
+    }
+
+    pub fn nested(field: u64, fields: &[Vec<u8>]) -> Vec<u8> {
+        let body = fields.concat();
+        [varint(field << 3 | 2), varint(body.len() as u64), body].concat()
+    }
+}
+
+impl Opened {
+    fn screen_of_launches(&mut self, row: Option<usize>) -> Vec<Content> {
+        let place = Place { table: Some("launches".into()), row: row.map(|row| row.to_string()) };
+        let run = self.0.runs()[0].clone();
+        let Ok(Reply::Screen(screen)) = self.0.ask(&Request::Screen { run, place }) else { panic!("no screen") };
+        screen.blocks.into_iter().map(|block| block.content).collect()
+    }
+
+    fn sections(&mut self, launch: usize) -> Vec<Section> {
+        let Some(Content::Sections(sections)) = self.screen_of_launches(Some(launch)).pop() else {
+            panic!("no sections")
+        };
+        sections
+    }
+
+    fn reading(&mut self, launch: usize, id: &str) -> Option<Reading> {
+        self.sections(launch).into_iter().flat_map(|section| section.readings).find(|reading| reading.id == id)
+    }
+
+    fn metric(&mut self, launch: usize, id: &str) -> Option<f64> {
+        self.reading(launch, id)?.number
+    }
+
+    fn add_columns(&mut self, ids: &[&str]) {
+        choose_metrics(&mut self.0.runs()[0].settings, &ids.iter().map(|&id| id.into()).collect::<Vec<_>>());
+    }
+
+    fn has_notice(&self, code: &str) -> bool {
+        self.notice_codes().iter().any(|known| known == code)
+    }
+}
+
+fn database(scratch: &Scratch, name: &str, statements: &str) -> PathBuf {
+    let path = scratch.write(name, "");
+    rusqlite::Connection::open(&path).unwrap().execute_batch(&format!("BEGIN; {statements} COMMIT;")).unwrap();
+    path
+}
+
+/// Cuts and corrupts a file in many ways. Each must open or be refused, and every table must build.
+fn survives_damage(bytes: &[u8]) {
+    let (mut random, scratch, mut opened) = (fastrand::Rng::with_seed(4), Scratch::new(), 0);
+    for _ in 0..150 {
+        let mut damaged = bytes.to_vec();
+        for _ in 0..random.usize(..6) {
+            damaged[random.usize(..bytes.len())] = random.choice([0, 0x7f, 0xff, b'9', b',', b'"', b'-']).unwrap();
+        }
+        damaged.truncate(random.usize(1..bytes.len() * 2));
+        if let Ok(mut session) = Session::open(&[scratch.write("damaged", damaged)], Grouping::Together) {
+            for table in session.runs()[0].tables.clone() {
+                session.table(0, &table, Export::Json).unwrap();
+            }
+            let mut run = Opened(session, None);
+            if !run.rows("launches").is_empty() {
+                run.screen_of_launches(None);
+                run.sections(0);
+            }
+            opened += 1;
+        }
+    }
+    assert!(opened > 10, "only {opened} opened, so little was tested");
+}
