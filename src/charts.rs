@@ -1,8 +1,12 @@
 //! What the page needs to draw a timeline or a listing of code.
 
 use crate::protocol::{Place, Rows};
+use crate::run::PartId;
 use crate::table::Unit;
 use serde::{Deserialize, Serialize};
+
+/// A lane's id is its part's number times this, plus its place in the part.
+pub const LANES_PER_PART: i64 = 1 << 14;
 
 /// A timeline without its slices, which the page asks for as they come into view.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +39,12 @@ pub struct Viewport {
     pub columns: u32,
     pub first_lane: i64,
     pub last_lane: i64,
+}
+
+impl Viewport {
+    pub fn shows(&self, part: PartId) -> bool {
+        (self.first_lane / LANES_PER_PART..=self.last_lane / LANES_PER_PART).contains(&part.number())
+    }
 }
 
 /// Later slices are drawn over earlier ones.

@@ -118,7 +118,7 @@ fn ranges(part: &Part, _: &Scope) -> Table {
     phases.into_table()
 }
 
-fn kernels(part: &Part, scope: &Scope) -> Table {
+pub fn kernels(part: &Part, scope: &Scope) -> Table {
     let percentile =
         |id, label, percent| Column::new(id, label, Unit::Nanos, Merge::Percentile { of: "durations".into(), percent });
     let spread = [

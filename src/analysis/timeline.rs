@@ -3,14 +3,11 @@
 //! Without a viewport in its scope, a timeline lists its lanes and its legend. With one, it holds the slices in view.
 
 use super::Scope;
-use crate::charts::{Hue, Viewport};
+use crate::charts::{Hue, LANES_PER_PART, Viewport};
 use crate::model::Part;
 use crate::row;
 use crate::table::{Column, Order, Table, Unit, Value};
 use std::ops::Range;
-
-/// Leaves room for this many lanes in each part, and keeps the lanes of a part together.
-const LANES_PER_PART: i64 = 1 << 14;
 
 pub struct Lanes {
     table: Table,

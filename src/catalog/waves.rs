@@ -61,8 +61,8 @@ pub const TABLES: &[TableInfo] = &[
             "waves",
             "Waves",
             Role::Events,
-            "The waves on each engine's traced compute unit. Begin is in cycles on that engine's clock; sums include \
-             unstitched records.",
+            "The waves on each engine's traced compute unit. Begin is on that engine's clock, while the timeline counts \
+             from each engine's first wave. Sums include unstitched records.",
         )
     },
     TableInfo {

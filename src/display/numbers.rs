@@ -14,6 +14,10 @@ pub fn readable(value: Value<'_>, unit: &Unit) -> String {
         Unit::Percent => percent(number),
         Unit::Bytes => scaled(number, 1024.0, &["", "Ki", "Mi", "Gi", "Ti", "Pi"], "B"),
         Unit::BytesPerSecond | Unit::Flops | Unit::FlopsPerSecond | Unit::Hertz => decimal(&String::from(unit.clone())),
+        Unit::Cycles if number.abs() >= 10_000.0 => {
+            // `539k cycles`: the prefix goes with the number, since the unit is a word.
+            scaled(number, 1000.0, &["", "k", "M", "G", "T", "P"], "").replace(' ', "") + " cycles"
+        }
         Unit::Id => value.exact(),
         Unit::Address => format!("{:#x}", value.int().unwrap_or_default()),
         _ => with_unit(if let Value::Int(whole) = value { grouped(whole) } else { three_digits(number) }, unit),
@@ -91,6 +95,7 @@ mod tests {
         let shown = [0.0, 7.0, 999.0, 999.6, 12_345.0, 162_532_340.0, 7.2e12].map(duration);
         assert_eq!(shown, ["0", "7 ns", "999 ns", "1.00 µs", "12.3 µs", "163 ms", "7,200 s"]);
         assert_eq!(readable(Value::Int(49_152), &Unit::Bytes), "48.0 KiB");
+        assert_eq!(readable(Value::Int(538_700), &Unit::Cycles), "539k cycles");
         assert_eq!(readable(Value::Int(-1_234_567), &Unit::Count), "-1,234,567");
         assert_eq!(unscaled(Value::Float(1234.567), &Unit::Nanos), "1,234.57 ns");
     }

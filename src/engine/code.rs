@@ -40,7 +40,12 @@ impl Desk {
             .filter_map(|id| Some((id.into(), open.get(id).filter(|_| open.table == "waves")?.into())));
         let focus = Focus { table: "isa".into(), values: dispatch.chain(wave).collect() };
 
-        let mut in_focus = |table| self.listing(run, &Rows { focus: Some(focus.clone()), ..Rows::of(table) });
+        // Other dispatches may have left memory, and need not be read again for this.
+        let own_engines = engines.table.rows().filter(|&row| agrees(&engines.table, row, &focus, &DISPATCH));
+        let own: HashSet<_> = own_engines.map(|row| engines.table.get(row, "part").int()).collect();
+        let mut run = run.clone();
+        run.parts.retain(|part| own.contains(&Some(part.number())) || own.contains(&None));
+        let mut in_focus = |table| self.listing(&run, &Rows { focus: Some(focus.clone()), ..Rows::of(table) });
         let mut code =
             lines(&*in_focus("listing")?, &in_focus("waits")?.table, &in_focus("source-files")?.table, &open);
         code.coverage = coverage(if focus.get("wave").is_some() { &waves.table } else { &engines.table }, &focus);
@@ -76,7 +81,9 @@ fn lines(keyed: &Listing, waits: &Table, files: &Table, open: &Focus) -> Code {
         }
     };
     let mut lines: Vec<CodeLine> = listing.rows().map(line).collect();
-    for row in waits.rows() {
+    let mut pairs: Vec<usize> = waits.rows().collect();
+    pairs.sort_by_key(|&row| std::cmp::Reverse(["latency", "hits"].map(|id| waits.get(row, id).int())));
+    for row in pairs {
         let find = |ids| line_at.get(&place(waits, row, ids)).copied();
         if let Some((wait, operation)) =
             find(["code_object", "address"]).zip(find(["operation_object", "operation_address"]))

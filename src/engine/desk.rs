@@ -59,6 +59,7 @@ impl Desk {
             Request::Slices { run, rows, viewport } => {
                 let mut need = Need::new(run, &rows.table, rows.focus.as_ref());
                 need.scope.viewport = Some(*viewport);
+                need.parts.retain(|&part| viewport.shows(part));
                 let listing = self.fetch(vec![need])?.remove(0);
                 // A viewport is seldom asked for twice, and would push other tables out.
                 self.cache.pop();

@@ -7,6 +7,8 @@ mod inputs;
 mod pytorch_corpus;
 mod summaries;
 mod support;
+mod thread_trace;
 mod thread_trace_corpus;
+mod thread_trace_decoded;
 mod trace_events;
 mod traces;

@@ -289,3 +289,19 @@ fn waits_name_the_operations_that_rocprofv3_names() {
         assert_eq!(ours.symmetric_difference(&theirs).collect::<Vec<_>>(), [&(None, None); 0], "{}", case.display());
     }
 }
+
+#[test]
+fn dwarf_gives_the_source_lines_that_rocprofv3_gives() {
+    for (case, _) in raw_cases().into_iter().filter(|(case, _)| case.ends_with("mi350-fp4-gemm")) {
+        let folder =
+            files_under(&case.join("input")).into_iter().filter(|path| path.to_str().unwrap().contains("ui_output"));
+        let sources = |files: Vec<PathBuf>| {
+            let rows = open(&files).rows("isa").into_iter().filter(|row| row["hits"] != 0 && !row["source"].is_null());
+            rows.map(|row| (row["address"].as_u64(), row["source"].clone())).collect::<BTreeMap<_, _>>()
+        };
+        let (ours, theirs) = (sources(raw_files(&case)), sources(folder.collect()));
+        // Where DWARF says that an instruction has no line, rocprofv3 repeats the one before.
+        assert_eq!(theirs.len() - ours.len(), 5);
+        assert_eq!(ours.iter().find(|(address, source)| theirs[address] != **source), None);
+    }
+}

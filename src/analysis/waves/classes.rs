@@ -10,18 +10,18 @@ use foldhash::HashMap;
 
 const IDLE: &str = "Idle between instructions";
 
-pub fn style(purpose: Purpose) -> (&'static str, Hue, Tone) {
+pub fn style(purpose: Purpose) -> (&'static str, Hue) {
     match purpose {
-        Purpose::Matrix => ("Matrix", Hue::Indigo, Tone::Work),
-        Purpose::Vector => ("Vector ALU", Hue::Blue, Tone::Any),
-        Purpose::Scalar => ("Scalar ALU", Hue::Teal, Tone::Any),
-        Purpose::Branch => ("Branches", Hue::Teal, Tone::Any),
-        Purpose::ScalarMemory => ("Scalar memory", Hue::Teal, Tone::Any),
-        Purpose::VectorMemory => ("Vector memory", Hue::Green, Tone::Memory),
-        Purpose::Lds => ("LDS", Hue::Purple, Tone::Any),
-        Purpose::MemoryWait => ("Memory waits", Hue::Yellow, Tone::Any),
-        Purpose::Barrier => ("Barriers", Hue::Orange, Tone::Communication),
-        Purpose::Other => ("Other", Hue::Grey, Tone::Any),
+        Purpose::Matrix => ("Matrix", Hue::Indigo),
+        Purpose::Vector => ("Vector ALU", Hue::Blue),
+        Purpose::Scalar => ("Scalar ALU", Hue::Teal),
+        Purpose::Branch => ("Branches", Hue::Teal),
+        Purpose::ScalarMemory => ("Scalar memory", Hue::Teal),
+        Purpose::VectorMemory => ("Vector memory", Hue::Green),
+        Purpose::Lds => ("LDS", Hue::Purple),
+        Purpose::MemoryWait => ("Memory waits", Hue::Yellow),
+        Purpose::Barrier => ("Barriers", Hue::Orange),
+        Purpose::Other => ("Other", Hue::Grey),
     }
 }
 
@@ -103,8 +103,8 @@ pub fn phases(Traced { trace, .. }: &Traced) -> Table {
     };
     add(IDLE, idle, true, Tone::Waiting);
     for ((purpose, detail), cost) in costs {
-        let (class, _, tone) = style(purpose);
-        add(class, cost.latency, false, tone);
+        let (class, _) = style(purpose);
+        add(class, cost.latency, false, Tone::Any);
         let stall = cost.stall.min(cost.latency);
         let parts = detail
             .map_or(vec![("Stalled", stall), ("Issuing", cost.latency - stall)], |name| vec![(name, cost.latency)]);

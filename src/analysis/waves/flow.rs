@@ -94,9 +94,9 @@ pub fn loop_depths(trace: &WaveTrace) -> Vec<u8> {
 fn table(traced: &Traced, name: &str, hits: &str, share: Column, flow: &Flow, rows: Vec<(usize, Vec<usize>)>) -> Table {
     let naming = [
         Column::same("lines", "Lines", Unit::Text),
-        Column::same("source", "Source", Unit::Text),
+        Column::same("source", "Starts at", Unit::Text),
         Column::same("instructions", "Instructions", Unit::Count),
-        Column::same("loop_depth", "Loop depth", Unit::Id),
+        Column::same("loop_depth", "Depth", Unit::Id),
     ];
     let whole = [Column::sum("dispatch_cycles", "Of the dispatch", Unit::Cycles).hidden(), share];
     let columns = line_keys().chain(naming).chain(cost_columns(hits)).chain(whole);
@@ -132,6 +132,6 @@ pub fn loops(traced: &Traced) -> Table {
     let flow = Flow::of(&traced.trace.lines);
     let rows = flow.loops.iter().map(|(&header, body)| (header, body.iter().copied().collect())).collect();
     // Loops nest and leave code out, so their own sum is no whole.
-    let share = Column::ratio("share_pct", "Share of dispatch", Unit::Percent, "cycles", "dispatch_cycles");
+    let share = Column::ratio("share_pct", "Of dispatch", Unit::Percent, "cycles", "dispatch_cycles");
     table(traced, "loops", "Iterations", share, &flow, rows)
 }

@@ -88,7 +88,7 @@ fn draw_wave(traced: &Traced, wave: &Wave, origin: i64, lane: &mut LaneInView, d
 
 fn draw_record(traced: &Traced, record: &Record, start: i64, drawn: Range<i64>, lane: &mut LaneInView) {
     let (trace, purpose) = (traced.trace, purpose_of(traced.trace, record));
-    let (class, hue, _) = style(purpose);
+    let (class, hue) = style(purpose);
     let line = trace.line_of(record);
     let key = line.map(|line| traced.line(line).map(|value| value.exact()).collect::<Vec<_>>().join(","));
     let subject =

@@ -27,6 +27,7 @@ macro_rules! analysis {
 pub const ANALYSES: &[Analysis] = &[
     analysis!("totals", |trace| !has_totals_only(trace), totals),
     analysis!("engines", |_| true, engines),
+    Analysis { table: "kernels", applies: |part| part.waves.is_some() && !part.activities.is_empty(), build: kernels },
     analysis!("waves", |trace| !trace.waves.is_empty(), waves),
     analysis!("phases", |trace| has_costs(trace) || trace.record_count() > 0, classes::phases),
     analysis!("isa", has_costs, code::instructions),
@@ -171,6 +172,19 @@ fn totals(Traced { trace, .. }: &Traced) -> Table {
     )
 }
 
+/// A trace often lacks the clock's rate, and then cycles are all that is known of a kernel's time.
+fn kernels(part: &Part, scope: &Scope) -> Table {
+    let (mut table, spans) = (super::kernels::kernels(part, scope), part.metrics.find("span_cycles"));
+    let column = table.add_column(Column::sum("span_cycles", "Span", Unit::Cycles));
+    for row in table.rows() {
+        let is_named =
+            |launch: &usize| table.get(row, "name").text() == part.strings.get(part.activities.name[*launch]);
+        let cycles: Option<f64> = (0..part.activities.len()).filter(is_named).map(|launch| spans?.get(launch)).sum();
+        table.set(row, column, cycles.into());
+    }
+    table
+}
+
 fn engines(traced: &Traced) -> Table {
     let trace = traced.trace;
     let columns = [
@@ -183,6 +197,7 @@ fn engines(traced: &Traced) -> Table {
         Column::new("cycles", "Span", Unit::Cycles, Merge::Max),
         Column::same("clock_hz", "Clock", Unit::Hertz),
         Column::same("load_address", "Load address", Unit::Text),
+        Column::same("part", "Part", Unit::Id).hidden(),
     ];
     let mut table = Table::new("engines", Order::ByKey, dispatch_keys().into_iter().chain(columns));
     let launched = trace.occupancy.iter().filter(|event| event.starts).count();
@@ -197,6 +212,7 @@ fn engines(traced: &Traced) -> Table {
         trace.extent().map(|(first, last)| last - first),
         trace.hertz().map(f64::round),
         has_costs(trace).then_some(if trace.base_is_inferred { "inferred" } else { "recorded" }),
+        traced.part.info.id.number(),
     ];
     table.push(traced.dispatch().into_iter().chain(values));
     table

@@ -40,12 +40,18 @@ fn sniff_decoded(head: &Head) -> Sniff {
             head.source.file_name() == "code.json" || has_all(&["\"; ", "\"s_"])
         }
         Some(_) => has_all(&["\"wave_filenames\""]) || has_all(&["\"num_stitched\"", "\"wave\""]),
-        None => start.split(|&byte| byte == b'\n').next().is_some_and(|first| {
-            let first = String::from_utf8_lossy(first).to_lowercase();
-            ["codeobj", "vaddr", "hitcount"].iter().all(|column| first.contains(column))
-        }),
+        None => csv_header_row(head.bytes).is_some(),
     }
     .into()
+}
+
+/// The row at which a CSV file of instructions starts, from 0.
+fn csv_header_row(bytes: &[u8]) -> Option<usize> {
+    const MOST_TITLE_ROWS: usize = 8;
+    bytes.split(|&byte| byte == b'\n').take(MOST_TITLE_ROWS).position(|row| {
+        let row = row.to_ascii_lowercase();
+        ["codeobj", "vaddr", "hitcount"].iter().all(|column| memchr::memmem::find(&row, column.as_bytes()).is_some())
+    })
 }
 
 fn sniff_code_object(head: &Head) -> Sniff {

@@ -2,20 +2,31 @@
 
 use crate::Links;
 use leptos::prelude::*;
-use tracedrop::internal::{Finding, Notices, counted, duration, table_title};
+use tracedrop::internal::{Finding, Notices, counted, duration, percent, table_title};
 
 /// More notices than this start folded.
 const OPEN_NOTICES: usize = 3;
+
+/// Sets what stands between backquotes as code.
+fn with_code(text: &str) -> impl IntoView + use<> {
+    let piece = |(at, piece): (usize, &str)| match at % 2 {
+        0 => piece.to_owned().into_any(),
+        _ => view! { <code>{piece.to_owned()}</code> }.into_any(),
+    };
+    text.split('`').enumerate().map(piece).collect_view()
+}
 
 #[component]
 pub fn Findings(findings: Vec<Finding>) -> impl IntoView {
     let item = |finding: Finding| {
         let table = table_title(finding.evidence.table.as_deref().unwrap_or_default()).to_lowercase();
         let link = Links::to(finding.evidence).map(|href| view! { " " <a href=href>"See " {table}</a> });
+        let share = finding.numbers.get("share_pct").map(|&share| percent(share));
+        let at_stake = finding.at_stake_ns.map(|nanos| duration(nanos as f64)).or(share);
         view! {
             <li data-finding=finding.rule>
-                <b title="Time at stake">{finding.at_stake_ns.map(|nanos| duration(nanos as f64))}</b>
-                <div><p>{finding.sentence}</p><p class="muted">{finding.advice}{link}</p></div>
+                <b title="Time at stake">{at_stake}</b>
+                <div><p>{with_code(&finding.sentence)}</p><p class="muted">{with_code(&finding.advice)}{link}</p></div>
             </li>
         }
     };

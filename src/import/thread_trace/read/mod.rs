@@ -60,13 +60,18 @@ fn part_of(brief: &Brief, mut trace: WaveTrace, mut kernels: Vec<(Option<String>
     }
     trace.kernel =
         kernels.iter().max_by_key(|(name, cycles)| (name.is_some(), *cycles)).and_then(|(name, _)| name.clone());
+    // Said of the whole output folder, so that many dispatches make one notice.
+    let output = Some(brief.output.as_str()).filter(|output| !output.is_empty()).unwrap_or("Thread trace");
     for (name, cycles) in kernels.into_iter().filter(|_| brief.leads) {
         let name = part.strings.intern(name.as_deref().unwrap_or("(unknown kernel)"));
         let duration = cycles.and_then(|cycles| trace.nanos(cycles));
+        part.notices().add_for(output, "kernel-time-from-waves", u64::from(duration.is_some()), || {
+            "A kernel's time here runs from its first wave to its last on one engine, while it was traced.".into()
+        });
         let launch = part.activities.push(Activity { duration, ..Activity::new(ActivityKind::Kernel, name) });
         let metrics = [
             ("dispatch", "Dispatch", Unit::Id, Some(brief.dispatch as i64)),
-            ("cycles", "Cycles", Unit::Cycles, cycles),
+            ("span_cycles", "Span", Unit::Cycles, cycles),
         ];
         for (id, label, unit, value) in metrics {
             let metric = part.metrics.define(id, label, unit);

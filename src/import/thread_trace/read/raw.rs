@@ -23,12 +23,20 @@ pub fn raw(job: &Job, input: &Input) -> Imported {
     let mut notices = input.take_damage();
     report_damage(&decoded, &mut notices);
 
-    let spans = kernel_spans(&decoded.occupancy, &decoded.entries);
+    // The engine that leads is only the largest file, and another may know more of the dispatch.
+    let stand_in =
+        if brief.leads && !has_records(&decoded) { best_informed(&brief.other_engines, input) } else { None };
+    let witness =
+        stand_in.as_ref().filter(|other| has_records(other) || decoded.occupancy.is_empty()).unwrap_or(&decoded);
+    if brief.leads && !has_records(witness) {
+        notices.add("no-traced-waves", || NO_WAVES.into());
+    }
+    let spans = kernel_spans(&witness.occupancy, &witness.entries);
     let anchors = decoded.waves.iter().flat_map(|traced| &traced.anchors).filter_map(|anchor| anchor.address);
     let wanted = anchors.chain(spans.iter().filter(|_| brief.leads).map(|(entry, _)| *entry)).collect();
     let mut program = Program::new(input, decoded.generation, std::mem::take(&mut brief.code_objects));
     bases::pool_markers(&mut program, &decoded, &wanted, &brief.other_engines, input);
-    let inferred = bases::infer(&mut program, &decoded);
+    let inferred = bases::infer(&mut program, witness);
     for &file in &inferred {
         notices.add_for(&program.files[file].source.path, "inferred-load-address", 1, || {
             "No marker in the trace says where this code object was loaded. Its address is inferred: of all kernels \
@@ -37,9 +45,6 @@ pub fn raw(job: &Job, input: &Input) -> Imported {
         });
     }
     let mut waves = stitch(&mut decoded, &mut program, &inferred, &mut notices);
-    if brief.leads && waves.iter().all(|wave| wave.records.is_empty()) && !any_has_waves(&brief.other_engines, input) {
-        notices.add("no-traced-waves", || NO_WAVES.into());
-    }
 
     let code_of = |entry: u64| program.locate(entry, i64::MAX);
     let name_of =
@@ -58,6 +63,9 @@ pub fn raw(job: &Job, input: &Input) -> Imported {
         ..code
     };
     let mut part = part_of(&brief, trace, kernels);
+    // The folder is named after the host, which says little without the folder above it.
+    let folders: Vec<&str> = brief.output.split('/').filter(|name| !matches!(*name, "" | "." | "..")).collect();
+    part.info.about.name = folders[folders.len().saturating_sub(2)..].join("/");
     part.info.about.hardware.extend(spans.iter().find_map(|&(entry, _)| Some(code_of(entry)?.0.chip_name.into())));
     program.report_unusable_files(&mut notices);
     notices.extend(part.notices());
@@ -130,9 +138,23 @@ fn report_damage(decoded: &Decoded, notices: &mut Notices) {
     });
 }
 
-fn any_has_waves(engines: &[Source], input: &Input) -> bool {
-    let mut decoded = engines.iter().filter_map(|engine| decode(input.read(engine).ok()?).ok());
-    let found = decoded.any(|engine| engine.waves.iter().any(|traced| !traced.wave.records.is_empty()));
+fn has_records(decoded: &Decoded) -> bool {
+    decoded.waves.iter().any(|traced| !traced.wave.records.is_empty())
+}
+
+/// The first engine with traced waves, else the one that ran most waves.
+fn best_informed(engines: &[Source], input: &Input) -> Option<Decoded> {
+    let mut best: Option<Decoded> = None;
+    for engine in engines.iter().filter_map(|engine| decode(input.read(engine).ok()?).ok()) {
+        let is_enough = has_records(&engine);
+        if is_enough || best.as_ref().is_none_or(|best| best.occupancy.len() < engine.occupancy.len()) {
+            best = Some(engine);
+        }
+        if is_enough {
+            break;
+        }
+    }
+    // Their own jobs report what is wrong with them.
     input.take_damage();
-    found
+    best
 }

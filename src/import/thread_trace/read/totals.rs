@@ -1,6 +1,7 @@
 //! The listing that rocprofv3 decoded, with each instruction's totals: `code.json`, or the `stats_` CSV file.
 
 use super::listing::Listing;
+use crate::import::thread_trace::csv_header_row;
 use crate::import::thread_trace::header::Generation;
 use crate::import::thread_trace::isa::describe;
 use crate::model::{LineCost, Record};
@@ -54,25 +55,42 @@ pub fn json_rows(bytes: &[u8]) -> Result<Vec<Row>, Refusal> {
         .collect()
 }
 
+/// Every number here is whole, so a mark before three digits can only group thousands.
+fn whole_number(text: &str) -> Option<u64> {
+    let groups: Vec<&str> = text.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']).collect();
+    groups[1..].iter().all(|group| group.len() == 3).then(|| groups.concat().parse().ok())?
+}
+
 pub fn csv_rows(bytes: &[u8]) -> Result<Vec<Row>, Refusal> {
-    // A spreadsheet may have saved it with its own separator.
+    // A spreadsheet may have saved it under a title, and with its own separator.
+    let title_rows = csv_header_row(bytes).unwrap_or(0);
+    let bytes = bytes.splitn(title_rows + 1, |&byte| byte == b'\n').last().unwrap_or_default();
     let separator = bytes.iter().copied().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
-    let mut reader = csv::ReaderBuilder::new().delimiter(separator).trim(csv::Trim::All).from_reader(bytes);
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(separator).flexible(true).trim(csv::Trim::All).from_reader(bytes);
     let names = reader.headers().map_err(damaged)?.clone();
     let mut rows = Vec::new();
     for (at, cells) in reader.records().enumerate() {
         let cells = cells.map_err(damaged)?;
-        let text = |name: &str| cells.get(names.iter().position(|known| known.eq_ignore_ascii_case(name))?);
-        let number = |name: &str| text(name)?.parse().ok();
-        let row = || {
-            let (source, cost) =
-                (text("Source").unwrap_or_default().into(), cost(["Hitcount", "Latency", "Stall", "Idle"].map(number)));
-            let (code_object, address) = (number("CodeObj")?, number("Vaddr")?);
-            Some(Row { number: at as u64, text: text("Instruction")?.into(), source, code_object, address, cost })
-        };
-        if cells.iter().any(|cell| !cell.is_empty()) {
-            rows.push(row().ok_or_else(|| damaged(format!("row {} has no address", at + 2)))?);
+        if cells.iter().all(str::is_empty) {
+            continue;
         }
+        let column = |name: &str| names.iter().position(|known| known.eq_ignore_ascii_case(name));
+        let text = |name| column(name).and_then(|column| cells.get(column)).unwrap_or_default();
+        let number = |name| {
+            whole_number(text(name))
+                .ok_or_else(|| damaged(format!("row {} has no number under {name}", title_rows + at + 2)))
+        };
+        let [hits, latency, stall, idle] =
+            ["Hitcount", "Latency", "Stall", "Idle"].map(|name| column(name).map(|_| number(name)).transpose());
+        rows.push(Row {
+            number: at as u64,
+            text: text("Instruction").into(),
+            source: text("Source").into(),
+            code_object: number("CodeObj")?,
+            address: number("Vaddr")?,
+            cost: cost([hits?, latency?, stall?, idle?]),
+        });
     }
     Ok(rows)
 }

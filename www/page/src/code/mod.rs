@@ -14,7 +14,7 @@ const COSTS: [&str; 4] = ["Hits", "Latency", "Stall", "Idle"];
 const LATENCY: usize = 1;
 const MOST_HOTSPOT_BARS: usize = 300;
 /// A wait's own row names so many of its operations; the side pane names all.
-const OPERATIONS_IN_ROW: usize = 3;
+const OPERATIONS_IN_ROW: usize = 2;
 
 /// What the parts of the view share.
 #[derive(Clone, Copy)]
@@ -146,7 +146,7 @@ fn menu_view(Menu { label, entries, chosen }: Menu) -> impl IntoView {
     view! { <label class="menu">{label} <select on:change=choose>{options.collect_view()}</select></label> }
 }
 
-/// The whole listing from left to right, as tall as it is costly.
+/// The whole listing from left to right, as tall as the square root of its cost, so that one peak hides no others.
 fn hotspots(shared: Shared, lines_in_view: Signal<[usize; 2]>) -> impl IntoView {
     let code = shared.code.read_value();
     let (count, lines_per_bar) = (code.lines.len(), code.lines.len().div_ceil(MOST_HOTSPOT_BARS).max(1));
@@ -160,7 +160,7 @@ fn hotspots(shared: Shared, lines_in_view: Signal<[usize; 2]>) -> impl IntoView 
         let (title, own) = (format!("{span}: {}", shared.share(sum)), lines.clone());
         view! {
             <button tabindex="-1" title=title class:current=move || own.contains(&shared.current.get()) on:click=move |_| shared.go_to_hottest(lines.clone())>
-                <i style:height=css_percent(sum as f64 / tallest) />
+                <i style:height=css_percent((sum as f64 / tallest).sqrt()) />
             </button>
         }
     };
@@ -188,7 +188,7 @@ fn line_view(shared: Shared, at: usize, scales: [i64; 4], open: impl Fn(usize) +
             .take(OPERATIONS_IN_ROW)
             .map(|&(operation, _)| shared.link(operation, number_of(operation).to_string()));
         let more = line.waits_for.len().checked_sub(OPERATIONS_IN_ROW).filter(|&more| more > 0);
-        view! { <small>"for " {links.collect_view()} {more.map(|more| format!("and {more} more"))}</small> }
+        view! { <small>"for " {links.collect_view()} {more.map(|more| format!("+{more}"))}</small> }
     });
     let costs = line.costs.into_iter().zip(scales).zip(COSTS).map(|((cost, scale), label)| {
         view! {

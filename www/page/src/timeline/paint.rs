@@ -1,7 +1,7 @@
 //! Draws a timeline on a canvas.
 
 use super::layout::{AXIS_PX, Band, Frame};
-use tracedrop::internal::{Hue, Slices, Timeline, Unit, Value, grouped, readable};
+use tracedrop::internal::{Hue, Slices, Timeline, Unit, Value, grouped, unscaled};
 use wasm_bindgen::JsCast;
 use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement};
 
@@ -26,7 +26,8 @@ struct Painter<'a> {
 }
 
 pub fn time_text(time: f64, unit: &Unit) -> String {
-    readable(Value::Int(time.round() as i64), if *unit == Unit::Moment { &Unit::Nanos } else { unit })
+    // Neighbouring ticks differ in their last digits.
+    unscaled(Value::Int(time.round() as i64), if *unit == Unit::Moment { &Unit::Nanos } else { unit })
 }
 
 pub fn paint(canvas: &HtmlCanvasElement, swatches: &Element, scene: &Scene) -> Option<()> {
