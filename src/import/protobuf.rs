@@ -155,14 +155,25 @@ pub struct FieldStream {
     /// The start of a field whose end has not come yet.
     partial: Vec<u8>,
     whole_bytes: u64,
-    is_invalid: bool,
+    size: Option<u64>,
+    stopped: Option<Fault>,
 }
 
 impl FieldStream {
+    /// Where the size of the whole is known, a field that claims to reach past it is not gathered at all.
+    pub fn of_size(size: Option<u64>) -> Self {
+        Self { size, ..Self::default() }
+    }
+
+    fn overshoots(&self, mut field: &[u8]) -> bool {
+        let length = varint(&mut field).ok().filter(|tag| tag & 7 == 2).and_then(|_| varint(&mut field).ok());
+        length.zip(self.size).is_some_and(|(length, size)| length > size.saturating_sub(self.whole_bytes))
+    }
+
     /// Takes the next bytes, cut anywhere, and visits each field that they complete.
     pub fn push(&mut self, mut chunk: &[u8], mut visit: impl FnMut(u32, Field)) {
         // A field that straddles chunks is completed in growing steps, so that the rest of the chunk is not copied.
-        while !self.partial.is_empty() && !chunk.is_empty() && !self.is_invalid {
+        while !self.partial.is_empty() && !chunk.is_empty() && self.stopped.is_none() {
             let (held, step) = (self.partial.len(), self.partial.len().max(256).min(chunk.len()));
             self.partial.extend_from_slice(&chunk[..step]);
             let mut fields = Fields(&self.partial);
@@ -174,10 +185,11 @@ impl FieldStream {
                     chunk = &chunk[length - held..];
                     self.partial.clear();
                 }
-                Err(fault) => (chunk, self.is_invalid) = (&chunk[step..], fault == Fault::Invalid),
+                Err(Fault::Short) if !self.overshoots(&self.partial) => chunk = &chunk[step..],
+                Err(fault) => self.stopped = Some(fault),
             }
         }
-        if self.is_invalid {
+        if self.stopped.is_some() {
             return;
         }
         let mut fields = Fields(chunk);
@@ -189,15 +201,14 @@ impl FieldStream {
         };
         self.whole_bytes += (chunk.len() - fields.0.len()) as u64;
         match fault {
-            Fault::Short => self.partial.extend_from_slice(fields.0),
-            Fault::Invalid => self.is_invalid = true,
+            Fault::Short if !self.overshoots(fields.0) => self.partial.extend_from_slice(fields.0),
+            _ => self.stopped = Some(fault),
         }
     }
 
     /// Once all has been pushed: why and at which byte reading stopped, if before the end.
     pub fn fault(&self) -> Option<(Fault, u64)> {
-        let fault = if self.is_invalid { Fault::Invalid } else { Fault::Short };
-        (self.is_invalid || !self.partial.is_empty()).then_some((fault, self.whole_bytes))
+        Some((self.stopped.or((!self.partial.is_empty()).then_some(Fault::Short))?, self.whole_bytes))
     }
 }
 
@@ -211,7 +222,7 @@ mod tests {
     }
 
     fn streamed(bytes: &[u8], chunk: usize) -> (Vec<String>, FieldStream) {
-        let (mut seen, mut stream) = (Vec::new(), FieldStream::default());
+        let (mut seen, mut stream) = (Vec::new(), FieldStream::of_size(Some(bytes.len() as u64)));
         for chunk in bytes.chunks(chunk) {
             stream.push(chunk, |number, field| seen.push(format!("{number} {field:?}")));
         }
@@ -241,7 +252,7 @@ mod tests {
 
     #[test]
     fn a_length_beyond_the_end_allocates_nothing() {
-        let (seen, stream) = streamed(b"\x08\x01\x12\xff\xff\xff\xff\x07abc", 4);
+        let (seen, stream) = streamed(&[&b"\x08\x01\x12\xff\xff\xff\xff\x07"[..], &[b'a'; 5000]].concat(), 4);
         assert_eq!((seen.len(), stream.fault()), (1, Some((Fault::Short, 2))));
         assert!(stream.partial.capacity() < 64);
         assert_eq!(streamed(b"\x08\x01\x0f\x08\x01", 1).1.fault(), Some((Fault::Invalid, 2)));

@@ -9,6 +9,8 @@ use std::cell::Cell;
 use std::io::{self, BufRead, Cursor, Read};
 
 const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
+/// Each header that is read has one of these.
+const HEADER_WORDS: [&[u8]; 4] = [b"name", b"time", b"arch", b"hbmb"];
 /// What Windows PowerShell's `>` begins a file with.
 const UTF16_MARK: &[u8] = b"\xff\xfe";
 /// How the profilers' own messages begin, which may come between rows.
@@ -40,6 +42,8 @@ impl Header {
     fn of_line(line: &[u8]) -> Option<Self> {
         let count = |separator: &u8| memchr::memchr_iter(*separator, line).count();
         let separator = SEPARATORS.into_iter().max_by_key(count).filter(|separator| count(separator) >= 2)?;
+        // Every text file of a drop comes by here, so most lines must be passed over cheaply.
+        line.windows(4).find(|word| HEADER_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)))?;
         Some(Self { separator, ..Self::new(String::from_utf8_lossy(line).split(char::from(separator))) })
     }
 

@@ -9,7 +9,7 @@ use crate::input::{Input, Job};
 use crate::model::{Activity, ActivityKind, Part};
 use crate::notice::Refusal;
 use foldhash::HashMap;
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind, Read, Take};
 
 pub const MAGIC: &[u8] = b"NVR\0";
 
@@ -28,7 +28,9 @@ struct Report {
 pub fn read(job: &Job, input: &Input) -> Imported {
     let (names, labels, process) = Default::default();
     let mut report = Report { part: Part::new(FORMAT), names, labels, process };
-    let mut file = input.read(&job.sources[0])?.take(u64::MAX);
+    let source = &job.sources[0];
+    let size = if source.codecs.is_empty() { source.size } else { u64::MAX };
+    let mut file = input.read(source)?.take(size);
     let outcome = report.blocks(&mut file);
     let Report { mut part, labels, .. } = report;
     match outcome {
@@ -37,7 +39,7 @@ pub fn read(job: &Job, input: &Input) -> Imported {
             Err(Refusal::unreadable("This report is cut off or damaged before its first launch. Copy it again."))?
         }
         Err(_) => part.notices().add("cut-short", || {
-            let at = grouped((u64::MAX - file.limit()) as i64);
+            let at = grouped((size - file.limit()) as i64);
             format!("The file is incomplete or damaged: it breaks off at byte {at}. Only earlier launches are listed.")
         }),
         Ok(()) => {}
@@ -48,15 +50,19 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     Ok(vec![finish(part)])
 }
 
-/// Copies a record as its bytes come, so that a false length allocates nothing.
-fn record(file: &mut dyn Read, to: &mut dyn io::Write) -> io::Result<()> {
+/// Copies a record as its bytes come, and none that claims more than is left, so a false length allocates nothing.
+fn record(file: &mut Take<impl Read>, to: &mut dyn io::Write) -> io::Result<()> {
     let mut length = [0; 4];
     file.read_exact(&mut length)?;
     let length = u64::from(u32::from_le_bytes(length));
-    if io::copy(&mut file.take(length), to)? < length { Err(ErrorKind::UnexpectedEof.into()) } else { Ok(()) }
+    if length > file.limit() || io::copy(&mut file.take(length), to)? < length {
+        Err(ErrorKind::UnexpectedEof.into())
+    } else {
+        Ok(())
+    }
 }
 
-fn message(file: &mut dyn Read) -> io::Result<Vec<u8>> {
+fn message(file: &mut Take<impl Read>) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     record(file, &mut bytes)?;
     let mut fields = Fields::new(&bytes);
@@ -69,7 +75,7 @@ fn text(message: Fields, number: u32) -> String {
 }
 
 impl Report {
-    fn blocks(&mut self, file: &mut dyn BufRead) -> io::Result<()> {
+    fn blocks(&mut self, file: &mut Take<impl BufRead>) -> io::Result<()> {
         file.read_exact(&mut [0; MAGIC.len()])?;
         message(file)?;
         while !file.fill_buf()?.is_empty() {
@@ -77,7 +83,9 @@ impl Report {
             let header = Fields::new(&header);
             self.describe(header);
             let count = |number| header.get(number).map_or(0, Field::uint);
-            let mut payload = file.take(count(5));
+            let is_cut = count(5) > file.limit();
+            let size = count(5).min(file.limit());
+            let mut payload = file.take(size);
             for _ in 0..count(1) {
                 record(&mut payload, &mut io::sink())?;
             }
@@ -91,7 +99,7 @@ impl Report {
                     .into()
             });
             io::copy(&mut payload, &mut io::sink())?;
-            if payload.limit() > 0 {
+            if is_cut || payload.limit() > 0 {
                 return Err(ErrorKind::UnexpectedEof.into());
             }
         }

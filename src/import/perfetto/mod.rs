@@ -56,7 +56,8 @@ struct TraceStream {
 }
 
 fn begin(job: &Job) -> Box<dyn Stream> {
-    Box::new(TraceStream { records: FieldStream::default(), trace: Trace::new(), path: job.path().into() })
+    let size = job.sources.first().filter(|source| source.codecs.is_empty()).map(|source| source.size);
+    Box::new(TraceStream { records: FieldStream::of_size(size), trace: Trace::new(), path: job.path().into() })
 }
 
 impl Stream for TraceStream {

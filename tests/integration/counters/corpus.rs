@@ -65,8 +65,9 @@ fn sections_and_rooflines_equal_those_of_nsight_compute() {
     ];
     for (case, expected) in corpus_cases("nsight") {
         let measured = |launch: &&Value| launch["duration_ns"].is_number();
+        let mut opened = None;
         for launch in items(&expected["launches"]).iter().filter(measured) {
-            let (mut run, id) = (open_input(&case), launch["id"].as_u64().unwrap() as usize);
+            let (run, id) = (opened.get_or_insert_with(|| open_input(&case)), launch["id"].as_u64().unwrap() as usize);
             let named = ["roofline", "added_metrics"].into_iter().filter_map(|key| launch[key].as_object()).flatten();
             let own = rows.iter().filter_map(|&(key, row)| Some((row, launch.get(key)?)));
             for (row, value) in own.chain(named.map(|(name, value)| (&**name, value))) {

@@ -1,19 +1,27 @@
 //! The open row's sections, held against a baseline that is pinned from any run.
 
-use crate::state::state;
+use crate::state::{Shown, state};
 use leptos::prelude::*;
 use std::sync::Arc;
-use tracedrop::internal::{Layout, Reading, Section, Unit, counted, wants_base_units};
+use tracedrop::internal::{Layout, PartId, Reading, Section, Unit, counted, wants_base_units};
 use tracedrop_ui::css_percent;
 
 /// A searchable list draws so many rows at a time.
 const LISTED_ROWS: usize = 200;
 
 /// A copy of the sections, so that it outlives its run.
-#[derive(PartialEq)]
 pub struct Pinned {
     name: String,
+    origin: Origin,
     sections: Vec<Section>,
+}
+
+/// A run's parts, and a row's key.
+type Origin = (Vec<PartId>, String);
+
+fn identify(Shown { run, place, screen }: Shown) -> Option<(String, Origin)> {
+    let (row, subject) = (place.row?, screen.ok()?.subject?.text);
+    Some((format!("ID {row} of {}: {subject}", run.about.name), (run.parts.clone(), row)))
 }
 
 pub type Baseline = RwSignal<Option<Arc<Pinned>>>;
@@ -23,15 +31,9 @@ pub fn Sections(sections: Vec<Section>) -> impl IntoView {
     let (state, baseline) = (state(), expect_context::<Baseline>());
     let shown = state.shown.get_untracked();
     let in_base_units = shown.as_ref().is_some_and(|shown| wants_base_units(&shown.run.settings));
-    let name = shown.and_then(|shown| {
-        let subject = shown.screen.ok()?.subject?.text;
-        Some(format!("ID {} of {}: {subject}", shown.place.row?, shown.run.about.name))
-    });
-    let this = Arc::new(Pinned { name: name.unwrap_or_default(), sections: sections.clone() });
-    let is_this = Memo::new({
-        let this = this.clone();
-        move |_| baseline.read().as_ref() == Some(&this)
-    });
+    let (name, origin) = shown.and_then(identify).unwrap_or_default();
+    let this = Arc::new(Pinned { name, origin: origin.clone(), sections: sections.clone() });
+    let is_this = Memo::new(move |_| baseline.read().as_ref().is_some_and(|pinned| pinned.origin == origin));
     let other = Signal::derive(move || baseline.get().filter(|_| !is_this.get()));
     let status = move || match (other.get(), is_this.get()) {
         (Some(other), _) => format!("Baseline: {}", other.name),
