@@ -1,6 +1,6 @@
 // Does for the example dashboard what a nightly job would: summarises a trace for each of five nights.
 
-import {mkdirSync, writeFileSync} from 'node:fs';
+import {cpSync, writeFileSync} from 'node:fs';
 import {gzipSync} from 'node:zlib';
 import {trainingTrace} from '../www/js/samples.js';
 
@@ -9,7 +9,7 @@ const built = new URL('../dist/node.js', import.meta.url);
 /** @type {{summarize: import('../www/js/types.js').Summarize}} */
 const {summarize} = await import(built.href);
 const folder = new URL('example/', built);
-mkdirSync(folder, {recursive: true});
+cpSync(new URL('../www/example', import.meta.url), folder, {recursive: true});
 
 for (const [index, slowdown] of [1, 1.01, 0.99, 1.18, 1.2].entries()) {
   const name = `night-${index + 1}.json`;

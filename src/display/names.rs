@@ -17,7 +17,7 @@ pub fn short_names(names: &[&str]) -> Vec<String> {
         names.iter().map(|&name| if name.len() <= FITS { name.into() } else { compact(name) }).collect();
     let mut by_function: HashMap<String, Vec<usize>> = HashMap::default();
     for (at, label) in labels.iter().enumerate() {
-        if let Some((function, _)) = label.split_once('<') {
+        if let Some((function, _)) = label.split_once('<').filter(|(function, _)| is_function(function)) {
             by_function.entry(function.into()).or_default().push(at);
         }
     }
@@ -31,6 +31,11 @@ pub fn short_names(names: &[&str]) -> Vec<String> {
 
 fn is_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
+}
+
+/// Whether what stands before a bracket can be a C++ name, rather than a path or a Python frame.
+fn is_function(head: &str) -> bool {
+    !head.is_empty() && !head.contains(['/', '\\', '.']) && !head.contains(": ")
 }
 
 /// Demanglers write a return type before function templates, such as `void` or `std::enable_if<(N > 0), void>::type`.
@@ -48,7 +53,7 @@ fn compact(name: &str) -> String {
     let symbol = name.replace("(anonymous namespace)::", "");
     let symbol = without_return_type(&symbol);
     let head = symbol.split(['<', '(']).next().unwrap_or_default();
-    if head.len() == symbol.len() || head.contains(['/', '\\', '.']) || head.contains(": ") {
+    if head.len() == symbol.len() || !is_function(head) {
         return name.into();
     }
     let (mut text, mut depth) = (String::new(), 0usize);
@@ -179,7 +184,8 @@ mod tests {
 
     #[test]
     fn operators_and_python_frames_are_left_alone() {
-        let names = ["aten::mm", "torch/nn/modules/module.py(1747): _wrapped_call_impl_with_hooks"];
+        let method = "<built-in method run_backward of torch._C._EngineBase object at 0x7f3a1c2e5b70>";
+        let names = ["aten::mm", method, "torch/nn/modules/module.py(1747): _wrapped_call_impl_with_hooks"];
         assert_eq!(short_names(&names), names);
     }
 }

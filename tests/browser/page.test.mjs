@@ -153,7 +153,7 @@ test('unknowns sort last in both directions', async (t) => {
   const page = await opened(t, write('registers.json', JSON.stringify(events)));
   await tab(page, 'Launches', 'launches');
   for (const [direction, order] of [['descending', ['many', 'few', 'unknown']], ['ascending', ['few', 'many', 'unknown']]]) {
-    await page.getByRole('button', {name: 'Registers'}).click();
+    await page.getByRole('button', {name: /Registers$/}).click();
     await page.locator(`th[data-column=registers][aria-sort=${direction}]`).waitFor();
     assert.deepEqual((await rows(page, 'launches')).map(({name}) => name), order);
   }

@@ -103,6 +103,22 @@ fn a_stored_version_1_file_opens_whole() {
 }
 
 #[test]
+fn a_corrupted_summary_opens_or_is_refused() {
+    let saved = open_bytes(trace(&random_events(6)[..9])).0.summary_json(Some(2)).unwrap();
+    let words: Vec<&str> = saved.split_inclusive([',', ':', '[']).collect();
+    let (scratch, mut opened) = (Scratch::new(), 0);
+    for seed in 0..300 {
+        let (mut random, mut words) = (fastrand::Rng::with_seed(seed), words.clone());
+        let (at, from) = (random.usize(1..words.len()), random.usize(..words.len()));
+        words[at] = if random.bool() { words[from] } else { "9223372036854775807," };
+        let paths = [scratch.write("a", words.concat()), scratch.write("b", &saved)];
+        let mut session = tracedrop::Session::open(&paths, tracedrop::Grouping::Merge).unwrap();
+        opened += usize::from(session.summary_json(Some(1)).is_ok() && session.notices(0).is_empty());
+    }
+    assert!((20..280).contains(&opened), "{opened} opened");
+}
+
+#[test]
 fn a_newer_or_damaged_summary_is_refused_by_name() {
     assert!(
         refusal(r#"{"tracedrop": 2, "runs": 0}"#)

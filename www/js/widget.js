@@ -1,7 +1,6 @@
 // Defines <tracedrop-summary>.
 
 import {browser} from './browser.js';
-import {digest} from './digest.js';
 import {followScheme} from './scheme.js';
 import {blobOf, listOf} from './sources.js';
 import init, {Card, Runs, styles} from './tracedrop-widget.js';
@@ -39,7 +38,7 @@ function start() {
 async function read(sources, options) {
   const [files] = await Promise.all([Promise.all(sources.map((source) => blobOf(source, options))), start()]);
   const isRaw = files.length !== 1 || !/^\s*\{\s*"(tracedrop|runs)"/.test(await files[0].root.slice(0, 256).text());
-  const json = isRaw ? await digest(browser, files, options) : await files[0].root.text();
+  const json = isRaw ? await (await import('./digest.js')).digest(browser, files, options) : await files[0].root.text();
   try {
     return {json, runs: new Runs(json), isRaw};
   } catch (error) {
