@@ -14,6 +14,7 @@ mod analysis;
 mod catalog;
 mod chart;
 mod charts;
+mod compare;
 #[cfg(feature = "cli")]
 mod disk;
 mod display;
@@ -51,6 +52,7 @@ pub use table::Export;
 /// What the command line and the crates under `www/` share. It is no part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::compare::*;
     pub use crate::{catalog::*, charts::*, display::*, findings::Finding, notice::*, protocol::*, recipes::*, run::*};
     pub use crate::{chart::*, readings::*, strings::*, summary::*, table::*};
     #[cfg(feature = "readers")]

@@ -99,6 +99,8 @@ pub struct Block {
 pub enum Content {
     /// One row, as headline numbers.
     Totals(Window),
+    /// The headline numbers against a baseline.
+    Changes(Vec<crate::compare::Change>),
     /// One row, as labels and values.
     Facts(Window),
     Findings(Vec<Finding>),

@@ -79,6 +79,8 @@ pub struct Run {
     pub tables: Vec<String>,
     pub findings: Option<Vec<Finding>>,
     pub settings: Settings,
+    /// With one, its screens and tables show what changed since that run.
+    pub baseline: Option<Box<Run>>,
 }
 
 impl Run {

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod diff;
 mod launch;
 mod text;
 
@@ -48,6 +49,8 @@ enum Command {
         #[arg(long, value_name = "NAME")]
         metric: Vec<String>,
     },
+    /// Print what changed between two runs
+    Diff(diff::Diff),
     /// Print the sections and metrics of one kernel launch
     Launch(launch::Launch),
     /// Write a run in another tool's format
@@ -104,24 +107,31 @@ fn recipes() -> String {
     "How to record:\n".to_owned() + &RECIPES.iter().map(|it| recipe(it.title, it.command)).collect::<String>()
 }
 
+fn grouping(separate: bool, merge: bool) -> Grouping {
+    match (separate, merge) {
+        (true, _) => Grouping::Separate,
+        (_, true) => Grouping::Merge,
+        _ => Grouping::Together,
+    }
+}
+
+fn open(paths: &[&Path], grouping: Grouping) -> Outcome<Session> {
+    // Drawn only on a terminal.
+    let style = ProgressStyle::with_template("Reading {wide_bar} {bytes} of {total_bytes}")?;
+    let bar = ProgressBar::no_length().with_style(style);
+    let progress = |read, total| {
+        bar.set_length(total);
+        bar.set_position(read);
+    };
+    let session = Session::open_with(paths, grouping, Session::BUDGET_BYTES, &progress);
+    bar.finish_and_clear();
+    Ok(session?)
+}
+
 impl Input {
     fn open(&self) -> Outcome<Session> {
-        let grouping = match (self.separate, self.merge) {
-            (true, _) => Grouping::Separate,
-            (_, true) => Grouping::Merge,
-            _ => Grouping::Together,
-        };
-        // Drawn only on a terminal.
-        let bar = ProgressBar::no_length()
-            .with_style(ProgressStyle::with_template("Reading {wide_bar} {bytes} of {total_bytes}")?);
-        let progress = |read, total| {
-            bar.set_length(total);
-            bar.set_position(read);
-        };
         let paths: Vec<&Path> = self.paths.iter().map(PathBuf::as_path).collect();
-        let session = Session::open_with(&paths, grouping, Session::BUDGET_BYTES, &progress);
-        bar.finish_and_clear();
-        let mut session = session?;
+        let mut session = open(&paths, grouping(self.separate, self.merge))?;
         for run in session.runs() {
             run.settings.extend(self.clock_ghz.map(|ghz| (CLOCK_GHZ.into(), ghz.to_string())));
         }
@@ -159,8 +169,13 @@ fn choose_run(session: &Session, number: Option<usize>) -> Outcome<usize> {
     }
 }
 
-fn run(command: Command) -> Outcome<String> {
+fn run(command: Command, status: &mut ExitCode) -> Outcome<String> {
     match command {
+        Command::Diff(diff) => {
+            let (text, has_failed) = diff.run()?;
+            *status = ExitCode::from(u8::from(has_failed));
+            Ok(text)
+        }
         Command::Summary { input, json, top } => {
             let mut session = input.open()?;
             print_notices(&session, 0..session.run_names().len());
@@ -193,15 +208,17 @@ fn run(command: Command) -> Outcome<String> {
 }
 
 fn main() -> ExitCode {
-    let printed = run(Cli::parse().command).and_then(|text| match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    });
+    let mut status = ExitCode::SUCCESS;
+    let printed =
+        run(Cli::parse().command, &mut status).and_then(|text| match io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        });
     printed.map_or_else(
         |error| {
             eprintln!("error: {error}");
             ExitCode::from(2)
         },
-        |()| ExitCode::SUCCESS,
+        |()| status,
     )
 }

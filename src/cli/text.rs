@@ -72,7 +72,7 @@ fn phases(all: Window) -> String {
 }
 
 /// Numbers come first, so that no name can push them out of line.
-fn grid(window: &Window) -> String {
+pub fn grid(window: &Window) -> String {
     let is_known = |&column: &usize| window.rows.iter().any(|row| !row.cells[column].exact.is_empty());
     let is_text = |column: usize| window.columns[column].unit.is_text();
     let mut columns: Vec<usize> =

@@ -4,7 +4,7 @@ mod names;
 mod numbers;
 mod words;
 
-pub use names::short_names;
+pub use names::{name_stem, short_names};
 pub use numbers::{duration, grouped, percent, readable, unscaled};
 pub use words::Words;
 

@@ -29,6 +29,22 @@ pub fn short_names(names: &[&str]) -> Vec<String> {
     labels
 }
 
+/// A name without its template arguments, parameters and generated suffix, which recompiling may change.
+pub fn name_stem(name: &str) -> String {
+    let symbol = name.replace("(anonymous namespace)::", "");
+    let mut stem = symbol.split(['<', '(']).next().filter(|head| is_function(head)).unwrap_or(&symbol).trim_end();
+    let is_generated = |word: &str| {
+        word.starts_with(|letter: char| letter.is_ascii_digit())
+            && word.chars().all(|letter| letter.is_ascii_hexdigit())
+    };
+    while let Some((front, _)) =
+        stem.rsplit_once(['_', '.']).filter(|(front, last)| !front.is_empty() && is_generated(last))
+    {
+        stem = front;
+    }
+    stem.into()
+}
+
 fn is_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
@@ -53,7 +69,9 @@ fn compact(name: &str) -> String {
     let symbol = name.replace("(anonymous namespace)::", "");
     let symbol = without_return_type(&symbol);
     let head = symbol.split(['<', '(']).next().unwrap_or_default();
-    if head.len() == symbol.len() || !is_function(head) {
+    // `enumerate(DataLoader)#next` has brackets too, but does not end as a signature or a type does.
+    let ends_as_cpp = symbol.ends_with([')', '>', ']']) || symbol.ends_with(" const") || symbol.contains(">::");
+    if head.len() == symbol.len() || !is_function(head) || !ends_as_cpp {
         return name.into();
     }
     let (mut text, mut depth) = (String::new(), 0usize);
@@ -185,7 +203,12 @@ mod tests {
     #[test]
     fn operators_and_python_frames_are_left_alone() {
         let method = "<built-in method run_backward of torch._C._EngineBase object at 0x7f3a1c2e5b70>";
-        let names = ["aten::mm", method, "torch/nn/modules/module.py(1747): _wrapped_call_impl_with_hooks"];
+        let names = [
+            "aten::mm",
+            method,
+            "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__",
+            "torch/nn/modules/module.py(1747): _wrapped_call_impl_with_hooks",
+        ];
         assert_eq!(short_names(&names), names);
     }
 }

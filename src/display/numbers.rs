@@ -7,11 +7,20 @@ const UNKNOWN: &str = "—";
 /// Three significant digits, in the unit that suits the size.
 pub fn readable(value: Value<'_>, unit: &Unit) -> String {
     let Some(number) = value.number() else { return value.text().unwrap_or(UNKNOWN).into() };
+    let sign = if number > 0.0 {
+        "+"
+    } else if number < 0.0 {
+        "−"
+    } else {
+        ""
+    };
     let decimal = |name: &str| scaled(number, 1000.0, &["", "k", "M", "G", "T", "P"], name);
     match unit {
         Unit::Nanos => duration(number),
         Unit::Moment => format!("{:.3} ms", number / 1e6),
         Unit::Percent => percent(number),
+        Unit::NanosChange => format!("{sign}{}", duration(number.abs())),
+        Unit::PercentChange => format!("{sign}{:.1}%", number.abs()),
         Unit::Bytes => scaled(number, 1024.0, &["", "Ki", "Mi", "Gi", "Ti", "Pi"], "B"),
         Unit::BytesPerSecond | Unit::Flops | Unit::FlopsPerSecond | Unit::Hertz => decimal(&String::from(unit.clone())),
         Unit::Cycles if number.abs() >= 10_000.0 => {

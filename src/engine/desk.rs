@@ -35,6 +35,8 @@ pub enum Halt {
 pub struct Desk {
     /// Least recently used first.
     cache: Vec<(Need, Rc<Listing>)>,
+    /// The latest table that was compared with a baseline, and for which run.
+    pub(super) compared: Option<(Run, Rc<Listing>)>,
 }
 
 impl Need {
@@ -84,7 +86,10 @@ impl Desk {
     }
 
     pub(super) fn listing(&mut self, run: &Run, rows: &Rows) -> Result<Rc<Listing>, Halt> {
-        Ok(self.fetch(vec![Need::new(run, &rows.table, rows.focus.as_ref())])?.remove(0))
+        match &run.baseline {
+            Some(before) => self.compared_listing(before, run, &rows.table),
+            None => Ok(self.fetch(vec![Need::new(run, &rows.table, rows.focus.as_ref())])?.remove(0)),
+        }
     }
 
     /// Whole tables, asked for together so that the stores work on all of them in one go.

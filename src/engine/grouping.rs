@@ -145,7 +145,7 @@ fn run_of(parts: &[&PartInfo]) -> Run {
         parts: parts.iter().map(|part| part.id).collect(),
         tables: distinct(parts.iter().flat_map(|part| &part.tables)).into_iter().cloned().collect(),
         findings: parts[0].findings.clone().filter(|_| parts.len() == 1),
-        settings: Default::default(),
+        ..Run::default()
     }
 }
 

@@ -4,6 +4,7 @@
 //! says what it needs, and its caller fetches that from the stores that hold the parts.
 
 mod code;
+mod compared;
 mod desk;
 mod feed;
 mod grouping;

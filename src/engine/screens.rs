@@ -10,16 +10,19 @@ use crate::readings::wants_base_units;
 use crate::run::Run;
 use crate::table::{Listing, Selection, Table};
 
-const TOP_ROWS: usize = 10;
+pub(super) const TOP_ROWS: usize = 10;
 /// Enough to fill a screen before the page asks for more.
-const FIRST_ROWS: usize = 60;
+pub(super) const FIRST_ROWS: usize = 60;
 
-fn block(title: &str, about: &str, content: Content) -> Block {
+pub(super) fn block(title: &str, about: &str, content: Content) -> Block {
     Block { title: title.into(), about: about.into(), content }
 }
 
 impl Desk {
     pub(super) fn screen(&mut self, run: &Run, place: &Place) -> Result<Screen, Halt> {
+        if let Some(before) = &run.baseline {
+            return self.compared_screen(before, run, place);
+        }
         match (&place.table, &place.row) {
             (None, _) => self.overview(run),
             (Some(table), _) if !run.has(table) => Err(Halt::Failed(format!("This run has no table “{table}”."))),

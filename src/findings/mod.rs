@@ -35,3 +35,28 @@ pub struct Finding {
     pub at_stake_ns: Option<i64>,
     pub evidence: Place,
 }
+
+impl Finding {
+    /// A finding whose evidence is a table's tab. Set `evidence.row` to point at one row.
+    pub fn new(rule: &str, table: &str, sentence: String, advice: &str, at_stake_ns: f64) -> Self {
+        Self {
+            rule: rule.into(),
+            sentence,
+            advice: advice.into(),
+            numbers: Default::default(),
+            at_stake_ns: Some(at_stake_ns.round() as i64),
+            evidence: Place { table: Some(table.into()), row: None },
+        }
+    }
+
+    /// A sentence with no time at stake, and no evidence to link to.
+    pub fn remark(rule: &str, sentence: String) -> Self {
+        Self { at_stake_ns: None, evidence: Place::default(), ..Self::new(rule, "", sentence, "", 0.0) }
+    }
+
+    pub fn with_numbers(mut self, numbers: &[(&str, f64)]) -> Self {
+        self.numbers
+            .extend(numbers.iter().filter(|(_, value)| value.is_finite()).map(|&(id, value)| (id.into(), value)));
+        self
+    }
+}

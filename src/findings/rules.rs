@@ -57,28 +57,10 @@ pub fn find(evidence: &Evidence) -> Vec<Finding> {
 }
 
 impl Finding {
-    /// A finding whose evidence is a table's tab. Set `evidence.row` to point at one row.
-    pub fn new(rule: &str, table: &str, sentence: String, advice: &str, at_stake_ns: f64) -> Self {
-        Self {
-            rule: rule.into(),
-            sentence,
-            advice: advice.into(),
-            numbers: Default::default(),
-            at_stake_ns: Some(at_stake_ns.round() as i64),
-            evidence: crate::protocol::Place { table: Some(table.into()), row: None },
-        }
-    }
-
     /// Points at a row of its table.
     pub fn at(mut self, evidence: &Evidence, row: usize) -> Self {
         let listing = self.evidence.table.as_ref().and_then(|table| evidence.listing(table));
         self.evidence.row = listing.map(|listing| listing.key(row));
-        self
-    }
-
-    pub fn with_numbers(mut self, numbers: &[(&str, f64)]) -> Self {
-        self.numbers
-            .extend(numbers.iter().filter(|(_, value)| value.is_finite()).map(|&(id, value)| (id.into(), value)));
         self
     }
 }

@@ -47,6 +47,9 @@ units! {
     /// Nanoseconds since the run's first event.
     Moment = "ns since start",
     Percent = "%",
+    /// Differences, which are written with their sign.
+    NanosChange = "ns change",
+    PercentChange = "% change",
     Cycles = "cycles",
     Bytes = "B",
     BytesPerSecond = "B/s",

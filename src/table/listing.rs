@@ -135,11 +135,8 @@ impl Listing {
             depth: self.depth(row),
             open: (table.is_tree() && self.tree().1[row]).then(|| self.is_open(row, selection)),
         });
-        let own_sort = match &table.order {
-            Order::Descending(column) | Order::Tree(column) => Some(Sort { column: column.clone(), descending: true }),
-            Order::Ascending(column) => Some(Sort { column: column.clone(), descending: false }),
-            _ => None,
-        };
+        let descending = !matches!(table.order, Order::Ascending(_));
+        let own_sort = table.ordering_column().map(|column| Sort { column: column.clone(), descending });
         Window {
             columns: shown.iter().map(|&column| table.columns[column].clone()).collect(),
             sort: selection.sort.clone().or(own_sort),

@@ -17,11 +17,12 @@ pub use listing::{Cell, Listing, Selection, Sort, Window, WindowRow};
 pub use merge::Merger;
 pub use order::Order;
 pub use saved::SavedTable;
-pub use write::Export;
+pub use write::{Export, markdown_text};
 
 use crate::strings::Strings;
 use cells::Cells;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
 /// The values of a row, for [`Table::push`].
 #[macro_export]
@@ -123,6 +124,28 @@ impl Table {
     /// The rows that stand for themselves: all but a cut table's remainder.
     pub fn rows(&self) -> std::ops::Range<usize> {
         0..self.len - usize::from(self.has_remainder)
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.has_remainder
+    }
+
+    pub fn ordering_column(&self) -> Option<&String> {
+        match &self.order {
+            Order::Ascending(column) | Order::Descending(column) | Order::Tree(column) => Some(column),
+            _ => None,
+        }
+    }
+
+    /// The table with its rows added up over any key column other than these.
+    pub fn keyed_by(&self, keys: &[&Column]) -> Cow<'_, Table> {
+        let is_other = |column: &Column| column.merge == Merge::Key && keys.iter().all(|key| key.id != column.id);
+        if !self.columns.iter().any(is_other) {
+            return Cow::Borrowed(self);
+        }
+        let mut table = self.clone();
+        table.columns.iter_mut().filter(|column| is_other(column)).for_each(|column| column.merge = Merge::Same);
+        Table::merged([table]).map_or(Cow::Borrowed(self), Cow::Owned)
     }
 
     pub fn is_tree(&self) -> bool {

@@ -46,7 +46,7 @@ fn csv_text(text: &str) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }
 
-fn markdown_text(text: &str) -> String {
+pub fn markdown_text(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for letter in printable(&text.replace(PATH_SEPARATOR, " › ")).chars() {
         if "\\`*_[]<>|&~$#@!".contains(letter) {

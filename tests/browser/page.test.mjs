@@ -232,3 +232,17 @@ test('real traces give their known totals', async (t) => {
   const {launches, kernel_ns} = await totals(await opened(t, folder, {input: 'folder'}));
   assert.deepEqual([launches, kernel_ns], ['launch_count', 'total_kernel_ns'].map((key) => files[0][key] + files[1][key]));
 });
+
+test('a baseline shows what changed, in the overview and in each table', async (t) => {
+  const page = await opened(t, tracePath);
+  await give(page, write('slower.json', trainingTrace({slowdown: 1.5, steps: 3})));
+  await page.getByLabel('Baseline').selectOption('train.json.gz');
+  await page.getByText('The runs hold 6 and 3 steps').waitFor();
+  await page.getByLabel('By step').check();
+  await page.getByText(/^Compute time rose from/).waitFor();
+  await tab(page, 'Operators', 'operators');
+  const [{name, change_pct, calls_before, calls_after}] = await rows(page, 'operators');
+  assert.deepEqual([name, Math.round(change_pct / 10), calls_before, calls_after], ['aten::mm', 5, '36', '36']);
+  await page.getByRole('button', {name: 'Close train.json.gz'}).click();
+  await page.getByRole('tab', {name: 'Launches'}).waitFor();
+});

@@ -173,7 +173,11 @@ test('the example dashboard plots its history and hears selections', async (t) =
   const plotted = (series) => page.locator(`[data-series="${series}"] [data-value]`).evaluateAll((dots) => dots.map((dot) => Number(dot.dataset.value)));
   assert.deepEqual(await plotted('kernel_ns'), nights.map(({totals}) => totals.kernel_ns));
   assert.deepEqual(await plotted(nights[0].tables.kernels.rows[0][0]), nights.map(({tables}) => tables.kernels.rows[0][2]));
-  await page.locator('#operators').getByRole('button', {name: 'aten::gelu'}).click();
+  const changed = page.locator('#operators');
+  assert.equal(await changed.locator('[data-total=kernel_ns]').getAttribute('data-baseline'), String(nights[0].totals.kernel_ns));
+  const [largest] = await rows(changed, 'operators');
+  assert.deepEqual([largest.name, Math.round(largest.change_pct)], ['aten::mm', 20]);
+  await changed.getByRole('button', {name: 'aten::gelu'}).click();
   assert.equal(await page.locator('output').innerText(), 'Selected in operators: aten::gelu');
 });
 

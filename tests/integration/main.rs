@@ -1,6 +1,7 @@
 //! Tests through the public API and the command line. They form one program, which links once.
 
 mod command_line;
+mod comparison;
 mod counters;
 mod gpu_time;
 mod inputs;

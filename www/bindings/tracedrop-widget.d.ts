@@ -8,6 +8,7 @@ export class Runs {
 }
 
 export class Card {
+  setBaseline(runs: Runs): void;
   addHistory(runs: Runs): void;
   mount(parent: HTMLElement, runs: Runs, options: string, onSelect: (run: number, table: string, rows: string) => void): void;
   free(): void;

@@ -161,6 +161,7 @@ export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
    */
   async #update(update) {
     const history = (this.getAttribute('history') ?? '').split(/[\s,]+/).filter(Boolean);
+    const baselines = [this.getAttribute('baseline') ?? ''].filter(Boolean);
     const src = this.getAttribute('src') || history.at(-1);
     const sources = this.#given ?? (src ? [src] : undefined);
     const status = note('status', sources ? 'Loading…' : 'Give this widget a src.');
@@ -181,11 +182,13 @@ export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
       };
       const key = this.#given || this.getAttribute('src') ? 'src' : `history ${src}`;
       const past = Promise.allSettled(history.map((address) => this.#read(`history ${address}`, [address])));
+      const baseline = Promise.allSettled(baselines.map((address) => this.#read(`baseline ${address}`, [address])));
       const first = this.#read(key, sources, onProgress);
       const loaded = await this.#withTable(await first, sources);
-      const earlier = await past;
+      const [earlier, [before]] = [await past, await baseline];
       if (isStale()) return later();
-      this.#draw(loaded, earlier, sources);
+      if (before?.status === 'rejected') throw before.reason;
+      this.#draw(loaded, before?.value, earlier, sources);
       this.#summary = JSON.parse(loaded.json);
       this.dataset.state = 'ready';
       if (this.#announced !== first) this.#emit('load', {summary: this.#summary});
@@ -215,14 +218,16 @@ export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
 
   /**
    * @param {Loaded} loaded
+   * @param {Loaded | undefined} baseline
    * @param {PromiseSettledResult<Loaded>[]} history
    * @param {Source[]} sources
    */
-  #draw(loaded, history, sources) {
+  #draw(loaded, baseline, history, sources) {
     const content = Object.assign(document.createElement('div'), {className: 'content'});
     const failures = history.flatMap((read) => (read.status === 'rejected' ? [read.reason.message] : []));
     this.#show(content, ...failures.map((message) => note('alert', `Left out of the trend: ${message}`)));
     const card = (this.#card = new Card());
+    if (baseline) card.setBaseline(baseline.runs);
     for (const read of history) if (read.status === 'fulfilled') card.addHistory(read.value.runs);
     const rows = Number.parseInt(this.getAttribute('rows') ?? '');
     const options = {table: this.getAttribute('table') || null, rows: rows >= 0 ? Math.min(rows, 10_000) : DEFAULT_ROWS, page: pageFor(sources)};

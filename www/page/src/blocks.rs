@@ -40,6 +40,7 @@ fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Bl
         Content::Sections(sections) => return view! { <Sections sections /> }.into_any(),
         Content::Choices { words, metrics } => return view! { <Choices words metrics /> }.into_any(),
         Content::Scatter(scatter) => view! { <ScatterChart scatter /> }.into_any(),
+        Content::Changes(changes) => return view! { <tracedrop_ui::Changes changes /> }.into_any(),
         Content::Facts(window) => view! { <Facts window /> }.into_any(),
         Content::Findings(findings) => view! { <Findings findings /> }.into_any(),
         Content::Breakdown(window) if is_overview => {

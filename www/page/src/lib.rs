@@ -1,6 +1,7 @@
 //! The page. Its thread only draws: workers parse, and answer with what is on screen.
 
 mod app;
+mod baseline;
 mod blocks;
 mod choices;
 mod code;

@@ -1,5 +1,6 @@
 //! One run: its name, what can be done with it, its tabs, and the screen that is open.
 
+use crate::baseline::{BaselinePicker, ComparisonSwitches};
 use crate::blocks::ScreenView;
 use crate::report::report;
 use crate::run_extras::RunExtras;
@@ -8,7 +9,7 @@ use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedrop::Grouping;
-use tracedrop::internal::{Place, Request, Run, counted, table_info, tables};
+use tracedrop::internal::{Place, Request, Run, comparable_tables, counted, table_info, tables};
 use tracedrop_ui::NoticeList;
 
 /// Rows of each table in a summary for a dashboard, and in a report.
@@ -24,6 +25,7 @@ pub fn RunView() -> impl IntoView {
             document().set_title(&format!("{} · tracedrop", run.about.name));
             view! {
                 <Heading run=run.clone() />
+                {run.baseline.as_ref().map(|before| view! { <NoticeList notices=before.about.notices.clone() /> })}
                 <NoticeList notices=run.about.notices.clone() />
                 <Tabs run />
             }
@@ -60,6 +62,8 @@ fn Heading(run: Arc<Run>) -> impl IntoView {
         <div class="heading">
             <div><h1>{run.about.name.clone()}</h1><p class="muted">{facts.join(" · ")}</p></div>
             <div class="actions">
+                {run.baseline.is_some().then(|| view! { <ComparisonSwitches run=run.clone() /> })}
+                <BaselinePicker />
                 <RunExtras run=run.clone() />
                 {split}
                 {save("Save summary", "Every aggregate table, as JSON that opens here again", None, "summary.json", Ok)}
@@ -76,7 +80,9 @@ fn Tabs(run: Arc<Run>) -> impl IntoView {
     let known = tables().filter(|info| info.has_tab() && run.has(info.name)).map(|info| (info.name, info.title));
     let unknown =
         run.tables.iter().filter(|name| table_info(name).is_none()).map(|name| (name.as_str(), name.as_str()));
-    let tables = known.chain(unknown).map(|(name, title)| (Some(name.to_owned()), title.to_owned()));
+    let compared = run.baseline.as_ref().map(|before| comparable_tables(|name| before.has(name)));
+    let tables = known.chain(unknown).filter(|(name, _)| compared.as_ref().is_none_or(|tables| tables.contains(name)));
+    let tables = tables.map(|(name, title)| (Some(name.to_owned()), title.to_owned()));
     let tabs = std::iter::once((None, "Overview".to_owned())).chain(tables).map(|(table, title)| {
         let href = state.address.read_untracked().at(Place { table: table.clone(), row: None }).fragment();
         let is_open = move || (state.address.read().place.table == table).to_string();

@@ -56,11 +56,13 @@ fn fragment() -> String {
 impl State {
     pub fn new() -> Self {
         let (runs, address) = (RwSignal::new(Vec::<Arc<Run>>::new()), RwSignal::new(Address::parse(&fragment())));
-        let chosen = Memo::new(move |_| address.with(|address| (address.run, address.settings.clone())));
+        let chosen =
+            Memo::new(move |_| address.with(|address| (address.run, address.baseline, address.settings.clone())));
         let run = Memo::new(move |_| {
-            let (index, settings) = chosen.get();
+            let (index, baseline, settings) = chosen.get();
             let run = runs.with(|runs| runs.get(index).or(runs.first()).cloned())?;
-            Some(Arc::new(Run { settings, ..Run::clone(&run) }))
+            let baseline = baseline.and_then(|index| Some(Box::new(Run::clone(runs.read().get(index)?))));
+            Some(Arc::new(Run { settings, baseline, ..Run::clone(&run) }))
         });
         let (parts, shown, openings, progress, error, from_address) = Default::default();
         let state = Self { runs, parts, address, run, shown, openings, progress, error, from_address };
@@ -154,9 +156,11 @@ impl State {
         self.leave_address_of(&closed.parts);
         let address = self.address.get_untracked();
         let last = self.runs.read_untracked().len().saturating_sub(1);
+        let moved = |run: usize| run - usize::from(run > index);
         match address.run {
             run if run == index => self.go(Address { run: run.min(last), ..Address::default() }, true),
-            run => self.go(Address { run: run - usize::from(run > index), ..address }, true),
+            run if address.baseline == Some(index) => self.go(Address { run: moved(run), ..Address::default() }, true),
+            run => self.go(Address { run: moved(run), baseline: address.baseline.map(moved), ..address }, true),
         }
         if self.openings.get_untracked() == 0 {
             host().keep_only(&self.parts.read_value().iter().map(|part| part.id.0).collect::<Vec<_>>());

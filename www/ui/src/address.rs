@@ -10,6 +10,7 @@ const SETTING_PREFIX: &str = "set.";
 pub struct Address {
     /// From 0 here, and from 1 in the fragment.
     pub run: usize,
+    pub baseline: Option<usize>,
     pub place: Place,
     pub sort: Option<Sort>,
     pub filter: String,
@@ -24,6 +25,7 @@ impl Address {
             let value = pairs.get(&key).unwrap_or_default();
             match key.as_str() {
                 "run" => address.run = value.parse().unwrap_or(1usize).saturating_sub(1),
+                "baseline" => address.baseline = value.parse().ok().and_then(|run: usize| run.checked_sub(1)),
                 "table" => address.place.table = Some(value),
                 "row" => address.place.row = Some(value),
                 "filter" => address.filter = value,
@@ -43,6 +45,7 @@ impl Address {
         let sort = self.sort.as_ref().map(|sort| format!("{}{}", if sort.descending { "-" } else { "" }, sort.column));
         let values = [
             ("run", (self.run > 0).then(|| (self.run + 1).to_string())),
+            ("baseline", self.baseline.map(|run| (run + 1).to_string())),
             ("table", self.place.table.clone()),
             ("row", self.place.row.clone()),
             ("sort", sort),
@@ -58,7 +61,7 @@ impl Address {
 
     /// Another screen of the same run.
     pub fn at(&self, place: Place) -> Self {
-        Self { run: self.run, place, settings: self.settings.clone(), ..Self::default() }
+        Self { run: self.run, baseline: self.baseline, place, settings: self.settings.clone(), ..Self::default() }
     }
 }
 

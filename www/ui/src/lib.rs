@@ -14,7 +14,7 @@ pub use address::{Address, Links};
 pub use breakdown::Breakdown;
 pub use histogram::HistogramChart;
 pub use notes::{Findings, NoticeList};
-pub use numbers::{Facts, Totals};
+pub use numbers::{Changes, Facts, Totals, verdict};
 pub use scatter::ScatterChart;
 pub use series::SeriesChart;
 pub use sheet::{Sheet, SheetEvent, next_sort};

@@ -20,7 +20,10 @@ fn with_code(text: &str) -> impl IntoView + use<> {
 pub fn Findings(findings: Vec<Finding>) -> impl IntoView {
     let item = |finding: Finding| {
         let table = table_title(finding.evidence.table.as_deref().unwrap_or_default()).to_lowercase();
-        let link = Links::to(finding.evidence).map(|href| view! { " " <a href=href>"See " {table}</a> });
+        let link = Some(finding.evidence)
+            .filter(|place| place.table.is_some())
+            .and_then(Links::to)
+            .map(|href| view! { " " <a href=href>"See " {table}</a> });
         let share = finding.numbers.get("share_pct").map(|&share| percent(share));
         let at_stake = finding.at_stake_ns.map(|nanos| duration(nanos as f64)).or(share);
         view! {

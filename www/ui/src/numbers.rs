@@ -1,7 +1,7 @@
 //! One row of a table, as headline numbers or as a list of facts.
 
 use leptos::prelude::*;
-use tracedrop::internal::{Cell, Column, Window};
+use tracedrop::internal::{Cell, Change, Column, Unit, Value, Window};
 
 fn pairs(window: Window) -> impl Iterator<Item = (Column, Cell)> {
     window.columns.into_iter().zip(window.rows.into_iter().take(1).flat_map(|row| row.cells))
@@ -14,6 +14,38 @@ pub fn Totals(window: Window) -> impl IntoView {
         view! { <div><dt>{column.label}</dt><dd data-total=column.id data-value=exact>{cell.text}</dd></div> }
     };
     view! { <dl class="totals">{pairs(window).map(tile).collect_view()}</dl> }
+}
+
+/// The class that colours a change of time, which is better when it is negative.
+pub fn verdict(change: Option<f64>) -> &'static str {
+    match change {
+        Some(change) if change > 0.0 => "slower",
+        Some(change) if change < 0.0 => "faster",
+        _ => "",
+    }
+}
+
+#[component]
+pub fn Changes(changes: Vec<Change>) -> impl IntoView {
+    let tile = |change: Change| {
+        let [before, after, percent] = change.texts();
+        let class = verdict(
+            change
+                .percent()
+                .filter(|percent| matches!(change.unit, Unit::Nanos | Unit::Cycles) && percent.abs() >= 1.0),
+        );
+        let exact = |value: Option<f64>| value.map(|value| Value::from(value).exact());
+        view! {
+            <div>
+                <dt>{change.label}</dt>
+                <dd data-total=change.id data-value=exact(change.after) data-baseline=exact(change.before)>
+                    {after}
+                    <small><b class=class>{percent}</b>" from "{before}</small>
+                </dd>
+            </div>
+        }
+    };
+    view! { <dl class="totals">{changes.into_iter().map(tile).collect_view()}</dl> }
 }
 
 #[component]

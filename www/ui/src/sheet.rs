@@ -38,6 +38,8 @@ fn class_of(column: &Column, window: &Window) -> &'static str {
         Unit::Name | Unit::Path => "name",
         Unit::Text => "text",
         Unit::Id => "id",
+        Unit::NanosChange => "number change",
+        Unit::PercentChange => "number change rank-1",
         _ if is_sorted || column.id == "total_ns" => "number",
         _ if column.id == "share_pct" => "number rank-1",
         _ if place < 5 => "number rank-2",
@@ -140,8 +142,9 @@ fn line(
     let cells = row.cells.iter().zip(classes).enumerate().map(|(at, (Cell { text, exact, bar }, &class))| {
         let title = exact[..exact.floor_char_boundary(LONGEST_TOOLTIP)].to_owned();
         if Some(at) != name {
+            let verdict = class.contains("change").then(|| crate::verdict(exact.parse().ok()));
             let bar = bar.map(|bar| view! { <i style:width=css_percent(f64::from(bar) * LONGEST_BAR) /> });
-            return view! { <td class=class title=title>{bar}<span>{text.clone()}</span></td> }.into_any();
+            return view! { <td class=class title=title>{bar}<span class=verdict>{text.clone()}</span></td> }.into_any();
         }
         let toggle = row.open.filter(|_| on_event.is_some()).map(|open| {
             let (expanded, toggle) = (open.to_string(), send(|_, row| SheetEvent::Toggle(row)));

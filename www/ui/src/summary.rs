@@ -1,10 +1,10 @@
 //! A saved run, drawn without an engine: in the widget and in the saved report.
 
-use crate::{Breakdown, Findings, NoticeList, Sheet, SheetEvent, Totals};
+use crate::{Breakdown, Changes, Findings, NoticeList, Sheet, SheetEvent, Totals};
 use leptos::prelude::*;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use tracedrop::internal::{About, Finding, Listing, SavedRun, Selection, WindowRow, table_title};
+use tracedrop::internal::{About, Change, Finding, Listing, SavedRun, Selection, WindowRow, table_title};
 
 pub struct RunSummary {
     pub about: About,
@@ -21,11 +21,19 @@ impl From<SavedRun> for RunSummary {
 
 /// The totals, notices, findings and phases.
 #[component]
-pub fn SummaryOverview(run: Rc<RunSummary>, findings: usize, phase_levels: usize) -> impl IntoView {
+pub fn SummaryOverview(
+    run: Rc<RunSummary>,
+    findings: usize,
+    phase_levels: usize,
+    /// Shown in place of the plain totals.
+    #[prop(optional_no_strip)]
+    changes: Option<Vec<Change>>,
+) -> impl IntoView {
     let findings: Vec<Finding> = run.findings.iter().take(findings).cloned().collect();
     let phases = run.tables.get("phases").filter(|phases| !phases.table.is_empty());
     view! {
-        {run.tables.get("totals").map(|totals| view! { <Totals window=totals.totals() /> })}
+        {run.tables.get("totals").filter(|_| changes.is_none()).map(|totals| view! { <Totals window=totals.totals() /> })}
+        {changes.map(|changes| view! { <Changes changes /> })}
         <NoticeList notices=run.about.notices.clone() />
         {(!findings.is_empty()).then(|| view! { <Findings findings /> })}
         {phases.map(|phases| view! { <div><Breakdown window=phases.breakdown() levels=phase_levels legend=Some("phases") /></div> })}

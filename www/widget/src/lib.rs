@@ -7,7 +7,7 @@ use serde::Deserialize;
 use std::any::Any;
 use std::rc::Rc;
 use tracedrop::Export;
-use tracedrop::internal::{Place, Summary, WindowRow, leading_table, table_info, table_title};
+use tracedrop::internal::{Comparison, Listing, Place, Summary, WindowRow, leading_table, table_info, table_title};
 use tracedrop_ui::{Address, Links, RunSummary, STYLES, SummaryOverview, SummaryTable};
 use trend::Trend;
 use wasm_bindgen::prelude::*;
@@ -43,6 +43,7 @@ struct Options {
 #[derive(Default)]
 pub struct Card {
     history: Vec<Rc<RunSummary>>,
+    baseline: Option<Rc<RunSummary>>,
     mounted: Option<Box<dyn Any>>,
 }
 
@@ -58,6 +59,15 @@ impl Card {
         self.history.extend(runs.0.iter().cloned());
     }
 
+    #[wasm_bindgen(js_name = setBaseline)]
+    pub fn set_baseline(&mut self, runs: &Runs) -> Result<(), JsError> {
+        let [run] = &runs.0[..] else {
+            return Err(JsError::new("The baseline holds several runs. Give a summary of one."));
+        };
+        self.baseline = Some(run.clone());
+        Ok(())
+    }
+
     /// `on_select` gets the run's number, the table's name, and the row as a JSON array of one.
     pub fn mount(
         &mut self,
@@ -67,8 +77,9 @@ impl Card {
         on_select: js_sys::Function,
     ) -> Result<(), JsError> {
         let options: Options = serde_json::from_str(options)?;
-        let (runs, history) = (runs.0.clone(), std::mem::take(&mut self.history));
-        let mounted = leptos::mount::mount_to(parent, move || view! { <Widget runs history options on_select /> });
+        let (runs, history, baseline) = (runs.0.clone(), std::mem::take(&mut self.history), self.baseline.take());
+        let mounted =
+            leptos::mount::mount_to(parent, move || view! { <Widget runs history baseline options on_select /> });
         self.mounted = Some(Box::new(mounted));
         Ok(())
     }
@@ -78,6 +89,7 @@ impl Card {
 fn Widget(
     runs: Vec<Rc<RunSummary>>,
     history: Vec<Rc<RunSummary>>,
+    baseline: Option<Rc<RunSummary>>,
     options: Options,
     on_select: js_sys::Function,
 ) -> impl IntoView {
@@ -102,21 +114,28 @@ fn Widget(
     };
     let kept = StoredValue::new_local((runs, history, on_select));
     let run = move || kept.read_value().0[chosen.get()].clone();
+    let baseline = StoredValue::new_local(baseline);
+    let comparison = move || {
+        let tables = |run: &RunSummary| run.tables.values().cloned().collect();
+        Comparison::new(tables(baseline.read_value().as_ref()?), tables(&run()), &Default::default()).ok()
+    };
+    let listing = move |name: &str| match comparison().and_then(|comparison| comparison.table(name)) {
+        Some(compared) => Some(Rc::new(Listing::new(compared))),
+        None => run().tables.get(name).cloned(),
+    };
     let table = Memo::new(move |_| {
         wanted.get().or_else(|| Some(leading_table(|name| run().tables.contains_key(name))?.name.into()))
     });
     let select = Callback::new(move |row: WindowRow| {
-        let (run, table) = (untrack(run), table.get_untracked().unwrap_or_default());
-        let json = run
-            .tables
-            .get(&table)
+        let table = table.get_untracked().unwrap_or_default();
+        let json = untrack(|| listing(&table))
             .and_then(|listing| Some(listing.table.write(&[listing.row_of(&row.key)? as u32], Export::Json)));
         let on_select = kept.read_value().2.clone();
         _ = on_select.call3(&JsValue::NULL, &chosen.get_untracked().into(), &table.into(), &json.into());
     });
     let top_rows = move || {
         let name = table.get()?;
-        Some(match run().tables.get(&name).cloned() {
+        Some(match listing(&name) {
             Some(listing) => view! { <SummaryTable name listing rows on_select=select /> }.into_any(),
             None => view! { <p class="muted" role="status">"This run has no table “" {name} "”."</p> }.into_any(),
         })
@@ -132,7 +151,7 @@ fn Widget(
     };
     view! {
         <header>{title}<p class="muted">{move || run().about.facts().join(" · ")}</p></header>
-        {move || view! { <SummaryOverview run=run() findings=1 phase_levels=1 /> }}
+        {move || view! { <SummaryOverview run=run() findings=1 phase_levels=1 changes=comparison().map(|it| it.totals()) /> }}
         {move || view! { <Trend runs=kept.read_value().1.clone() table=table.get() /> }}
         {(rows > 0).then_some(top_rows)}
         <footer>

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use std::rc::Rc;
 use tracedrop::internal::{Listing, Shown, Unit, Value, readable};
-use tracedrop_ui::RunSummary;
+use tracedrop_ui::{RunSummary, verdict};
 
 const TOP_ROWS: usize = 4;
 /// The chart's own coordinates, which are stretched to its box.
@@ -94,15 +94,7 @@ fn line(series: &Series, labels: &[String]) -> impl IntoView + use<> {
         .filter(|_| dots.len() > 1)
         .map(|(first, last)| (last / first - 1.0) * 100.0)
         .filter(|it| it.is_finite());
-    let class = change.map(|change| {
-        if change >= 1.0 {
-            "slower"
-        } else if change <= -1.0 {
-            "faster"
-        } else {
-            "muted"
-        }
-    });
+    let class = verdict(change.filter(|change| change.abs() >= 1.0));
     view! {
         <div data-series=id.clone()>
             <span title=name.clone()>{name.clone()}</span>
@@ -110,7 +102,7 @@ fn line(series: &Series, labels: &[String]) -> impl IntoView + use<> {
                 <path d=path />{dots}
             </svg>
             <b>{text(last)}</b>
-            <small class=class title="Since the first run">{change.map(|change| format!("{change:+.1}%"))}</small>
+            <small class=class title="Since the first run">{change.map(|change| readable(change.into(), &Unit::PercentChange))}</small>
         </div>
     }
 }

@@ -1,0 +1,143 @@
+//! What changed between two runs. It needs only their merged tables, so traces and saved summaries compare alike.
+
+mod rows;
+mod sentences;
+
+use crate::catalog::{Role, leading_table, tables};
+use crate::display::readable;
+use crate::run::Settings;
+use crate::table::{Listing, Merge, Shown, Table, Unit, Value};
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
+
+/// A setting: sums are divided by each run's number of steps.
+pub const PER_STEP: &str = "per_step";
+/// A setting: names that differ only in template arguments or a generated suffix are one row.
+pub const MATCH_SIMILAR: &str = "match_similar";
+
+/// The first of these totals that both runs have is the one that says which is faster.
+const HEADLINES: [&str; 6] = ["step_ns", "gpu_span_ns", "app_ns", "compile_ns", "kernel_ns", "wall_ns"];
+
+/// One headline number, before and after.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub id: String,
+    pub label: String,
+    pub unit: Unit,
+    pub before: Option<f64>,
+    pub after: Option<f64>,
+}
+
+impl Change {
+    /// Unknown if either side is, or if something grew from nothing.
+    pub fn percent(&self) -> Option<f64> {
+        let (before, after) = (self.before?, self.after?);
+        if before == after { Some(0.0) } else { Some((after - before) * 100.0 / before).filter(|pct| pct.is_finite()) }
+    }
+
+    /// Before, after and the change, as they are shown.
+    pub fn texts(&self) -> [String; 3] {
+        let text = |value: Option<f64>, unit| readable(value.into(), unit);
+        let change = match self.unit {
+            Unit::Percent => {
+                text(self.after.zip(self.before).map(|(a, b)| a - b), &Unit::PercentChange).replace('%', " points")
+            }
+            _ => text(self.percent(), &Unit::PercentChange),
+        };
+        [text(self.before, &self.unit), text(self.after, &self.unit), change]
+    }
+}
+
+pub struct Comparison {
+    /// The tables of the run before, and of the run after.
+    sides: [Vec<Rc<Listing>>; 2],
+    /// What each side's sums are divided by.
+    divisors: [f64; 2],
+    match_similar: bool,
+}
+
+/// The tables that a comparison of runs with these tables can use, in the order of their tabs.
+pub fn comparable_tables(both_have: impl Fn(&str) -> bool) -> Vec<&'static str> {
+    tables().filter(|info| info.role == Role::Aggregate && both_have(info.name)).map(|info| info.name).collect()
+}
+
+impl Comparison {
+    /// Each side needs `totals`, and whichever other tables will be asked for.
+    pub fn new(before: Vec<Rc<Listing>>, after: Vec<Rc<Listing>>, settings: &Settings) -> Result<Self, String> {
+        let match_similar = settings.contains_key(MATCH_SIMILAR);
+        let mut comparison = Self { sides: [before, after], divisors: [1.0; 2], match_similar };
+        if settings.contains_key(PER_STEP) {
+            comparison.divisors = comparison.steps().ok_or("Comparing by step needs steps in both runs.")?;
+        }
+        Ok(comparison)
+    }
+
+    fn pair(&self, name: &str) -> Option<[&Table; 2]> {
+        let [before, after] = self.sides.each_ref().map(|side| side.iter().find(|listing| listing.table.name == name));
+        Some([&before?.table, &after?.table])
+    }
+
+    fn total(&self, id: &str) -> [Option<f64>; 2] {
+        let totals = self.pair("totals").filter(|pair| pair.iter().all(|table| !table.is_empty()));
+        totals.map_or([None; 2], |pair| pair.map(|table| table.get(0, id).number()))
+    }
+
+    fn steps(&self) -> Option<[f64; 2]> {
+        let [before, after] = self.total("steps").map(|steps| steps.filter(|&steps| steps > 0.0));
+        Some([before?, after?])
+    }
+
+    /// The headline numbers that both runs have.
+    pub fn totals(&self) -> Vec<Change> {
+        let Some([before, after]) = self.pair("totals") else { return Vec::new() };
+        let shared = after.columns().iter().filter(|it| it.shown == Shown::Always && before.column(&it.id).is_some());
+        let changes = shared.map(|column| {
+            let is_divided = matches!(column.merge, Merge::Sum | Merge::Max);
+            let values = self.total(&column.id);
+            let [before, after] =
+                [0, 1].map(|side| Some(values[side]? / if is_divided { self.divisors[side] } else { 1.0 }));
+            Change { id: column.id.clone(), label: column.label.clone(), unit: column.unit.clone(), before, after }
+        });
+        changes.collect()
+    }
+
+    pub fn headline(&self) -> Option<Change> {
+        let known: Vec<Change> = self.totals().into_iter().filter(|it| it.before.and(it.after).is_some()).collect();
+        let named = HEADLINES.iter().find_map(|id| known.iter().find(|change| change.id == *id));
+        named.or_else(|| known.iter().find(|change| matches!(change.unit, Unit::Nanos | Unit::Cycles))).cloned()
+    }
+
+    /// The sum of the column by which a table is compared.
+    pub fn table_total(&self, name: &str) -> Option<Change> {
+        let pair = self.pair(name)?;
+        let measure = rows::measure(pair)?;
+        let [before, after] = [0, 1].map(|side| {
+            let (table, column) = (pair[side], pair[side].column(&measure.id)?);
+            let is_known = table.is_empty() || (0..table.len()).any(|row| table.cell(row, column).is_known());
+            is_known.then(|| table.whole(column) / self.divisors[side])
+        });
+        let label = format!("The total of {name}");
+        Some(Change { id: measure.id.clone(), label, unit: measure.unit.clone(), before, after })
+    }
+
+    /// Both runs' rows by key, largest change first. Nothing for a table that has no key or no sum.
+    pub fn table(&self, name: &str) -> Option<Table> {
+        rows::compare(self.pair(name)?, self.divisors, self.match_similar)
+    }
+
+    /// The table that says most. Vendors share no kernel names, so where little lines up it is the operators.
+    pub fn leading_table(&self) -> Option<&'static str> {
+        let leading = leading_table(|name| self.pair(name).is_some())?.name;
+        let lines_up = |name| {
+            let table = self.table(name)?;
+            let (status, after) = (table.column("status")?, table.column("after")?);
+            let added = table.rows().filter(|&row| table.cell(row, status) == Value::Text(rows::ADDED));
+            Some(added.filter_map(|row| table.cell(row, after).number()).sum::<f64>() <= table.whole(after) / 2.0)
+        };
+        Some(if lines_up(leading) == Some(false) && lines_up("operators") == Some(true) {
+            "operators"
+        } else {
+            leading
+        })
+    }
+}
