@@ -105,3 +105,31 @@ export async function timeToReady(page, paths, input = 'files') {
   if (state === 'error') throw new Error(await page.locator('[role=alert]').innerText());
   return (performance.now() - start) / 1000;
 }
+
+/** The resident memory of the processes under this one, in MiB. */
+function browserMib() {
+  const table = execFileSync('ps', ['-e', '-o', 'pid=,ppid=,rss='], {encoding: 'utf8'});
+  const processes = table.trim().split('\n').map((line) => line.trim().split(/\s+/).map(Number));
+  /** @type {(parent: number) => number} */
+  const under = (parent) => processes.reduce((sum, [pid, ppid, kib]) => sum + (ppid === parent ? kib + under(pid) : 0), 0);
+  return under(process.pid) / 1024;
+}
+
+/**
+ * Like `load`, for a folder: medians of the time and of the memory that it adds, and the headline totals.
+ * @param {string} folder
+ */
+export async function loadFolder(folder, runs = RUNS) {
+  const once = async (/** @type {import('playwright-core').Page} */ page) => {
+    const idle = browserMib();
+    let peak = idle;
+    const sample = () => (peak = Math.max(peak, browserMib()));
+    const sampling = setInterval(sample, 500);
+    const seconds = await timeToReady(page, folder, 'folder').finally(() => clearInterval(sampling));
+    const totals = await page.locator('[data-total]').evaluateAll((all) => all.map(({dataset}) => [dataset.total, Number(dataset.value)]));
+    return {seconds, mib: Math.round(sample() - idle), totals: Object.fromEntries(totals)};
+  };
+  const results = [];
+  while (results.length < runs) results.push(await withPage(once));
+  return {...results[0], seconds: median(results.map(({seconds}) => seconds)), mib: median(results.map(({mib}) => mib))};
+}

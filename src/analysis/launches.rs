@@ -90,7 +90,8 @@ fn launches(part: &Part, scope: &Scope) -> Table {
     let chosen = chosen_metrics(part, scope);
     let is_listed = |metric: &&Metric| {
         let is_own = !metric.is_counter && !STANDARD_METRICS.contains(&&*metric.id);
-        is_own && !chosen.iter().any(|it| it.id == metric.id) && kernels().any(|(row, _)| metric.get(row).is_some())
+        let is_known = |(row, _)| metric.value(row, &part.strings).is_known();
+        is_own && !chosen.iter().any(|it| it.id == metric.id) && kernels().any(is_known)
     };
     let listed = part.metrics.iter().filter(is_listed).map(|metric| (metric, false));
     for (metric, is_chosen) in chosen.iter().map(|&metric| (metric, true)).chain(listed) {

@@ -104,7 +104,7 @@ fn ops(part: &Part, scope: &Scope) -> Table {
     let columns = [
         Column::key("name", "Op", Unit::Name),
         Column::same("category", "Category", Unit::Text),
-        shown_if(!is_one_computation && !has_cycles, Column::key("computation", "Computation", Unit::Name)),
+        shown_if(!is_one_computation && !has_cycles && has_time, Column::key("computation", "Computation", Unit::Name)),
         shown_if(!has_cycles && has_time, Column::calls()),
         shown_if(has_cycles && nests, Column::sum("cycles", "Cycles", Unit::Count)),
         shown_if(has_cycles, Column::sum("self_cycles", "Self cycles", Unit::Count)),
@@ -124,7 +124,7 @@ fn ops(part: &Part, scope: &Scope) -> Table {
         Column::ratio("intensity", "Flops a byte", Unit::Number, "flops", "bytes").in_details(),
         Column::sum("optimal_ns", "Optimal time", Unit::Nanos).in_details(),
         shown_if(has_optimum, Column::sum("above_optimum_ns", "Above optimum", Unit::Nanos)),
-        shown_if(peaks.is_some(), Column::same("bound", "Bound by", Unit::Text)),
+        shown_if(peaks.is_some(), Column::same("bound", "Bound by", Unit::Word)),
         Column::same("peak_flops_per_s", "Peak compute", Unit::FlopsPerSecond).in_details(),
         Column::same("peak_bytes_per_s", "Peak bandwidth", Unit::BytesPerSecond).in_details(),
         shown_if(!has_costs, Column::same("framework_op", "Framework op", Unit::Text)),
@@ -227,9 +227,11 @@ fn totals(part: &Part, scope: &Scope) -> Table {
         ),
     ];
     // Where a loop's trips were not counted, the sum of the costs is not the run's.
-    let is_sum_short = cycles.is_some() && ops.rows.iter().any(|op| !op.has_rates);
+    // Nor is the sum of the bytes, where both ends of a copy are charged them.
+    let is_off = ops.rows.iter().any(|op| !op.has_rates);
     let is_wanted = |(column, value): &(Column, Value)| {
-        value.is_known() && !(is_sum_short && matches!(column.unit, Unit::Flops | Unit::Bytes))
+        value.is_known()
+            && !(is_off && (column.unit == Unit::Bytes || (column.unit == Unit::Flops && cycles.is_some())))
     };
     Table::single("totals", cells.into_iter().filter(is_wanted))
 }
@@ -245,8 +247,8 @@ fn metrics(part: &Part, _: &Scope) -> Table {
 fn calls(part: &Part, scope: &Scope) -> Table {
     let measures = Measures::of(part, scope);
     let times = [Column::total("Total"), Column::sum("self_ns", "Self", Unit::Nanos)];
-    let cycles =
-        [Column::sum("cycles", "Cycles", Unit::Cycles), Column::sum("self_cycles", "Self cycles", Unit::Cycles)];
+    let unit = if measures.has_time { Unit::Count } else { Unit::Cycles };
+    let cycles = [Column::sum("cycles", "Cycles", unit), Column::sum("self_cycles", "Self cycles", Unit::Count)];
     // A picture of the tree quotes its first number.
     let (first, second) = if measures.has_time { (times, cycles) } else { (cycles, times.map(Column::in_details)) };
     let columns = [Column::key("path", "Phase", Unit::Path)].into_iter().chain(first).chain([Column::share("cycles")]);

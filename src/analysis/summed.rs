@@ -144,7 +144,7 @@ fn spread_columns() -> [Column; 7] {
         Column::new("rank_max_ns", "Rank max", Unit::Nanos, Merge::Max),
         Column::new("excess_ns", "Max over mean", Unit::Nanos, excess).in_details(),
         Column::ratio("imbalance_pct", "Imbalance", Unit::Percent, "excess_ns", "rank_mean_ns"),
-        Column::new("slowest_rank", "Slowest rank", Unit::Text, Merge::WithMax { of: "rank_max_ns".into() }),
+        Column::new("slowest_rank", "Slowest rank", Unit::Word, Merge::WithMax { of: "rank_max_ns".into() }),
     ]
 }
 
@@ -154,7 +154,7 @@ fn by_name(name: &str, label: &str, part: &Part, is_wanted: fn(TimerKind) -> boo
     let has_ranges = !has_spread && timers.rows.iter().any(|timer| timer.range.is_some());
     let mut columns = vec![
         Column::key("name", label, Unit::Name),
-        shown_if(are_kernels, Column::key("kind", "Kind", Unit::Text)),
+        shown_if(are_kernels, Column::key("kind", "Kind", Unit::Word)),
         Column::calls(),
         Column::total(if is_wanted(TimerKind::Region) { "Inclusive" } else { "Total" }),
         shown_if(!has_spread, Column::mean()),

@@ -27,6 +27,7 @@ pub const TABLES: &[TableInfo] = &[
         charts: &[Panel { title: "Unit times", table: "units", shape: Shape::Histogram("total_ns"), link: Link::All }],
         details: &[
             Panel { shape: Shape::Breakdown, ..focused("Phases", "unit-phases") },
+            focused("", "unit-phases"),
             focused("Headers", "unit-headers"),
             focused("Templates", "unit-templates"),
             focused("Functions", "unit-functions"),

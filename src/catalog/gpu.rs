@@ -39,6 +39,7 @@ pub const TABLES: &[TableInfo] = &[
             Panel { title: "Durations", shape: Shape::Histogram("duration_ns"), ..launches(SAME_NAME) },
             launches(SAME_NAME),
             super::waves::LISTING,
+            super::timers::ON_EACH_RANK,
             Panel { title: "Metrics", table: "kernel-metrics", ..launches(SAME_NAME) },
         ],
         ..TableInfo::new(

@@ -1,10 +1,21 @@
 //! The tables of compiled tensor programs.
 
 use super::{Link, Panel, Role, Shape, TableInfo};
+use crate::chart::Plot;
+
+const ROOFLINE: &[Plot] = &[Plot {
+    title: "Roofline",
+    x: "intensity",
+    y: "flops_per_s",
+    weight: "self_ns",
+    roof: Some(["roof", "peak_flops_per_s", "peak_bytes_per_s"]),
+    absent: "with no arithmetic or no rate",
+}];
 
 pub const TABLES: &[TableInfo] = &[
     TableInfo {
         lead: 45,
+        charts: &[Panel { title: "", table: "hlo-ops", shape: Shape::Scatter(ROOFLINE), link: Link::All }],
         details: &[Panel {
             title: "Launches",
             table: "launches",

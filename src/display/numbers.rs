@@ -17,6 +17,7 @@ pub fn readable(value: Value<'_>, unit: &Unit) -> String {
     let decimal = |name: &str| scaled(number, 1000.0, &["", "k", "M", "G", "T", "P"], name);
     match unit {
         Unit::Nanos => duration(number),
+        Unit::Moment if number >= 1e10 => format!("{:.3} s", number / 1e9),
         Unit::Moment => format!("{:.3} ms", number / 1e6),
         Unit::Percent => percent(number),
         Unit::NanosChange => format!("{sign}{}", duration(number.abs())),

@@ -44,7 +44,10 @@ impl Desk {
         }
         if let Some(table) = leading {
             let window = listings[2].window(&Selection::default(), 0, TOP_ROWS);
-            let title = format!("Top {}", table_title(table).to_lowercase());
+            let title = table_title(table);
+            // An abbreviation keeps its capitals.
+            let is_abbreviated = title.chars().nth(1).is_some_and(char::is_uppercase);
+            let title = format!("Top {}", if is_abbreviated { title.into() } else { title.to_lowercase() });
             blocks.push(block(&title, "", Content::Top { table: table.into(), window }));
         }
         Ok(Screen { subject: None, blocks })

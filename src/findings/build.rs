@@ -99,7 +99,7 @@ fn repeated_templates(evidence: &Evidence) -> Option<Finding> {
         duration(most),
         counted(units as usize, "unit"),
     );
-    let advice = "Declare it `extern template` and instantiate it in one source file, or call it from a function that is \
+    let advice = "Declare it as an extern template and instantiate it in one source file, or call it from a function that is \
                   not inline. A unity build shares instantiations too.";
     let numbers =
         [("repeated_ns", repeated), ("repeated_pct", share), ("template_repeated_ns", most), ("units", units)];

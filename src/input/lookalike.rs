@@ -11,6 +11,8 @@ const UNRELATED: &[(&[u8], &str)] = &[
     (b"%PDF", "a PDF document"),
     (b"\x7fELF", "a program or object file"),
     (b"\xcf\xfa\xed\xfe", "a program or object file"),
+    (b"\x64\x86", "a Windows object file"),
+    (b"CPCH", "a precompiled header"),
     (b"BC\xc0\xde", "LLVM bitcode"),
     (b"!<arch>", "a static library"),
     (b"\0asm", "a WebAssembly module"),

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex};
 
-/// A slice of a browser's `Blob` costs about as much to read as a megabyte does.
-const READ_BYTES: u64 = 4 << 20;
+/// A slice of a browser's `Blob` costs about as much to read as a megabyte does. From a file, what stays in the
+/// processor's cache is quicker.
+const READ_BYTES: u64 = if cfg!(target_arch = "wasm32") { 4 << 20 } else { 128 << 10 };
 
 pub trait ReadSeek: Read + Seek {}
 impl<T: Read + Seek> ReadSeek for T {}

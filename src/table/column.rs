@@ -34,6 +34,8 @@ macro_rules! units {
 
 units! {
     Text = "text",
+    /// Text that needs only a narrow column, such as a kind.
+    Word = "word",
     /// A symbol, which is shortened for display.
     Name = "name",
     /// Names joined by [`PATH_SEPARATOR`]; an array in JSON.
@@ -70,7 +72,7 @@ pub fn child_path(parent: &str, name: &str) -> String {
 
 impl Unit {
     pub fn is_text(&self) -> bool {
-        matches!(self, Self::Text | Self::Name | Self::Path)
+        matches!(self, Self::Text | Self::Word | Self::Name | Self::Path)
     }
 
     pub fn is_quantity(&self) -> bool {

@@ -61,7 +61,7 @@ impl<'de> Deserialize<'de> for SavedTable {
                 let path;
                 let value = match (cell, &table.columns[column].unit) {
                     (Json::Null, _) => Value::Unknown,
-                    (Json::String(text), Unit::Text | Unit::Name) => text.into(),
+                    (Json::String(text), Unit::Text | Unit::Word | Unit::Name) => text.into(),
                     (Json::Array(names), Unit::Path) => {
                         let join = |path: String, name: &Json| Some(child_path(&path, name.as_str()?));
                         path = names.iter().try_fold(String::new(), join).ok_or_else(misfit)?;

@@ -3,8 +3,10 @@
 mod command_line;
 mod comparison;
 mod counters;
+mod cpp_builds;
 mod gpu_time;
 mod inputs;
+mod kokkos;
 mod pytorch_corpus;
 mod summaries;
 mod support;
@@ -13,3 +15,4 @@ mod thread_trace_corpus;
 mod thread_trace_decoded;
 mod trace_events;
 mod traces;
+mod xla;

@@ -27,7 +27,7 @@ impl Scratch {
 }
 
 /// The runs of some files. The methods speak of the first run.
-pub struct Opened(pub Session, #[expect(dead_code, reason = "it keeps the files alive")] pub Option<Scratch>);
+pub struct Opened(pub Session, pub Option<Scratch>);
 
 pub fn open(paths: &[impl AsRef<Path>]) -> Opened {
     Opened(Session::open(paths, Grouping::Together).unwrap(), None)
@@ -57,6 +57,10 @@ impl Opened {
 
     pub fn summary(&mut self) -> Value {
         serde_json::from_str::<Value>(&self.0.summary_json(None).unwrap()).unwrap()["runs"][0].take()
+    }
+
+    pub fn finding_rules(&mut self) -> Vec<String> {
+        self.summary()["findings"].as_array().unwrap().iter().map(|it| it["rule"].as_str().unwrap().into()).collect()
     }
 
     pub fn notice_codes(&self) -> Vec<String> {
@@ -96,4 +100,21 @@ pub fn corpus_cases(family: &str) -> Vec<(PathBuf, Value)> {
         (path.parent().unwrap().into(), serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap())
     };
     files.filter(|path| path.ends_with("expected.json")).map(case).collect()
+}
+
+/// Opens the bytes cut short and with bytes changed, and builds every table. A refusal is fine, and a panic is not.
+pub fn survives_damage(bytes: &[u8]) {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(7));
+    for round in 0..150 {
+        let mut damaged = bytes.to_vec();
+        if round % 3 == 0 {
+            damaged.truncate(random.usize(..bytes.len()));
+        } else {
+            (0..3).for_each(|_| damaged[random.usize(..bytes.len())] = [random.u8(..), b'9', 0xff][random.usize(..3)]);
+        }
+        if let Ok(mut session) = Session::open(&[scratch.write("input", damaged)], Grouping::Together) {
+            session.summary_json(None).unwrap();
+            session.runs()[0].tables.clone().iter().for_each(|name| _ = session.table(0, name, Export::Csv).unwrap());
+        }
+    }
 }

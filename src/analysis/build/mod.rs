@@ -95,7 +95,7 @@ fn units(part: &Part, _: &Scope) -> Table {
     let time = |id, label| Column::sum(id, label, Unit::Nanos);
     let columns = [
         Column::same("name", "Unit", Unit::Text),
-        Column::same("target", "Target", Unit::Text),
+        Column::same("target", "Target", Unit::Word),
         Column::total("Wall time"),
         Column::share("total_ns"),
         time("frontend_ns", "Front end"),

@@ -74,7 +74,7 @@ pub fn steps(part: &Part, _: &Scope) -> Table {
         Column::key("name", "Output", Unit::Text),
         Column::sum("duration_ns", "Duration", Unit::Nanos),
         Column::share("duration_ns"),
-        Column::same("start_ns", "Start in last run", Unit::Nanos),
+        Column::same("start_ns", "Start", Unit::Nanos),
         Column::sum("alone_ns", "Ran alone", Unit::Nanos),
         Column::same("other_outputs", "Other outputs", Unit::Text).in_details(),
     ];

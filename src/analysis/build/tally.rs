@@ -76,7 +76,7 @@ pub fn in_unit(name: &str, unit: &BuildUnit, nest: &[Nested], mut is_wanted: imp
         Column::sum("self_ns", "Self", Unit::Nanos),
         Column::calls(),
         Column::ratio("unit_pct", "Share of unit", Unit::Percent, "total_ns", "unit_ns"),
-        Column::sum("unit_ns", "Unit's wall time", Unit::Nanos),
+        Column::sum("unit_ns", "Whole unit", Unit::Nanos),
         Column::key("trace", "Trace", Unit::Text).in_details(),
     ];
     let mut table = Table::new(name, Order::descending("total_ns"), columns);

@@ -78,20 +78,19 @@ fn last_run(lines: &[Line]) -> Vec<bool> {
     let goes_back = |at: usize| lines.get(at + 1).is_some_and(|next| lines[at].end > next.end + ORDER_SLACK_MS);
     let ordered = (0..lines.len()).rev().take_while(|&at| !goes_back(at) && outputs.insert(lines[at].output)).count();
     let ordered_from = lines.len() - ordered;
-    // That alone joins two runs if the second's first step is a long one. The clock tells when the last run began.
-    let Some(began) = lines.iter().filter_map(|line| Some(line.clock? - line.end)).max() else {
-        let outputs: HashSet<&str> = lines.iter().map(|line| line.output).collect();
-        let is_shuffled = (0..lines.len()).filter(|&at| goes_back(at)).count() * 4 > lines.len();
-        return (0..lines.len())
-            .map(|at| at >= ordered_from && !(is_shuffled && outputs.len() == lines.len()))
-            .collect();
-    };
-    // A step of an earlier run can have ended just before this one began, but then it does not fit its own start.
-    let is_recent = |line: &Line| line.clock.is_some_and(|clock| clock - line.start >= began - CLOCK_SLACK_MS);
-    let is_old = |line: &Line| line.clock.is_some_and(|clock| clock < began);
-    let first_recent = (ordered_from..lines.len()).find(|&at| is_recent(&lines[at])).unwrap_or(lines.len());
+    // Ninja rewrites a long log with one line for each output, in no order.
+    let is_rewritten = (0..lines.len()).filter(|&at| goes_back(at)).count() * 4 > lines.len()
+        && lines.iter().map(|line| line.output).collect::<HashSet<_>>().len() == lines.len();
+    // Order alone joins two runs if the second's first step is a long one. The clock tells when the last run began.
+    let began = lines.iter().filter_map(|line| Some(line.clock? - line.end)).max();
+    let is_old = |line: &Line| line.clock.is_some() && line.clock < began;
+    let is_recent = |line: &Line| line.clock.is_some_and(|clock| Some(clock - line.start + CLOCK_SLACK_MS) >= began);
+    if is_rewritten {
+        return lines.iter().map(is_recent).collect();
+    }
+    let first_recent = (ordered_from..lines.len()).find(|&at| is_recent(&lines[at])).unwrap_or(ordered_from);
     let first = (ordered_from..first_recent).rfind(|&at| is_old(&lines[at])).map_or(ordered_from, |old| old + 1);
-    (0..lines.len()).map(|at| at >= first || is_recent(&lines[at])).collect()
+    (0..lines.len()).map(|at| at >= first).collect()
 }
 
 fn latest_steps(lines: &[Line], last_run: &[bool]) -> Vec<Step> {

@@ -117,7 +117,16 @@ fn labels(log: &str) -> Vec<&str> {
 
 pub fn read(job: &Job, log: &str) -> Imported {
     let (log, mut found) = (log.trim_start_matches('\u{feff}'), Vec::new());
-    for label in labels(log) {
+    let mut labels = labels(log);
+    let heads_a_table =
+        |label: &str| log.lines().any(|line| line.strip_prefix(label).map(str::trim) == Some("Kernels:"));
+    // A time stamp differs from line to line, but not in its width.
+    if !labels[0].is_empty() && !labels.iter().any(|label| heads_a_table(label)) {
+        let width = std::mem::take(&mut labels)[0].len();
+        let own = tables(log.lines().map(|line| line.get(width..).unwrap_or_default()))?;
+        found.extend(own.into_iter().map(|table| ("", table)));
+    }
+    for label in labels {
         let own = tables(log.lines().filter_map(|line| line.strip_prefix(label)))?;
         found.extend(own.into_iter().map(|table| (label.trim().trim_end_matches(':'), table)));
     }

@@ -2,10 +2,11 @@
 
 use super::collect::Trace;
 use crate::import::cpp_build::{Placement, clean_path, is_named_like_a_unit};
-use crate::model::{Build, BuildUnit, Nest, Nested, Part, Phase, Span, Track};
-use crate::notice::Refusal;
+use crate::model::{Build, BuildUnit, Nest, Nested, Part, Phase, Span};
+use crate::notice::{Notices, Refusal};
 use crate::strings::StringId;
 use foldhash::HashMap;
+use std::cmp::Reverse;
 
 const COMPILER: &str = "ExecuteCompiler";
 const LINKER: &str = "ExecuteLinker";
@@ -22,27 +23,30 @@ const EARLY_SPANS: [&str; 5] =
     ["ParseClass", "ParseDeclarationOrFunctionDefinition", "InstantiateClass", "InstantiateFunction", "Source"];
 const OPTIMISER_SPANS: [&str; 2] = ["PassManager<Function>", "PassManager<llvm::Function>"];
 
-/// Since Clang 19 a header is a pair of events. All pairs share one id, and only the file's order matches them.
 #[derive(Default)]
-pub struct OpenHeaders(Vec<Span>);
+pub struct Clang {
+    open_headers: Vec<Span>,
+    totals: HashMap<String, i64>,
+}
 
-impl OpenHeaders {
-    pub fn edge(&mut self, edge: Span, opens: bool, part: &mut Part) {
+impl Clang {
+    /// Since Clang 19 a header is a pair of events. All pairs share one id, and only the file's order matches them.
+    pub fn header(&mut self, edge: Span, opens: bool, part: &mut Part) {
         if opens {
-            self.0.push(edge);
-        } else if let Some(open) = self.0.pop() {
+            self.open_headers.push(edge);
+        } else if let Some(open) = self.open_headers.pop() {
             part.spans.push(Span { duration: edge.start.saturating_sub(open.start).max(0), ..open });
         }
     }
 }
 
 fn has_span(part: &Part, name: &str) -> bool {
-    part.strings.find(name.as_bytes()).is_some_and(|name| part.spans.name.contains(&name))
+    first_span(part, name).is_some()
 }
 
 /// The totals come last, longest first, so a trace that is cut off would make its build quietly short.
-pub fn refuse_if_cut(trace: &Trace) -> Result<(), Refusal> {
-    let is_cut = trace.part.info.about.notices.iter().any(|notice| notice.code == "cut-short");
+pub fn refuse_if_cut(trace: &Trace, notices: &Notices) -> Result<(), Refusal> {
+    let is_cut = notices.iter().any(|notice| notice.code == "cut-short");
     let is_clang = || {
         is_named_like_a_unit(trace.job.sources[0].file_name())
             || trace.job.path().ends_with(".time-trace")
@@ -58,12 +62,12 @@ pub fn refuse_if_cut(trace: &Trace) -> Result<(), Refusal> {
 }
 
 pub fn interpret(trace: &mut Trace) -> bool {
-    let Trace { part, job, members, .. } = trace;
-    let is_link = has_span(part, &format!("Total {LINKER}"));
-    if !is_link && !has_span(part, &format!("Total {COMPILER}")) {
+    let Trace { part, job, members, clang: Clang { totals, .. }, .. } = trace;
+    if totals.is_empty() {
         return false;
     }
-    let totals = take_totals(part);
+    let is_link = totals.contains_key(LINKER);
+    part.tracks.truncate(part.spans.track.last().map_or(0, |&last| last as usize + 1));
     let placement = Placement::of(job);
     placement.join_build(part);
     let began = members.get("beginningOfTime").and_then(|micros| micros.parse::<i64>().ok()?.checked_mul(1000));
@@ -75,11 +79,8 @@ pub fn interpret(trace: &mut Trace) -> bool {
         let track = root.map_or(0, |root| root.track);
         Build::Link { trace: placement.path, track, total_ns: totals[LINKER], is_alone: !placement.has_units }
     } else {
-        add_phases(part, &totals, COMPILER, 0);
-        Build::Unit(Box::new(BuildUnit {
-            start: began.and(part.info.about.start_ns),
-            ..unit(part, placement, &totals)
-        }))
+        add_phases(part, totals, COMPILER, 0);
+        Build::Unit(Box::new(BuildUnit { start: began.and(part.info.about.start_ns), ..unit(part, placement, totals) }))
     });
     true
 }
@@ -89,38 +90,37 @@ fn first_span(part: &Part, name: &str) -> Option<Span> {
     part.spans.name.iter().position(|&found| found == name).map(|row| part.spans.get(row))
 }
 
-/// Takes out the counters, which are written as spans on threads of their own, and gives headers a track.
-fn take_totals(part: &mut Part) -> HashMap<String, i64> {
+/// Before spans are sorted: takes out the counters, which are written as spans on threads of their own.
+pub fn prepare(trace: &mut Trace) {
+    let Trace { part, clang, .. } = trace;
+    let root = [COMPILER, LINKER]
+        .iter()
+        .find_map(|root| first_span(part, &format!("Total {root}")).filter(|it| it.start == 0));
+    let Some(root) = root else { return };
+    // Headers nest among themselves but cross the other spans, so they take over a counter's track.
+    part.tracks[root.track as usize].name = part.strings.intern("Headers");
     let (spans, source) = (&mut part.spans, part.strings.find(b"Source"));
-    let mut totals = HashMap::default();
-    let (mut rows, mut headers) = (Vec::with_capacity(spans.len()), Vec::new());
-    for row in 0..spans.len() {
-        let total =
-            (spans.start[row] == 0).then(|| part.strings.text(spans.name[row]).strip_prefix("Total ")).flatten();
-        match total {
-            Some(name) => _ = totals.insert(name.to_owned(), spans.duration[row]),
-            None if Some(spans.name[row]) == source => headers.push(row as u32),
-            None => rows.push(row as u32),
+    let (mut rows, mut headers, mut open) = (Vec::with_capacity(spans.len()), Vec::new(), Vec::new());
+    // Spans are written as they end. Read backwards they come out of a stack in order, which spares most of the
+    // sorting; and of two with the same times the later comes first, as it holds the other.
+    for row in (0..spans.len()).rev() {
+        let place = (spans.track[row], spans.start[row], Reverse(spans.duration[row]));
+        if place.1 == 0
+            && let Some(name) = part.strings.text(spans.name[row]).strip_prefix("Total ")
+        {
+            clang.totals.insert(name.into(), spans.duration[row]);
+        } else if Some(spans.name[row]) == source {
+            spans.track[row] = root.track;
+            headers.push(row as u32);
+        } else {
+            rows.extend(std::iter::from_fn(|| open.pop_if(|(later, _)| *later > place)).map(|(_, row)| row));
+            open.push((place, row as u32));
         }
     }
-    // Spans are written as they end, so of two with the same times the later holds the earlier.
-    let times = |row: u32| (spans.track[row as usize], spans.start[row as usize], spans.duration[row as usize]);
-    for rows in [&mut rows, &mut headers] {
-        rows.chunk_by_mut(|&a, &b| times(a) == times(b)).for_each(<[u32]>::reverse);
-    }
-    let used = rows.iter().chain(&headers).map(|&row| spans.track[row as usize] as usize + 1).max().unwrap_or(0);
-    part.tracks.truncate(used);
-    // Headers nest among themselves, but cross the other spans.
-    if let Some(&first) = headers.first() {
-        let process = part.tracks[spans.track[first as usize] as usize].process;
-        part.tracks.push(Track { process, name: part.strings.intern("Headers") });
-        headers.iter().for_each(|&row| spans.track[row as usize] = used as u32);
-    }
+    rows.extend(open.into_iter().rev().map(|(_, row)| row));
+    rows.reverse();
     rows.append(&mut headers);
     spans.keep(&rows);
-    totals.entry(COMPILER.into()).or_insert(0);
-    totals.entry(LINKER.into()).or_insert(0);
-    totals
 }
 
 fn add_phases(part: &mut Part, totals: &HashMap<String, i64>, name: &str, depth: usize) {

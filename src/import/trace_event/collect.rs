@@ -1,6 +1,6 @@
 //! Turns events into columns, as far as they mean the same for every producer.
 
-use super::clang::OpenHeaders;
+use super::clang::Clang;
 use super::edges::{Edge, Edges};
 use super::pytorch::{Category, Kineto};
 use super::scanner::{Event, Visitor};
@@ -25,7 +25,7 @@ pub struct Trace {
     /// The ids of the latest event's process and thread, and its track.
     latest: (Vec<u8>, Vec<u8>, Option<u32>),
     edges: Edges,
-    open_headers: OpenHeaders,
+    pub clang: Clang,
     scratch: String,
 }
 
@@ -78,10 +78,9 @@ impl Visitor for Trace {
 
 impl Trace {
     pub fn new(job: Job) -> Self {
-        let (kineto, members, process_names, thread_names, tracks, latest, edges, open_headers, scratch) =
-            Default::default();
+        let (kineto, members, process_names, thread_names, tracks, latest, edges, clang, scratch) = Default::default();
         let part = Part::new("trace-event");
-        Self { job, part, kineto, members, process_names, thread_names, tracks, latest, edges, open_headers, scratch }
+        Self { job, part, kineto, members, process_names, thread_names, tracks, latest, edges, clang, scratch }
     }
 
     /// Pairs what was opened and closed, and orders the spans. Tracks keep their process's id for the dialects.
@@ -172,7 +171,12 @@ impl Trace {
             _ if name.bytes == b"Frontend" => (SpanKind::Plain, event.arg("file")),
             _ => (SpanKind::Plain, event.arg("detail")),
         };
-        Span { track, start, duration, name: name.intern(strings), detail: detail.intern_if_present(strings), kind }
+        // Runs of events work on one thing, whose name is long: comparing it costs less than looking it up.
+        let latest = self.part.spans.detail.last().copied().unwrap_or(StringId::NONE);
+        let is_latest =
+            detail.kind == Kind::Plain && strings.get(latest).is_some_and(|it| it.as_bytes() == detail.bytes);
+        let detail = if is_latest { latest } else { detail.intern_if_present(strings) };
+        Span { track, start, duration, name: name.intern(strings), detail, kind }
     }
 
     #[inline]
@@ -202,7 +206,7 @@ impl Trace {
         let Some(time) = self.time(event) else { return };
         let track = self.thread(event);
         let span = self.span(event, Category::Other, track, time, 0);
-        self.open_headers.edge(span, event.ph().bytes == b"b", &mut self.part);
+        self.clang.header(span, event.ph().bytes == b"b", &mut self.part);
     }
 
     fn mark(&mut self, event: &Event, series: Option<Token>, value: f64) {

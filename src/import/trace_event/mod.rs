@@ -68,6 +68,7 @@ impl Stream for TraceStream {
     fn finish(self: Box<Self>) -> Imported {
         let Self { scanner, mut trace } = *self;
         let outcome = scanner.finish(&mut trace);
+        clang::refuse_if_cut(&trace, &outcome.notices)?;
         if !outcome.has_event_array {
             return Err(Refusal::unrelated("JSON without trace events"));
         }
@@ -82,7 +83,9 @@ impl Stream for TraceStream {
             return Err(Refusal::unreadable(message));
         }
         trace.part.notices().extend(&outcome.notices);
-        clang::refuse_if_cut(&trace)?;
+        if crate::IS_FULL {
+            clang::prepare(&mut trace);
+        }
         trace.close();
         const { if crate::IS_FULL { DIALECTS } else { FIRST_ENGINE_DIALECTS } }
             .iter()

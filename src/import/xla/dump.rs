@@ -62,6 +62,10 @@ pub fn read(bytes: &[u8], source: &Source) -> Result<Execution, Refusal> {
     };
     let mut execution = Execution { entry: text(printer, 4), ..Execution::default() };
     execution.part.info.path.clone_from(&source.path);
+    // TensorFlow puts a hundred characters of its settings in the name.
+    if let Some((module, _)) = source.file_name().split_once("__XlaMustCompile") {
+        execution.part.info.about.name = module.into();
+    }
     for fields in printer.repeated(1).map(Field::fields) {
         let instructions = fields.repeated(3).map(instruction).collect::<Result<_, Refusal>>()?;
         execution.computations.push(Computation { name: text(fields, 1), cycles: counter(fields, 2)?, instructions });

@@ -51,7 +51,8 @@ pub fn Changes(changes: Vec<Change>) -> impl IntoView {
 #[component]
 pub fn Facts(window: Window) -> impl IntoView {
     let fact = |(column, cell): (Column, Cell)| {
-        view! { <div data-fact=column.id><dt>{column.label}</dt><dd title=cell.exact>{cell.text}</dd></div> }
+        let is_long = column.unit.is_text() && cell.text.len() > 24;
+        view! { <div data-fact=column.id class:long=is_long><dt>{column.label}</dt><dd title=cell.exact>{cell.text}</dd></div> }
     };
     view! { <dl class="facts">{pairs(window).map(fact).collect_view()}</dl> }
 }

@@ -37,6 +37,7 @@ fn class_of(column: &Column, window: &Window) -> &'static str {
     match column.unit {
         Unit::Name | Unit::Path => "name",
         Unit::Text => "text",
+        Unit::Word => "word",
         Unit::Id => "id",
         Unit::NanosChange => "number change",
         Unit::PercentChange => "number change rank-1",
@@ -51,6 +52,7 @@ fn class_of(column: &Column, window: &Window) -> &'static str {
 fn widths_of(window: &Window, before: Option<&Vec<usize>>) -> Vec<usize> {
     let width = |(at, column): (usize, &Column)| match column.unit {
         Unit::Id => 68,
+        Unit::Word => 116,
         _ if column.unit.is_text() => 180,
         _ => {
             let cells = window.rows.iter().map(|row| row.cells[at].text.chars().count() * 8 + 8);

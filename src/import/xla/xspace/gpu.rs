@@ -150,7 +150,7 @@ impl Capture {
         }
         if let Some(op) = site.op.map(|op| &self.ops.rows[op as usize]) {
             let texts = columns[NUMBERS.len()..].iter().zip([op.name, op.computation, op.program, op.source]);
-            texts.filter(|(_, text)| text.is_some()).for_each(|(&it, text)| _ = (it, text));
+            texts.filter(|(_, text)| text.is_some()).for_each(|(&it, text)| self.part.metrics.set_text(it, row, text));
         }
     }
 }

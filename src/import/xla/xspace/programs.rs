@@ -58,18 +58,19 @@ impl Frames<'_> {
 }
 
 impl Programs {
-    /// Takes a name such as `jit_step(42)`.
-    pub fn name(&mut self, name: &str, strings: &mut Strings) {
-        let parts = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
-        if let Some((module, Ok(id))) = parts.map(|(module, id)| (module, id.parse())) {
-            self.names.insert(id, strings.intern(module));
-        }
+    /// Takes a name such as `jit_step(42)`, and gives the program's id.
+    pub fn name(&mut self, name: &str, strings: &mut Strings) -> Option<u64> {
+        let (module, id) = name.strip_suffix(')')?.rsplit_once('(')?;
+        let id = id.parse().ok()?;
+        self.names.insert(id, strings.intern(module));
+        Some(id)
     }
 
     /// Takes an entry of the metadata plane's map of events.
     pub fn add(&mut self, bytes: &[u8], strings: &mut Strings) {
-        let (id, program) = entry(bytes);
-        self.name(text(program, 2), strings);
+        let (key, program) = entry(bytes);
+        // Only older writers make the key the program's id.
+        let id = self.name(text(program, 2), strings).unwrap_or(key);
         let Some(proto) = program.repeated(5).find_map(|stat| stat.fields().get(6)) else { return };
         let module = nested(proto.fields(), 1);
         let frames = Frames([1, 3, 4].map(|number| nested(module, 17).repeated(number).collect()));
