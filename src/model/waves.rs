@@ -20,6 +20,14 @@ pub enum Category {
     RayTracing,
 }
 
+impl Category {
+    pub fn numbered(number: usize) -> Self {
+        use Category::*;
+        let first = [Unknown, ScalarMemory, Scalar, VectorMemory, Flat, Lds, Vector, BranchTaken, BranchNotTaken];
+        first.into_iter().chain([Immediate, Trap, Message, RayTracing]).nth(number).unwrap_or(Unknown)
+    }
+}
+
 /// One instruction of one wave. Packed, since a trace holds tens of millions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C, packed)]

@@ -44,8 +44,8 @@ test('the listing follows branches and keys, and shows one wave', async (t) => {
   const page = await opened(t, looper);
   await tab(page, 'Instructions', 'isa');
   await page.getByText('99 records, 7 unstitched').waitFor();
-  await listing(page).getByRole('button', {name: '↑ line 2'}).click();
-  await assertCurrent(page, /^2\s*1308/);
+  await listing(page).getByRole('button', {name: '↑ line 3'}).click();
+  await assertCurrent(page, 'global_load_dword');
   await listing(page).press('Home');
   await assertCurrent(page, 's_load_dwordx2');
   assert.equal(await cost(current(page), 'hits'), 7);
@@ -86,7 +86,7 @@ test('counters and occupancy are plotted where a trace has them', async (t) => {
 
 test('a trace without its code object shows its waves, and says which file to add', async (t) => {
   const page = await opened(t, looper.filter((path) => path.endsWith('.att')));
-  assert.match(await page.locator('[data-notice=missing-code-object]').innerText(), /code_object_id_1\.out/);
+  assert.match(await page.locator('[data-notice=missing-code-object]').textContent(), /code_object_id_1\.out/);
   assert.equal(await page.getByRole('tab', {name: 'Instructions'}).count(), 0);
   await tab(page, 'Waves', 'waves');
   assert.equal((await rows(page, 'waves')).length, 7);

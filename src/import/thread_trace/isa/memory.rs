@@ -113,10 +113,12 @@ pub fn spell_flat(bits: Bits, segment: &str, opcode: Opcode) -> Spelling {
         Gfx12 => (bits.byte(64), bits.byte(55), bits.byte(32), bits.get(0, 6)),
         _ => (bits.byte(32), bits.byte(40), bits.byte(56), bits.get(48, 54)),
     };
+    // Before gfx12 a flat offset has no sign.
+    let offset_to = |high| if segment == "FLAT" { bits.get(0, high) as i32 } else { bits.signed(0, high) };
     let (offset, cache_bits) = match bits.generation {
-        Gfx9 => (bits.signed(0, 12), [16, 17, 25]),
-        Gfx10 => (bits.signed(0, 11), [16, 17, 12]),
-        Gfx11 => (bits.signed(0, 12), [14, 15, 13]),
+        Gfx9 => (offset_to(12), [16, 17, 25]),
+        Gfx10 => (offset_to(11), [16, 17, 12]),
+        Gfx11 => (offset_to(12), [14, 15, 13]),
         Gfx12 => (bits.signed(72, 95), [52, 0, 0]),
     };
     let (file, has_base) = (data_file(bits, 55), base != bits.null() && base != 127);

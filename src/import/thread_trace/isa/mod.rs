@@ -11,6 +11,8 @@ mod operands;
 mod packed;
 mod scalar;
 mod table;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 pub use chip::Chip;
@@ -109,6 +111,7 @@ impl Bits {
         opcode.has_literal()
             || match encoding {
                 "SOP1" | "SOP2" | "SOPC" => is_literal(0, 0, 7) || is_literal(1, 8, 15),
+                _ if opcode.source_count() == 0 => false,
                 "VOP1" | "VOP2" | "VOPC" => extends(self.get(0, 8)),
                 "VOP3" | "VOP3P" if self.generation > Gfx9 => {
                     extends(self.get(32, 40)) || is_literal(1, 41, 49) || is_literal(2, 50, 58)

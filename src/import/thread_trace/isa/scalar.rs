@@ -15,7 +15,9 @@ pub fn spell(bits: Bits, encoding: &str, opcode: Opcode) -> Spelling {
         Operand::Literal => format!("{:#x}", bits.word(1)),
         Operand::Decimal if opcode.is("s_endpgm") && immediate == 0 => String::new(),
         Operand::Decimal if opcode.is("s_version") => version(immediate),
-        Operand::Decimal if opcode.mnemonic.contains("branch") || opcode.is("s_call") => immediate.to_string(),
+        Operand::Decimal if ["branch", "call", "loop", "endpgm"].iter().any(|mark| opcode.mnemonic.contains(mark)) => {
+            immediate.to_string()
+        }
         Operand::Decimal => constant(immediate),
         Operand::Named("vmcnt") => wait_counts(bits),
         Operand::Named("hwreg") => hardware_register(bits),

@@ -13,7 +13,7 @@ fn with_half(text: String, register: Register, is_high: bool) -> String {
 
 /// VOP1, VOP2 and VOPC.
 pub fn spell_short(bits: Bits, opcode: Opcode) -> Spelling {
-    let control = Control::of(bits, bits.get(0, 8));
+    let control = Control::of(bits, bits.get(0, 8)).filter(|_| opcode.source_count() > 0);
     let is_comparison = opcode.is("v_cmp");
     let register_text = |register: Register| {
         let number = match (register.field, control) {

@@ -16,25 +16,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// In the order of their numbers.
-const CATEGORIES: [Category; 13] = {
-    use Category::*;
-    [
-        Unknown,
-        ScalarMemory,
-        Scalar,
-        VectorMemory,
-        Flat,
-        Lds,
-        Vector,
-        BranchTaken,
-        BranchNotTaken,
-        Immediate,
-        Trap,
-        Message,
-        RayTracing,
-    ]
-};
 /// Far more than a trace spans. The cap keeps sums of damaged times from overflowing.
 const LATEST_TIME: i64 = 1 << 50;
 
@@ -160,7 +141,7 @@ impl<'a> Folder<'a> {
 fn wave_of(entry: WaveEntry, totals: &Totals) -> Wave {
     let record = |(start, category, stall, duration, line): RecordRow| Record {
         line: totals.line(line.max(0) as u64),
-        ..Record::new(CATEGORIES.get(category).copied().unwrap_or(Category::Unknown), time(start), stall, duration)
+        ..Record::new(Category::numbered(category), time(start), stall, duration)
     };
     let mut records: Vec<Record> = entry.instructions.into_iter().flatten().map(record).collect();
     records.shrink_to_fit();
