@@ -13,6 +13,7 @@ import {cached, loadFolder, median, RUNS, SHARED, TRACEDROP} from './harness.mjs
 
 const UNITS = 5000;
 const LEAST_BYTES = 5e9;
+const CASES = ['cmake-clang19-before', 'granularity0-verbose-clang22'];
 
 /**
  * @param {string} folder
@@ -64,16 +65,16 @@ async function realTraces() {
 }
 
 /**
- * Copies of a small project's largest traces. Each gets a namespace of its own, so that its templates are new.
+ * Copies of real traces, the largest whenever the sum falls behind. Each gets a namespace of its own, so that its templates are new.
  * @param {string} folder
  */
 function growBuild(folder) {
-  const originals = filesIn(join(SHARED, 'corpus/clang-build/cmake-clang19-before/input'), '.json.gz');
+  const originals = CASES.flatMap((name) => filesIn(join(SHARED, 'corpus/clang-build', name, 'input'), '.json.gz'));
   const traces = originals.map((file) => gunzipSync(readFileSync(file)).toString()).sort((a, b) => b.length - a.length);
   let bytes = 0;
   for (let unit = 0; unit < UNITS; unit++) {
     const isBehind = bytes < (unit * LEAST_BYTES) / (UNITS - 10);
-    const trace = traces[unit % (isBehind ? 3 : traces.length)].replaceAll('meshkit::', `module${unit}::`);
+    const trace = traces[isBehind ? 0 : 1 + (unit % (traces.length - 1))].replaceAll('meshkit::', `module${unit}::`);
     const target = join(folder, `lib${unit % 50}/CMakeFiles/lib.dir`);
     mkdirSync(target, {recursive: true});
     writeFileSync(join(target, `unit${unit}.cpp.json`), trace);
