@@ -45,7 +45,7 @@ const map = (/** @type {number} */ field, /** @type {string[]} */ names) =>
  * @param {number} bytes roughly
  */
 function writeXSpace(folder, bytes) {
-  const perGpu = Math.ceil(bytes / GPUS / 108);
+  const perGpu = Math.ceil(bytes / GPUS / 101);
   const ops = Array.from({length: KERNELS}, (_, op) => `fusion.${op}`);
   const stats = ['correlation_id', 'kernel_details', 'hlo_op', 'program_id', 'regs:32 grid:80,1,1 block:256,1,1', ...ops];
   const maps = Buffer.from([...map(4, [...ops, 'cuLaunchKernel', 'Thunk']), ...map(5, stats)]);
