@@ -12,12 +12,11 @@
 #[cfg(feature = "readers")]
 mod analysis;
 mod catalog;
-mod chart;
-mod charts;
 mod compare;
 #[cfg(feature = "cli")]
 mod disk;
 mod display;
+mod drawn;
 #[cfg(feature = "readers")]
 mod engine;
 mod findings;
@@ -32,6 +31,7 @@ mod protocol;
 mod readings;
 mod recipes;
 mod run;
+mod scatter;
 #[cfg(feature = "cli")]
 mod session;
 mod strings;
@@ -41,7 +41,7 @@ mod table;
 /// The browser's first engine reads only the commonest input, plain PyTorch traces and summaries, to be a small
 /// download. Where this is false, the linker drops everything else.
 #[cfg(feature = "readers")]
-const IS_FULL: bool = cfg!(feature = "sqlite");
+const IS_FULL: bool = cfg!(feature = "all-formats");
 
 pub use notice::Notice;
 pub use run::Grouping;
@@ -53,8 +53,8 @@ pub use table::Export;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::compare::*;
-    pub use crate::{catalog::*, charts::*, display::*, findings::Finding, notice::*, protocol::*, recipes::*, run::*};
-    pub use crate::{chart::*, readings::*, strings::*, summary::*, table::*};
+    pub use crate::{catalog::*, display::*, drawn::*, findings::Finding, notice::*, protocol::*, recipes::*, run::*};
     #[cfg(feature = "readers")]
     pub use crate::{engine::*, import::*, input::*, model::*};
+    pub use crate::{readings::*, scatter::*, strings::*, summary::*, table::*};
 }

@@ -1,11 +1,11 @@
 //! Every request that the page makes of a worker, and the replies.
 
-use crate::chart::Scatter;
-use crate::charts::{Code, Slices, Timeline, Viewport};
 use crate::display::Words;
+use crate::drawn::{Code, Slices, Timeline, Viewport};
 use crate::findings::Finding;
 use crate::readings::Section;
 use crate::run::{Grouping, PartInfo, Run};
+use crate::scatter::Scatter;
 use crate::table::{Cell, Export, Selection, Window};
 use serde::{Deserialize, Serialize};
 

@@ -12,14 +12,14 @@ mod ops;
 mod phases;
 mod spans;
 mod summed;
-#[cfg(feature = "thread-trace")]
+#[cfg(feature = "all-formats")]
 mod timeline;
-#[cfg(feature = "thread-trace")]
+#[cfg(feature = "all-formats")]
 mod waves;
 
 pub use fold::Fold;
 
-use crate::charts::Viewport;
+use crate::drawn::Viewport;
 use crate::model::Part;
 use crate::protocol::Focus;
 use crate::run::Settings;
@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 
 /// Of those that apply to a part, the first for a table builds it. Every one adds to `totals`.
 const ANALYSES: &[&[Analysis]] = &[
-    #[cfg(feature = "thread-trace")]
+    #[cfg(feature = "all-formats")]
     waves::ANALYSES,
     kernels::ANALYSES,
     launches::ANALYSES,

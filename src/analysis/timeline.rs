@@ -3,7 +3,7 @@
 //! Without a viewport in its scope, a timeline lists its lanes and its legend. With one, it holds the slices in view.
 
 use super::Scope;
-use crate::charts::{Hue, LANES_PER_PART, Viewport};
+use crate::drawn::{Hue, LANES_PER_PART, Viewport};
 use crate::model::Part;
 use crate::row;
 use crate::table::{Column, Order, Table, Unit, Value};

@@ -1,7 +1,7 @@
 //! The tables of GPU work.
 
 use super::{Link, Panel, Role, Shape, TableInfo};
-use crate::chart::Plot;
+use crate::scatter::Plot;
 
 const fn launches(link: &'static [(&str, &str)]) -> Panel {
     Panel { title: "Launches", table: "launches", shape: Shape::Grid, link: Link::Matching(link) }

@@ -49,7 +49,7 @@ pub enum Shape {
     /// Of this column.
     Histogram(&'static str),
     /// The first of these for which the table has points.
-    Scatter(&'static [crate::chart::Plot]),
+    Scatter(&'static [crate::scatter::Plot]),
     /// Of a table of readings. They take the place of the open row's facts.
     Sections,
     /// The switches for units and words, and the table's metrics to add as columns.

@@ -1,7 +1,7 @@
 //! The tables of compiled tensor programs.
 
 use super::{Link, Panel, Role, Shape, TableInfo};
-use crate::chart::Plot;
+use crate::scatter::Plot;
 
 const ROOFLINE: &[Plot] = &[Plot {
     title: "Roofline",

@@ -1,8 +1,8 @@
 //! Puts together the listing of one dispatch, opened at the instruction that a row is about.
 
 use super::{Desk, Halt};
-use crate::charts::{Code, CodeLine, Menu};
 use crate::display::{counted, grouped, short_names};
+use crate::drawn::{Code, CodeLine, Menu};
 use crate::protocol::{Focus, Place, Rows};
 use crate::run::Run;
 use crate::table::{Listing, Table};

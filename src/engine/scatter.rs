@@ -1,7 +1,7 @@
 //! Lays out two columns of any table as points, under roofs if the table has them.
 
-use crate::chart::{Axis, Plot, Point, Roof, Scatter};
 use crate::display::{grouped, readable};
+use crate::scatter::{Axis, Plot, Point, Roof, Scatter};
 use crate::table::{Column, Listing, Table, Unit};
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;

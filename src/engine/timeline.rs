@@ -1,6 +1,6 @@
 //! Turns a timeline's table into what the page draws.
 
-use crate::charts::{Hue, Lane, Slice, Slices, Timeline};
+use crate::drawn::{Hue, Lane, Slice, Slices, Timeline};
 use crate::protocol::{Place, Rows};
 use crate::table::Table;
 use foldhash::HashMap;

@@ -2,21 +2,21 @@
 
 mod cpp_build;
 pub(crate) mod demangle;
-#[cfg(feature = "sqlite")]
+#[cfg(feature = "all-formats")]
 mod gpu;
 mod kokkos;
 mod log_text;
-#[cfg(feature = "sqlite")]
+#[cfg(feature = "all-formats")]
 mod nsight;
-#[cfg(feature = "sqlite")]
+#[cfg(feature = "all-formats")]
 mod perfetto;
 pub mod protobuf;
-#[cfg(feature = "sqlite")]
+#[cfg(feature = "all-formats")]
 mod rocprof;
 mod saved_summary;
-#[cfg(feature = "sqlite")]
+#[cfg(feature = "all-formats")]
 mod sqlite;
-#[cfg(feature = "thread-trace")]
+#[cfg(feature = "all-formats")]
 mod thread_trace;
 mod trace_event;
 mod xla;
@@ -28,18 +28,18 @@ use crate::notice::Refusal;
 /// The first whose sniffer says yes reads a file.
 const FORMATS: &[&[Format]] = &[
     saved_summary::FORMATS,
-    #[cfg(feature = "thread-trace")]
+    #[cfg(feature = "all-formats")]
     thread_trace::FORMATS, // early, since its planner takes the other files of a traced process
     cpp_build::FORMATS,
     kokkos::FORMATS,
     xla::FORMATS,
-    #[cfg(feature = "sqlite")]
+    #[cfg(feature = "all-formats")]
     perfetto::FORMATS,
-    #[cfg(feature = "sqlite")]
+    #[cfg(feature = "all-formats")]
     rocprof::FORMATS,
-    #[cfg(feature = "sqlite")]
+    #[cfg(feature = "all-formats")]
     nsight::FORMATS,
-    #[cfg(feature = "sqlite")]
+    #[cfg(feature = "all-formats")]
     sqlite::FORMATS,
     trace_event::FORMATS, // after all other JSON, since it tries any that no other wants
     kokkos::LOG_FORMATS,  // logs last, since they are searched to their end

@@ -2,7 +2,7 @@
 
 use super::Traced;
 use crate::analysis::phases::Tone;
-use crate::charts::Hue;
+use crate::drawn::Hue;
 use crate::model::{Category, Line, LineCost, Purpose, Queue, Record, WaveTrace};
 use crate::row;
 use crate::table::{Column, Order, Table, Unit, child_path};

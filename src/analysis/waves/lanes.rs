@@ -3,7 +3,7 @@
 use super::classes::{purpose_of, style};
 use super::{Traced, counter_name};
 use crate::analysis::timeline::{LaneInView, Lanes, Subject};
-use crate::charts::Hue;
+use crate::drawn::Hue;
 use crate::model::{Purpose, Record, Wave};
 use crate::table::{Table, Unit};
 use std::collections::BTreeSet;
