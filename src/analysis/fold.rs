@@ -14,6 +14,14 @@ pub struct Fold {
     reached: Option<(Option<i32>, i64)>,
 }
 
+/// Samples grow with the launches, so percentiles stay unknown.
+fn without_samples(mut table: Table) -> Table {
+    if let Some(samples) = table.columns().iter().position(|column| column.unit == Unit::Samples) {
+        table.rows().for_each(|row| table.set(row, samples, Value::Unknown));
+    }
+    table
+}
+
 impl Fold {
     /// Takes the part's activities out. A device's batches come in order, and no activity runs across two.
     pub fn take(&mut self, part: &mut Part) {
@@ -26,19 +34,14 @@ impl Fold {
                 let instant = Activity::new(ActivityKind::Memory, part.activities.name[0]);
                 part.activities.push(Activity { start: Some(end), duration: Some(0), device, ..instant });
             }
-            build(name, part, &scope).into_iter().for_each(|table| sum.add(table));
+            build(name, part, &scope).into_iter().for_each(|table| sum.add(without_samples(table)));
         }
         (part.activities, part.metrics) = (Activities::default(), Metrics::default());
     }
 
-    /// Gives the part the sums as ready-made tables. Percentiles are settled here, and their samples dropped.
+    /// Gives the part the sums as ready-made tables.
     pub fn finish(self, part: &mut Part) {
-        for mut table in self.sums.into_iter().filter_map(|sum| Table::merged(sum.into_table())) {
-            if let Some(samples) = table.columns().iter().position(|column| column.unit == Unit::Samples) {
-                table.rows().for_each(|row| table.set(row, samples, Value::Unknown));
-            }
-            part.tables.push(table);
-        }
+        part.tables.extend(self.sums.into_iter().filter_map(Merger::into_table));
         // The longest span is a device's, not a batch's.
         let devices = part.tables.iter().find(|table| table.name == "devices");
         let longest = devices.and_then(|it| it.rows().filter_map(|row| it.get(row, "span_ns").int()).max());

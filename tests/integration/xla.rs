@@ -161,7 +161,7 @@ fn a_kernel_leads_to_its_op_its_source_and_its_step() {
 fn a_long_capture_is_summed_in_batches_to_the_same_totals() {
     let count = 450_000;
     let mut space = open_bytes(gpu_space(count));
-    assert_eq!(space.columns("kernels", &["calls", "total_ns", "median_ns"]), json!([[count, count * 3000, 3000]]));
+    assert_eq!(space.columns("kernels", &["calls", "total_ns", "median_ns"]), json!([[count, count * 3000, null]]));
     assert_eq!(space.columns("devices", &["span_ns", "idle_ns"]), json!([[count * 10_000 - 7000, (count - 1) * 7000]]));
     let totals = space.summary()["totals"].take();
     assert_eq!(

@@ -217,7 +217,7 @@ impl Capture {
         });
         notices.add_many("launches-summed", (launches > gpu::MOST_LAUNCHES).into(), || {
             format!(
-                "Its {} launches and copies count in every total, but are too many to list one by one. For that, \
+                "Its {} launches and copies count in every total, but are too many to list or take percentiles of. For that, \
                  record fewer than {}.",
                 grouped(launches as i64),
                 grouped(gpu::MOST_LAUNCHES as i64),
