@@ -56,9 +56,14 @@ pub struct Cell {
     pub bar: Option<f32>,
 }
 
+/// Through serde_json, which the widget has anyway; the standard parser would add 17 KB to its download.
+fn number_in(text: &str) -> Option<f64> {
+    serde_json::from_slice(text.as_bytes()).ok()
+}
+
 impl Cell {
     pub fn number(&self) -> Option<f64> {
-        self.exact.parse().ok()
+        number_in(&self.exact)
     }
 }
 
@@ -282,7 +287,7 @@ impl Listing {
         };
         for (id, exact) in &selection.matching {
             let Some(column) = table.column(id) else { return vec![false; table.len] };
-            let (texts, number) = (texts_where(&|text| text == exact), exact.parse::<f64>().ok());
+            let (texts, number) = (texts_where(&|text| text == exact), number_in(exact));
             for (row, wanted) in wanted.iter_mut().enumerate() {
                 *wanted &= match table.columns[column].unit.is_text() {
                     true => holds(column, row, &texts, exact.is_empty()),
@@ -291,8 +296,8 @@ impl Listing {
             }
         }
         let searched: Vec<_> = (0..table.columns.len()).filter(|&at| table.columns[at].shown != Shown::Never).collect();
-        for word in selection.filter.to_lowercase().split_whitespace() {
-            let texts = texts_where(&|text| text.to_lowercase().contains(word));
+        for word in selection.filter.to_ascii_lowercase().split_whitespace() {
+            let texts = texts_where(&|text| text.to_ascii_lowercase().contains(word));
             let id = word.parse().ok().map(Value::Int);
             for (row, wanted) in wanted.iter_mut().enumerate().filter(|(_, wanted)| **wanted) {
                 *wanted = searched.iter().any(|&column| match table.columns[column].unit {

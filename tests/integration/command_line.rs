@@ -49,7 +49,7 @@ fn a_lacking_table_is_empty_and_bad_usage_exits_2() {
 #[test]
 fn names_stay_text_in_every_output() {
     let folder = Scratch::new();
-    folder.write("t\u{1b}[2J", &trace(&[kernel("=SUM(A1)|<b>\"x\",\n\u{1b}[31m", 1.0, 1.0), "{".into()]));
+    folder.write("t\u{1b}[2J", trace(&[kernel("=SUM(A1)|<b>\"x\",\n\u{1b}[31m", 1.0, 1.0), "{".into()]));
     let printed = |arguments: &[&str]| {
         let printed = tracedrop(folder.path(), arguments);
         assert!(!printed.out.contains('\u{1b}') && !printed.err.contains('\u{1b}') && printed.err.contains("notice: "));

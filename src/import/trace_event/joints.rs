@@ -101,9 +101,8 @@ impl Joints {
         let (next, leaves) = parse(&mut cursor, from)?;
         let text = cursor.since(start);
         // What `"args":` leads to depends on the byte after it.
-        let is_repeatable =
-            !cursor.irregular && !(matches!(next, Next::Ignored) && text.windows(4).any(|word| word == b"args"));
-        if !is_repeatable || text.len() > LONGEST || self.known.len() >= MOST_REMEMBERED {
+        let is_ambiguous = matches!(next, Next::Ignored) && text.windows(4).any(|word| word == b"args");
+        if is_ambiguous || cursor.irregular || text.len() > LONGEST || self.known.len() >= MOST_REMEMBERED {
             return Ok((next, cursor, leaves as u16));
         }
         let id = *self.by_text.entry((from, text.to_vec())).or_insert_with(|| {

@@ -19,7 +19,7 @@ fn with_code(text: &str) -> impl IntoView + use<> {
 #[component]
 pub fn Findings(findings: Vec<Finding>) -> impl IntoView {
     let item = |finding: Finding| {
-        let table = table_title(finding.evidence.table.as_deref().unwrap_or_default()).to_lowercase();
+        let table = table_title(finding.evidence.table.as_deref().unwrap_or_default()).to_ascii_lowercase();
         let link = Some(finding.evidence)
             .filter(|place| place.table.is_some())
             .and_then(Links::to)

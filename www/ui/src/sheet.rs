@@ -144,7 +144,7 @@ fn line(
     let cells = row.cells.iter().zip(classes).enumerate().map(|(at, (Cell { text, exact, bar }, &class))| {
         let title = exact[..exact.floor_char_boundary(LONGEST_TOOLTIP)].to_owned();
         if Some(at) != name {
-            let verdict = class.contains("change").then(|| crate::verdict(exact.parse().ok()));
+            let verdict = class.contains("change").then(|| crate::verdict(row.cells[at].number()));
             let bar = bar.map(|bar| view! { <i style:width=css_percent(f64::from(bar) * LONGEST_BAR) /> });
             return view! { <td class=class title=title>{bar}<span class=verdict>{text.clone()}</span></td> }.into_any();
         }
