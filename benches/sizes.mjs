@@ -17,7 +17,9 @@ const widgetBytes = () =>
     page.on('request', (request) => requested.add(new URL(request.url()).pathname));
     await page.goto(new URL('embed.html?url=example/night-1.json', page.url()).href);
     await page.locator('tracedrop-summary[data-state=ready]').waitFor();
-    return [...requested].reduce((sum, path) => sum + gzipSync(readFileSync(join(DIST, path)), {level: 9}).length, 0);
+    // Not the host's page, nor its data.
+    const own = [...requested].filter((path) => !/^\/(embed|icon|example)/.test(path));
+    return own.reduce((sum, path) => sum + gzipSync(readFileSync(join(DIST, path)), {level: 9}).length, 0);
   });
 
 /** @param {string} path */
