@@ -5,7 +5,8 @@ import {followScheme} from './scheme.js';
 import {blobOf, listOf} from './sources.js';
 import init, {Card, Runs, styles} from './tracedrop-widget.js';
 
-export {summarize} from './summarize.js';
+/** @type {import('./types.js').Summarize} */
+export const summarize = async (...given) => (await import('./summarize.js')).summarize(...given);
 
 /**
  * @typedef {import('./types.js').Source} Source
