@@ -37,6 +37,7 @@ pub const TABLES: &[TableInfo] = &[
         charts: &[CHOICES],
         details: &[
             Panel { title: "Durations", shape: Shape::Histogram("duration_ns"), ..launches(SAME_NAME) },
+            Panel { title: "Occupancy", table: "kernel-occupancy", ..launches(SAME_NAME) },
             launches(SAME_NAME),
             super::waves::LISTING,
             super::timers::ON_EACH_RANK,
@@ -62,6 +63,12 @@ pub const TABLES: &[TableInfo] = &[
             "Every kernel launch, in order. Open one with a double click or Enter.",
         )
     },
+    TableInfo::new(
+        "kernel-occupancy",
+        "Occupancy",
+        Role::Supporting,
+        "Each kernel's measured occupancy, as a mean over the time of its launches.",
+    ),
     TableInfo::new("launch-details", "Details", Role::Detail, "The sections and metrics of one launch."),
     TableInfo::new("metrics", "Metrics", Role::Detail, "The metrics that can be added as columns."),
     TableInfo::new(
@@ -109,6 +116,36 @@ pub const TABLES: &[TableInfo] = &[
             "The kernels that each step launched. Wall time is the host's, on the slowest rank.",
         )
     },
+    TableInfo {
+        details: &[Panel { title: "Steps", table: "rank-steps", ..launches(&[("rank", "rank")]) }],
+        ..TableInfo::new(
+            "ranks",
+            "Ranks",
+            Role::Aggregate,
+            "Each rank's GPU time. Communication includes the wait for the other ranks, so a straggler has the least \
+             of it, and more compute or idle time.",
+        )
+    },
+    TableInfo::new(
+        "rank-steps",
+        "Steps of each rank",
+        Role::Supporting,
+        "Wall time is the host's. GPU work, and the idle time before it, count in the step that launched it.",
+    ),
+    TableInfo::new(
+        "idle",
+        "Idle",
+        Role::Aggregate,
+        "The GPU's idle time by cause. Where it waits for the host, by what the launching thread is in: the outermost \
+         span that ends before the launch call, else the innermost around it.",
+    ),
+    TableInfo::new(
+        "syncs",
+        "Syncs",
+        Role::Aggregate,
+        "Syncs, copies and frees in which the host waited until the GPU ran dry. The idle time after a call counts up \
+         to as long as the call blocked, which is the lead that the host lost.",
+    ),
     TableInfo::new("copies", "Copies", Role::Aggregate, "Memory copies and fills on the GPU."),
     TableInfo {
         details: &[Panel {

@@ -1,7 +1,7 @@
 //! Findings on what to change in a build.
 
 use super::{Evidence, Finding, Rule};
-use crate::display::{counted, duration, percent, short_names};
+use crate::display::{counted, duration, percent};
 use crate::table::Table;
 
 /// Of the compile time.
@@ -38,12 +38,16 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+fn is_installed(path: &str) -> bool {
+    INSTALLED.iter().any(|place| path.contains(place))
+}
+
 fn costly_header(evidence: &Evidence) -> Option<Finding> {
     let (headers, includes) = (evidence.table("headers")?, evidence.table("includes")?);
     let (mut row, mut passed) = (headers.rows().next()?, Vec::new());
     let mut header = headers.get(row, "name").text()?;
     // Both tables come longest first, so the first row that matches is the costliest.
-    while !INSTALLED.iter().any(|place| header.contains(place))
+    while !is_installed(header)
         && !passed.contains(&row)
         && let Some(include) = includes.find("includer", header.into())
         && number(includes, include, "total_ns") * 100.0 >= number(headers, row, "total_ns") * PASSED_ON_PCT
@@ -57,7 +61,11 @@ fn costly_header(evidence: &Evidence) -> Option<Finding> {
     let include = includes.find("name", header.into())?;
     let (name, through_ns, units) =
         (file_name(header), number(includes, include, "total_ns"), number(headers, row, "units"));
-    let (way, advice) = match includes.get(include, "includer").text().map(file_name) {
+    let includer = includes.get(include, "includer").text();
+    let (way, advice) = match includer.map(file_name) {
+        Some(library) if includer.is_some_and(is_installed) => {
+            (format!("through {library}"), format!("Precompile {library}, or include it in fewer source files."))
+        }
         Some(includer) => (
             format!("through {includer}"),
             format!(
@@ -92,10 +100,10 @@ fn repeated_templates(evidence: &Evidence) -> Option<Finding> {
     let row = largest(templates, "repeated_ns").filter(|_| share >= REPEATED_THRESHOLD_PCT)?;
     let (units, most) = (number(templates, row, "units"), number(templates, row, "repeated_ns"));
     let sentence = format!(
-        "{} ({} of the compile time) goes to templates that another unit instantiates too. {} repeats the most: {} over {}.",
+        "{} ({} of the compile time) goes to templates that another unit instantiates too. {} repeats the most: {} over {}, with all that it instantiates.",
         duration(repeated),
         percent(share),
-        short_names(&[templates.get(row, "name").text()?]).remove(0),
+        evidence.name("templates", row, "name")?,
         duration(most),
         counted(units as usize, "unit"),
     );

@@ -1,6 +1,7 @@
 //! The list of rules, and how they are run.
 
-use super::{Finding, build, gpu, throughput, timers};
+use super::{Finding, build, gpu, ranks, throughput, timers};
+use crate::display::short_names;
 use crate::table::{Listing, Table};
 use std::rc::Rc;
 
@@ -17,6 +18,7 @@ const RULES: &[&[Rule]] = &[
     throughput::RULES,
     timers::RULES,
     if crate::IS_FULL { super::waves::RULES } else { &[] },
+    ranks::RULES,
     gpu::RULES, // one line a family
 ];
 
@@ -30,6 +32,11 @@ impl Evidence {
 
     pub fn table(&self, name: &str) -> Option<&Table> {
         self.listing(name).map(|listing| &listing.table)
+    }
+
+    /// A cell that holds a name, shortened for a sentence.
+    pub fn name(&self, table: &str, row: usize, column: &str) -> Option<String> {
+        Some(short_names(&[self.table(table)?.get(row, column).text()?]).remove(0))
     }
 
     /// The sum of a column's known cells.
@@ -50,8 +57,10 @@ pub fn tables_needed(has: impl Fn(&str) -> bool + Copy) -> Vec<&'static str> {
 /// The findings with the most time at stake, largest first.
 pub fn find(evidence: &Evidence) -> Vec<Finding> {
     let rules = rules_for(|table| evidence.table(table).is_some());
-    let mut findings: Vec<Finding> = rules.filter_map(|rule| (rule.check)(evidence)).collect();
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.at_stake_ns));
+    let mut findings: Vec<Finding> = Vec::new();
+    for finding in rules.filter_map(|rule| (rule.check)(evidence)) {
+        findings.insert(findings.partition_point(|other| other.at_stake_ns >= finding.at_stake_ns), finding);
+    }
     findings.truncate(MOST_FINDINGS);
     findings
 }

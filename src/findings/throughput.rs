@@ -6,8 +6,10 @@ use crate::display::percent;
 const HIGH_PCT: f64 = 80.0;
 const LOW_PCT: f64 = 60.0;
 const UNBALANCED_PCT: f64 = 10.0;
+/// Of the warps that a multiprocessor can hold.
+const LOW_OCCUPANCY_PCT: f64 = 50.0;
 
-pub const RULES: &[Rule] = &[Rule { tables: &["kernels"], check: heaviest_kernel }];
+pub const RULES: &[Rule] = &[Rule { tables: &["kernels", "kernel-occupancy"], check: heaviest_kernel }];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
@@ -58,18 +60,35 @@ fn heaviest_kernel(evidence: &Evidence) -> Option<Finding> {
     let measured = |row| Some((row, number(row, "compute_pct")?, number(row, "memory_pct")?));
     let (row, compute, memory) = kernels.table.rows().find_map(measured)?;
     let (total, share, bound) = (number(row, "total_ns")?, number(row, "share_pct")?, Bound::of(compute, memory, None));
-    let sentence = format!(
+    // A kernel near either peak needs no more warps, however few it has.
+    let low = low_occupancy(evidence, row).filter(|_| bound == Bound::Latency);
+    let mut sentence = format!(
         "{} takes {} of kernel time, and is {}: compute at {} of peak, memory at {}.",
         kernels.text(row, kernels.table.column("name")?),
         percent(share),
-        bound.phrase(),
+        if low.is_some() { "short of warps to hide its latency" } else { bound.phrase() },
         percent(compute),
         percent(memory),
     );
-    let numbers = [("total_ns", total), ("share_pct", share), ("compute_pct", compute), ("memory_pct", memory)];
-    Some(
-        Finding::new("kernel-bound", "kernels", sentence, bound.advice(), total)
-            .with_numbers(&numbers)
-            .at(evidence, row),
-    )
+    let (mut rule, mut advice) = ("kernel-bound", bound.advice());
+    let mut numbers = vec![("total_ns", total), ("share_pct", share), ("compute_pct", compute), ("memory_pct", memory)];
+    if let Some((achieved, possible)) = low {
+        let of_possible = possible.map(|possible| format!(" of a possible {}", percent(possible))).unwrap_or_default();
+        sentence += &format!(" Its occupancy is {}{of_possible}.", percent(achieved));
+        numbers.extend([("achieved_pct", achieved), ("theoretical_pct", possible.unwrap_or(f64::NAN))]);
+        rule = "low-occupancy";
+        advice = match possible {
+            Some(possible) if achieved * 2.0 < possible => "Its blocks are too few or too uneven: launch more of them.",
+            _ => "Use fewer registers or less shared memory, or another block size. A launch's details name the limit.",
+        };
+    }
+    Some(Finding::new(rule, "kernels", sentence, advice, total).with_numbers(&numbers).at(evidence, row))
+}
+
+/// The achieved and the theoretical occupancy of a row of `kernels`, where the first is low.
+fn low_occupancy(evidence: &Evidence, kernel: usize) -> Option<(f64, Option<f64>)> {
+    let occupancy = evidence.table("kernel-occupancy")?;
+    let row = occupancy.find("name", evidence.table("kernels")?.get(kernel, "name"))?;
+    let achieved = occupancy.get(row, "achieved_pct").number().filter(|&achieved| achieved < LOW_OCCUPANCY_PCT)?;
+    Some((achieved, occupancy.get(row, "theoretical_pct").number()))
 }

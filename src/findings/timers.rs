@@ -1,7 +1,7 @@
 //! Findings on a job that timed its own kernels.
 
 use super::{Evidence, Finding, Rule};
-use crate::display::{duration, percent, short_names};
+use crate::display::{duration, percent};
 
 /// Of the application's time.
 const OUTSIDE_THRESHOLD_PCT: f64 = 30.0;
@@ -40,7 +40,7 @@ fn imbalance(evidence: &Evidence) -> Option<Finding> {
         evidence.sum("totals", "processes").filter(|ranks| excess * ranks * 100.0 >= all * EXCESS_THRESHOLD_PCT)?;
     let sentence = format!(
         "{} takes {} on {}, {} more than the mean of the ranks.",
-        short_names(&[kernels.get(row, "name").text()?]).remove(0),
+        evidence.name("kernels", row, "name")?,
         duration(most),
         kernels.get(row, "slowest_rank").text()?,
         percent(share),

@@ -97,26 +97,6 @@ fn a_lost_timing_is_unknown_and_stays_off_the_time_axis() {
 }
 
 #[test]
-fn findings_fire_at_their_thresholds_and_not_below() {
-    let rules = |events: &[String]| {
-        let findings = open_bytes(trace(events)).summary()["findings"].take();
-        findings
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|finding| json!([finding["rule"], finding["at_stake_ns"]]))
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(rules(&[kernel("a", 100.0, 45.0), kernel("a", 155.0, 45.0)]), [json!(["gpu-idle", 10_000])]);
-    assert!(rules(&[kernel("a", 100.0, 45.0), kernel("a", 154.0, 46.0)]).is_empty());
-    assert_eq!(
-        rules(&[kernel("a", 100.0, 95.0), kernel("RcclSum", 150.0, 50.0)]),
-        [json!(["exposed-communication", 5_000])]
-    );
-    assert!(rules(&[kernel("a", 100.0, 96.0), kernel("RcclSum", 150.0, 50.0)]).is_empty());
-}
-
-#[test]
 fn phase_trees_add_up() {
     for seed in 0..30 {
         let events = random_events(seed);

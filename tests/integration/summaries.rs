@@ -57,9 +57,11 @@ fn summaries_of_ranks_merge_into_the_totals_of_their_traces() {
             summaries.write(&format!("{at}.json"), open(&[path]).0.summary_json(top).unwrap());
         }
         let (mut together, mut merged) = (open(&[traces.path()]), open(&[summaries.path()]));
-        for key in ["totals", "ranks", "findings"] {
+        // Findings name rows, which a cut table may have lost.
+        for key in ["totals", "ranks"].into_iter().chain(top.is_none().then_some("findings")) {
             assert_eq!(merged.summary()[key], together.summary()[key]);
         }
+        assert_eq!(merged.finding_rules(), together.finding_rules());
         let (exact, rows) = (together.rows("kernels"), merged.rows("kernels"));
         assert_eq!(sum(&rows, "total_ns"), sum(&exact, "total_ns"));
         for row in rows.iter().filter(|row| row["name"] != "(the rest)") {

@@ -39,6 +39,28 @@ pub fn open_bytes(bytes: impl AsRef<[u8]>) -> Opened {
     Opened(open(&[scratch.write("input", bytes)]).0, Some(scratch))
 }
 
+/// Opens a folder of files with these names and contents.
+pub fn open_files(files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>) -> Opened {
+    let scratch = Scratch::new();
+    files.into_iter().for_each(|(name, bytes)| _ = scratch.write(name.as_ref(), bytes));
+    Opened(open(&[scratch.path()]).0, Some(scratch))
+}
+
+/// The files of a fixture, unpacked, by their paths within it.
+pub fn fixture_files(name: &str) -> Vec<(String, Vec<u8>)> {
+    let entries = walkdir::WalkDir::new(fixture(name)).sort_by_file_name().into_iter().map(Result::unwrap);
+    let read = |entry: walkdir::DirEntry| {
+        let (path, mut bytes) = (entry.path().strip_prefix(fixture("")).unwrap(), std::fs::read(entry.path()).unwrap());
+        let path = path.to_str().unwrap();
+        if path.ends_with(".gz") {
+            let packed = std::mem::take(&mut bytes);
+            std::io::copy(&mut flate2::read::GzDecoder::new(&packed[..]), &mut bytes).unwrap();
+        }
+        (path.trim_end_matches(".gz").to_owned(), bytes)
+    };
+    entries.filter(|entry| entry.file_type().is_file()).map(read).collect()
+}
+
 /// The message with which bytes are refused.
 pub fn refusal(bytes: impl AsRef<[u8]>) -> String {
     let scratch = Scratch::new();
@@ -61,6 +83,11 @@ impl Opened {
 
     pub fn finding_rules(&mut self) -> Vec<String> {
         self.summary()["findings"].as_array().unwrap().iter().map(|it| it["rule"].as_str().unwrap().into()).collect()
+    }
+
+    /// Null where the rule is silent.
+    pub fn finding(&mut self, rule: &str) -> Value {
+        self.summary()["findings"].as_array().unwrap().iter().find(|it| it["rule"] == rule).cloned().unwrap_or_default()
     }
 
     pub fn notice_codes(&self) -> Vec<String> {

@@ -1,0 +1,126 @@
+//! How each GPU's time splits into compute, communication, copies and idle, and why it waits.
+
+mod idle;
+mod occupancy;
+mod ranks;
+mod sweep;
+
+use super::phases::{Phases, Tone};
+use super::{Analysis, Scope};
+use crate::model::Part;
+use crate::row;
+use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use sweep::{By, Cause, Lane, Times, lanes};
+
+pub const ANALYSES: &[Analysis] = &[
+    Analysis { table: "totals", applies: has_timeline, build: totals },
+    Analysis { table: "devices", applies: has_timeline, build: devices },
+    Analysis { table: "streams", applies: has_timeline, build: streams },
+    Analysis { table: "phases", applies: has_timeline, build: phases },
+    Analysis { table: "idle", applies: idle::has_launch_calls, build: idle::idle },
+    Analysis { table: "syncs", applies: idle::has_blocking_calls, build: idle::syncs },
+    Analysis { table: "ranks", applies: ranks::is_one_of_many, build: ranks::ranks },
+    Analysis { table: "rank-steps", applies: ranks::has_steps_among_many, build: ranks::rank_steps },
+    Analysis { table: "kernel-occupancy", applies: occupancy::is_measured, build: occupancy::by_kernel },
+];
+
+fn has_timeline(part: &Part) -> bool {
+    !part.metrics.distort_timeline && part.activities.iter().any(|activity| activity.interval().is_some())
+}
+
+fn nanos(id: &str, label: &str) -> Column {
+    Column::sum(id, label, Unit::Nanos)
+}
+
+fn totals(part: &Part, _: &Scope) -> Table {
+    let devices = lanes(part, By::Device);
+    let sum = |time: fn(&Times) -> i64| devices.iter().map(|it| i128::from(time(&it.times))).sum::<i128>().into();
+    let longest = devices.iter().map(|device| device.times.span()).max();
+    Table::single(
+        "totals",
+        [
+            (Column::new("gpu_span_ns", "GPU span", Unit::Nanos, Merge::Max), longest.into()),
+            (Column::ratio("idle_pct", "GPU idle", Unit::Percent, "idle_ns", "device_ns"), Value::Unknown),
+            (nanos("device_ns", "Time of all GPUs").hidden(), sum(Times::span)),
+            (nanos("idle_ns", "Idle time").hidden(), sum(Times::idle)),
+        ],
+    )
+}
+
+fn devices(part: &Part, _: &Scope) -> Table {
+    let columns = vec![
+        Column::key("rank", "Rank", Unit::Id),
+        Column::key("device", "Device", Unit::Id),
+        nanos("span_ns", "Span"),
+        nanos("compute_ns", "Compute"),
+        nanos("communication_ns", "Communication"),
+        nanos("communication_overlapped_ns", "Overlapped"),
+        nanos("communication_exposed_ns", "Exposed"),
+        nanos("copies_ns", "Copies"),
+        nanos("idle_ns", "Idle"),
+        Column::ratio("idle_pct", "Idle share", Unit::Percent, "idle_ns", "span_ns"),
+        nanos("idle_host_ns", "Idle, waiting for the host").in_details(),
+        nanos("idle_kernel_ns", "Idle, between kernels").in_details(),
+        nanos("idle_other_ns", "Idle, other waits").in_details(),
+        Column::sum("tiny_launches", "Launches under 10 µs", Unit::Count).in_details(),
+        nanos("tiny_ns", "Those, with the gaps before them").in_details(),
+    ];
+    let mut table = Table::new("devices", Order::ByKey, columns);
+    for Lane { device, times, .. } in lanes(part, By::Device) {
+        let (communication, exposed, [host, kernel, other]) = (times.communication(), times.exposed(), times.waits);
+        table.push(row![
+            part.rank(),
+            device,
+            times.span(),
+            times.compute(),
+            communication,
+            communication - exposed,
+            exposed,
+            times.copies(),
+            times.idle(),
+            host,
+            kernel,
+            other,
+            times.tiny_launches,
+            times.tiny
+        ]);
+    }
+    table
+}
+
+fn streams(part: &Part, _: &Scope) -> Table {
+    let columns = vec![
+        Column::key("rank", "Rank", Unit::Id),
+        Column::key("device", "Device", Unit::Id),
+        Column::key("stream", "Stream", Unit::Id),
+        Column::sum("activities", "Activities", Unit::Count),
+        Column::sum("overlapping", "Overlapping", Unit::Count),
+        nanos("busy_ns", "Busy"),
+        nanos("host_wait_ns", "Host wait"),
+        nanos("kernel_wait_ns", "Kernel wait"),
+        nanos("other_wait_ns", "Other wait"),
+    ];
+    let mut table = Table::new("streams", Order::ByKey, columns);
+    for Lane { device, stream, times, .. } in lanes(part, By::Stream) {
+        let Times { activities, overlapping, waits: [host, kernel, other], .. } = times;
+        table.push(row![part.rank(), device, stream, activities, overlapping, times.busy(), host, kernel, other]);
+    }
+    table
+}
+
+fn phases(part: &Part, _: &Scope) -> Table {
+    let mut phases = Phases::new("phases");
+    for Lane { times, .. } in lanes(part, By::Device) {
+        let root = phases.add("", "GPU time", times.span(), 0, Tone::Any);
+        phases.add_leaf(&root, "Compute", times.compute(), Tone::Work);
+        phases.add_leaf(&root, "Exposed communication", times.exposed(), Tone::Communication);
+        phases.add_leaf(&root, "Copies", times.copies(), Tone::Memory);
+        if times.idle() > 0 {
+            let idle = phases.add(&root, "Idle", times.idle(), 0, Tone::Waiting);
+            for cause in Cause::ALL {
+                phases.add_leaf(&idle, cause.title(), times.waits[cause as usize], Tone::Waiting);
+            }
+        }
+    }
+    phases.into_table()
+}

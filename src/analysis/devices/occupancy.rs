@@ -1,0 +1,36 @@
+//! How full each kernel keeps the multiprocessors, where a profiler measured that.
+
+use crate::analysis::Scope;
+use crate::model::{ActivityKind, Metric, Part};
+use crate::row;
+use crate::table::{Column, Merge, Order, Table, Unit};
+
+/// Each under our own id, and under NVIDIA's. A trace's estimate is none of them: it knows nothing of how a kernel ran.
+const ACHIEVED: [&str; 2] = ["achieved_occupancy_pct", "sm__warps_active.avg.pct_of_peak_sustained_active"];
+const THEORETICAL: [&str; 2] = ["theoretical_occupancy_pct", "sm__maximum_warps_per_active_cycle_pct"];
+
+fn metric<'a>(part: &'a Part, ids: [&str; 2]) -> Option<&'a Metric> {
+    part.metrics.find(ids[0]).or_else(|| part.metrics.find(ids[1]))
+}
+
+pub fn is_measured(part: &Part) -> bool {
+    metric(part, ACHIEVED).is_some()
+}
+
+pub fn by_kernel(part: &Part, _: &Scope) -> Table {
+    let mean = |id, label| Column::new(id, label, Unit::Percent, Merge::Mean { by: "total_ns".into() });
+    let columns = vec![
+        Column::key("name", "Kernel", Unit::Name),
+        Column::total("Time measured"),
+        mean("achieved_pct", "Achieved"),
+        mean("theoretical_pct", "Theoretical"),
+    ];
+    let mut table = Table::new("kernel-occupancy", Order::descending("total_ns"), columns);
+    let metrics = [metric(part, ACHIEVED), metric(part, THEORETICAL)];
+    for (row, kernel) in part.activities.of_kind(ActivityKind::Kernel) {
+        if let ([Some(achieved), theoretical], Some(time @ 1..)) = (metrics.map(|it| it?.get(row)), kernel.duration) {
+            table.push(row![part.strings.text(kernel.name), time, achieved, theoretical]);
+        }
+    }
+    table
+}
