@@ -1,4 +1,4 @@
-//! What the page needs to draw a timeline or a listing of code.
+//! What the page needs to draw a timeline, a flame graph, a heat map or a listing of code.
 
 use crate::protocol::{Place, Rows};
 use crate::run::PartId;
@@ -6,7 +6,7 @@ use crate::table::Unit;
 use serde::{Deserialize, Serialize};
 
 /// A lane's id is its part's number times this, plus its place in the part.
-pub const LANES_PER_PART: i64 = 1 << 14;
+pub const LANES_PER_PART: i64 = 1 << 20;
 
 /// A timeline without its slices, which the page asks for as they come into view.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,10 @@ pub struct Timeline {
     /// By id.
     pub lanes: Vec<Lane>,
     pub legend: Vec<(Hue, String)>,
+    /// What the overview strip shows, and its even bins in percent. A timeline that has one can be searched.
+    pub load: Option<(String, Vec<u8>)>,
+    /// The time of the step that the filter names.
+    pub marked: Option<(i64, i64)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +29,7 @@ pub struct Lane {
     pub id: i64,
     /// Neighbours in one group share a heading.
     pub group: String,
+    /// Empty where it continues the lane above.
     pub title: String,
     /// In a lane that plots a quantity, the value that fills its height.
     pub peak: Option<f64>,
@@ -56,15 +61,126 @@ pub struct Slices {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "PackedSlice", into = "PackedSlice")]
 pub struct Slice {
     pub lane: i64,
-    pub start: f64,
-    pub end: f64,
-    /// Of the thing itself: a slice too small to see is widened, and stands for those that it covers.
-    pub duration: Option<f64>,
+    pub start: i64,
+    pub end: i64,
+    /// Of the thing itself, which the slice may be wider or narrower than. Of several, their sum if it is known.
+    pub duration: Option<i64>,
     pub value: Option<f64>,
+    /// How many things it stands for, where they are too small to tell apart.
+    pub count: u32,
     pub hue: Hue,
+    /// The search did not find it.
+    pub is_faded: bool,
     pub subject: u32,
+}
+
+/// Thousands of slices make a frame, and the names of their fields would be most of its message.
+type PackedSlice = (i64, i64, i64, Option<i64>, Option<f64>, u32, u32, bool, u32);
+
+impl From<Slice> for PackedSlice {
+    fn from(Slice { lane, start, end, duration, value, count, hue, is_faded, subject }: Slice) -> Self {
+        (lane, start, end.saturating_sub(start), duration, value, count, hue as u32, is_faded, subject)
+    }
+}
+
+impl From<PackedSlice> for Slice {
+    fn from((lane, start, width, duration, value, count, hue, is_faded, subject): PackedSlice) -> Self {
+        let hue = Hue::ALL[hue as usize % Hue::ALL.len()];
+        Self { lane, start, end: start.saturating_add(width), duration, value, count, hue, is_faded, subject }
+    }
+}
+
+impl Slice {
+    pub fn part(&self) -> i64 {
+        self.lane / LANES_PER_PART
+    }
+}
+
+/// Asks for a slice by its start and lane, or for the next that the search finds in that order.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pick {
+    pub start: i64,
+    pub lane: i64,
+    pub direction: Direction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Direction {
+    Here,
+    Forwards,
+    Backwards,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Picked {
+    pub slice: Slice,
+    pub label: String,
+    /// Whole.
+    pub name: String,
+    /// Such as a kernel's operator.
+    pub note: String,
+    /// The row of its name.
+    pub place: Option<Place>,
+    /// Its place from 1 among those that the search finds, and how many they are.
+    pub position: Option<(usize, usize)>,
+    /// The call that launched it, and what it launched.
+    pub causes: Vec<Slice>,
+    pub effects: Vec<Slice>,
+}
+
+/// The boxes of a flame graph that are wide enough to see. A parent comes before its children.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flame {
+    pub table: String,
+    pub boxes: Vec<FlameBox>,
+    /// The position of the box that is zoomed to. Those before it are its ancestors.
+    pub zoomed: usize,
+    /// That box's whole name.
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FlameBox {
+    pub id: i64,
+    pub label: String,
+    pub depth: usize,
+    /// As fractions of the width.
+    pub left: f64,
+    pub width: f64,
+    pub total_ns: f64,
+    pub self_ns: f64,
+    pub calls: Option<f64>,
+    /// The same path's total in the baseline.
+    pub before_ns: Option<f64>,
+}
+
+/// The values of a table that has two keys.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Heat {
+    pub down: HeatAxis,
+    pub across: HeatAxis,
+    pub measures: Vec<Measure>,
+    /// What is left out.
+    pub note: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeatAxis {
+    pub label: String,
+    /// The filter that takes one of its names.
+    pub filter: String,
+    pub names: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measure {
+    pub label: String,
+    pub unit: Unit,
+    /// Row by row.
+    pub values: Vec<Option<f64>>,
 }
 
 /// A colour of the page's theme. Tables hold it as its position in [`Hue::ALL`].

@@ -19,6 +19,7 @@ mod display;
 mod drawn;
 #[cfg(feature = "readers")]
 mod engine;
+mod filter;
 mod findings;
 #[cfg(feature = "readers")]
 mod import;
@@ -52,8 +53,8 @@ pub use table::Export;
 /// What the command line and the crates under `www/` share. It is no part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::compare::*;
     pub use crate::{catalog::*, display::*, drawn::*, findings::Finding, notice::*, protocol::*, recipes::*, run::*};
+    pub use crate::{compare::*, filter::*};
     #[cfg(feature = "readers")]
     pub use crate::{engine::*, import::*, input::*, model::*};
     pub use crate::{readings::*, scatter::*, strings::*, summary::*, table::*};

@@ -1,7 +1,7 @@
 //! Every request that the page makes of a worker, and the replies.
 
 use crate::display::Words;
-use crate::drawn::{Code, Slices, Timeline, Viewport};
+use crate::drawn::{Code, Flame, Heat, Menu, Pick, Picked, Slices, Timeline, Viewport};
 use crate::findings::Finding;
 use crate::readings::Section;
 use crate::run::{Grouping, PartInfo, Run};
@@ -58,8 +58,10 @@ pub enum Request {
     Screen { run: Run, place: Place },
     /// Answered by [`Reply::Window`].
     Window { run: Run, rows: Rows, offset: usize, count: usize },
-    /// Answered by [`Reply::Slices`].
+    /// Answered by [`Reply::Slices`]. The filter of the rows' selection is the search.
     Slices { run: Run, rows: Rows, viewport: Viewport },
+    /// Answered by [`Reply::Picked`].
+    Pick { run: Run, rows: Rows, pick: Pick },
     /// Answered by [`Reply::Text`].
     Export { run: Run, rows: Rows, format: Export },
     /// Answered by [`Reply::Text`]. `also` names a table to include though summaries leave it out.
@@ -75,6 +77,7 @@ pub enum Reply {
     Screen(Screen),
     Window(Window),
     Slices(Slices),
+    Picked(Option<Picked>),
     Text(String),
     Runs(Vec<Run>),
 }
@@ -115,6 +118,12 @@ pub enum Content {
         metrics: Vec<(String, String)>,
     },
     Timeline(Timeline),
+    Flame(Flame),
+    Heat(Heat),
+    /// The screen's other forms.
+    Menu(Menu),
+    /// Why there is nothing to show.
+    Note(String),
     Code(Code),
     /// Even slices of time, whose columns are the start, the end and a value.
     Series(Window),

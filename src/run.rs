@@ -1,5 +1,6 @@
 //! Runs and their parts, as they are known outside the worker that holds the columns.
 
+use crate::filter::{FILTERS, Filter};
 use crate::findings::Finding;
 use crate::notice::Notices;
 use serde::{Deserialize, Serialize};
@@ -86,6 +87,26 @@ pub struct Run {
 impl Run {
     pub fn has(&self, table: &str) -> bool {
         self.tables.iter().any(|name| name == table)
+    }
+
+    pub fn filter(&self) -> Filter<'_> {
+        Filter::of(&self.settings)
+    }
+
+    /// With all its events, and no baseline.
+    pub fn unfiltered(&self) -> Self {
+        let mut run = Self { baseline: None, ..self.clone() };
+        FILTERS.iter().for_each(|name| _ = run.settings.remove(*name));
+        run
+    }
+
+    /// Under this run's filter, so that like is compared with like.
+    pub fn filtered_baseline(&self) -> Option<Self> {
+        let mut before = Self::clone(self.baseline.as_ref()?);
+        for name in FILTERS {
+            before.settings.extend(self.settings.get(name).map(|value| (name.into(), value.clone())));
+        }
+        Some(before)
     }
 }
 

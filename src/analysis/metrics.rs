@@ -57,13 +57,18 @@ struct Aggregate {
     has_gaps: bool,
 }
 
+/// The throughputs, and the chosen metrics that are numbers.
+pub fn aggregated<'a>(part: &'a Part, scope: &Scope) -> Vec<&'a Metric> {
+    let throughputs = ["compute_pct", "memory_pct"].into_iter().filter_map(|id| part.metrics.find(id));
+    throughputs.chain(chosen_metrics(part, scope)).filter(|metric| !metric.is_text()).collect()
+}
+
 /// Adds throughputs and the chosen metrics to a table whose rows are those of the kernels in `names`.
 ///
 /// A count gets its mean for one launch and its total. Any other metric gets its mean over time.
 pub fn aggregate(table: &mut Table, names: &[StringId], part: &Part, scope: &Scope) {
-    let throughputs = ["compute_pct", "memory_pct"].into_iter().filter_map(|id| part.metrics.find(id));
     let has_durations = part.activities.duration.iter().any(Option::is_some);
-    for metric in throughputs.chain(chosen_metrics(part, scope)).filter(|metric| !metric.is_text()) {
+    for metric in aggregated(part, scope) {
         let (id, adds_up) = (&metric.id, metric.adds_up());
         if table.column(id).is_some() {
             continue;

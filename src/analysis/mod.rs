@@ -2,6 +2,10 @@
 
 mod build;
 mod devices;
+mod events;
+mod excerpt;
+mod filtering;
+mod flames;
 mod fold;
 mod kernels;
 mod launch_details;
@@ -12,42 +16,59 @@ mod ops;
 mod phases;
 mod spans;
 mod summed;
-#[cfg(feature = "all-formats")]
-mod timeline;
+pub mod timeline;
 #[cfg(feature = "all-formats")]
 mod waves;
 
 pub use fold::Fold;
 
-use crate::drawn::Viewport;
+use crate::drawn::{Pick, Viewport};
+use crate::filter::Filter;
 use crate::model::Part;
 use crate::protocol::Focus;
 use crate::run::Settings;
-use crate::table::Table;
+use crate::table::{Column, Order, Table, Unit};
+use filtering::Reads;
 use serde::{Deserialize, Serialize};
 
 /// Of those that apply to a part, the first for a table builds it. Every one adds to `totals`.
-const ANALYSES: &[&[Analysis]] = &[
+const ANALYSES: &[(Reads, &[Analysis])] = &[
     #[cfg(feature = "all-formats")]
-    waves::ANALYSES,
-    kernels::ANALYSES,
-    launches::ANALYSES,
-    launch_details::ANALYSES,
-    metrics::ANALYSES,
-    devices::ANALYSES,
-    build::ANALYSES,
-    summed::ANALYSES,
-    ops::ANALYSES,
-    spans::ANALYSES, // last, since most parts have spans besides
+    (Reads::Sums, waves::ANALYSES),
+    (Reads::Events, kernels::ANALYSES),
+    (Reads::Events, launches::ANALYSES),
+    (Reads::Events, launch_details::ANALYSES),
+    (Reads::Events, metrics::ANALYSES),
+    (Reads::Events, devices::ANALYSES),
+    (Reads::AndFilters, events::ANALYSES),
+    (Reads::Events, flames::ANALYSES),
+    (Reads::Sums, build::ANALYSES),
+    (Reads::AndFilters, build::OF_STEPS),
+    (Reads::Sums, summed::ANALYSES),
+    (Reads::Sums, ops::ANALYSES),
+    (Reads::HostEvents, spans::ANALYSES), // last, since most parts have spans besides
 ];
+
+/// A table with a column of this id could not honour the filter. The column's label says why.
+pub const REFUSED_FILTER: &str = "refused-filter";
 
 /// What a table is built for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scope {
     pub focus: Option<Focus>,
     pub settings: Settings,
-    /// For a timeline.
+    /// The run's first event, where a filter or a timeline counts from it.
+    pub origin_ns: i64,
+    /// These three are for a timeline.
     pub viewport: Option<Viewport>,
+    pub pick: Option<Pick>,
+    pub search: String,
+}
+
+impl Scope {
+    pub fn filter(&self) -> Filter<'_> {
+        Filter::of(&self.settings)
+    }
 }
 
 pub struct Analysis {
@@ -58,21 +79,24 @@ pub struct Analysis {
     pub build: fn(&Part, &Scope) -> Table,
 }
 
-const FIRST_ENGINE_ANALYSES: &[&[Analysis]] = &[
-    kernels::ANALYSES,
-    launches::ANALYSES,
-    launch_details::ANALYSES,
-    metrics::ANALYSES,
-    devices::ANALYSES,
-    spans::ANALYSES,
+const FIRST_ENGINE_ANALYSES: &[(Reads, &[Analysis])] = &[
+    (Reads::Events, kernels::ANALYSES),
+    (Reads::Events, launches::ANALYSES),
+    (Reads::Events, launch_details::ANALYSES),
+    (Reads::Events, metrics::ANALYSES),
+    (Reads::Events, devices::ANALYSES),
+    (Reads::AndFilters, events::ANALYSES),
+    (Reads::Events, flames::ANALYSES),
+    (Reads::HostEvents, spans::ANALYSES),
 ];
 
-fn analyses() -> impl Iterator<Item = &'static Analysis> {
-    const { if crate::IS_FULL { ANALYSES } else { FIRST_ENGINE_ANALYSES } }.iter().copied().flatten()
+fn analyses() -> impl Iterator<Item = (Reads, &'static Analysis)> {
+    let families = const { if crate::IS_FULL { ANALYSES } else { FIRST_ENGINE_ANALYSES } };
+    families.iter().flat_map(|&(reads, family)| family.iter().map(move |analysis| (reads, analysis)))
 }
 
 pub fn tables_of(part: &Part) -> Vec<String> {
-    let analysed = analyses().filter(|analysis| (analysis.applies)(part)).map(|analysis| analysis.table);
+    let analysed = analyses().filter(|(_, analysis)| (analysis.applies)(part)).map(|(_, analysis)| analysis.table);
     let mut names: Vec<String> = analysed.chain(part.tables.iter().map(|table| &*table.name)).map(Into::into).collect();
     names.sort();
     names.dedup();
@@ -81,8 +105,23 @@ pub fn tables_of(part: &Part) -> Vec<String> {
 
 /// The tables that merge into the part's table of this name.
 pub fn build(name: &str, part: &Part, scope: &Scope) -> Vec<Table> {
-    let ready = part.tables.iter().filter(|table| table.name == name).cloned();
-    let applicable = analyses().filter(|analysis| analysis.table == name && (analysis.applies)(part));
-    let tables = ready.chain(applicable.map(|analysis| (analysis.build)(part, scope)));
-    tables.take(if name == "totals" { usize::MAX } else { 1 }).collect()
+    let (filter, ranks) = (scope.filter(), &part.info.about.ranks);
+    if filter.rank.is_some_and(|rank| !ranks.contains(&rank)) {
+        return Vec::new();
+    }
+    let most = if name == "totals" { usize::MAX } else { 1 };
+    let ready: Vec<&Table> = part.tables.iter().filter(|table| table.name == name).take(most).collect();
+    let applicable = analyses().filter(|(_, analysis)| analysis.table == name && (analysis.applies)(part));
+    let chosen: Vec<(Reads, &Analysis)> = applicable.take(most - ready.len()).collect();
+    let refusal = match ready.is_empty() {
+        false if filter.cuts_parts() || filter.rank.is_some() && ranks.len() > 1 => Some(filtering::SUMMED),
+        _ => chosen.iter().find_map(|(reads, _)| reads.refusal(&filter, part)),
+    };
+    if let Some(reason) = refusal {
+        return vec![Table::new(name, Order::Given, [Column::same(REFUSED_FILTER, reason, Unit::Id)])];
+    }
+    let needs_excerpt = filter.cuts_parts() && chosen.iter().any(|(reads, _)| reads.takes_excerpt());
+    let excerpt = needs_excerpt.then(|| excerpt::excerpt(part, scope, name));
+    let built = chosen.iter().map(|(_, analysis)| (analysis.build)(excerpt.as_ref().unwrap_or(part), scope));
+    ready.into_iter().cloned().chain(built).collect()
 }

@@ -12,6 +12,7 @@ pub const ANALYSES: &[Analysis] = &[
     Analysis { table: "totals", applies: has_only_spans, build: totals },
     Analysis { table: "spans", applies: has_spans, build: spans },
     Analysis { table: "phases", applies: has_spans, build: phases },
+    Analysis { table: "flame-spans", applies: has_spans, build: super::flames::spans },
     Analysis { table: "marks", applies: |part| !part.marks.is_empty(), build: marks },
 ];
 
@@ -95,36 +96,41 @@ struct Node {
     children: Vec<usize>,
 }
 
-/// Spans merged by call path. Node 0 stands above the roots.
-fn call_tree(part: &Part) -> Vec<Node> {
-    let spans = &part.spans;
-    let mut nodes = vec![Node { name: StringId::NONE, total: 0, children: Vec::new() }];
-    let mut by_path: HashMap<(usize, StringId), usize> = HashMap::default();
+/// Visits each span down to a depth with its parent's node and its time there, and is told its own node.
+/// Node 0 stands above the roots.
+pub fn walk_paths(spans: &Spans, deepest: usize, mut visit: impl FnMut(usize, usize, i64) -> usize) {
     // For each open span its node, and where it ends.
     let mut stack: Vec<(usize, i64)> = Vec::new();
     spans.walk(|row, open| {
         stack.truncate(open.len());
-        let span = spans.get(row);
-        if open.len() >= DEEPEST_PHASE {
+        if open.len() >= deepest {
             return;
         }
-        // Steps share one node, so that what they hold adds up.
-        let name = if span.kind == SpanKind::Step { StringId::NONE } else { span.name };
         // A span that outlasts its parent becomes a root, so that the tree adds up and loses nothing.
-        let (parent, end) = match stack.last() {
-            Some(&(parent, limit)) if span.end().saturating_sub(limit) <= ROUNDING_NS => {
-                (parent, limit.min(span.end()))
-            }
-            _ => (0, span.end()),
+        let (parent, end) = match (stack.last(), spans.end(row)) {
+            (Some(&(parent, limit)), end) if end.saturating_sub(limit) <= ROUNDING_NS => (parent, limit.min(end)),
+            (_, end) => (0, end),
         };
+        stack.push((visit(parent, row, end.saturating_sub(spans.start[row]).max(0)), end));
+    });
+}
+
+/// Spans merged by call path.
+fn call_tree(part: &Part) -> Vec<Node> {
+    let spans = &part.spans;
+    let mut nodes = vec![Node { name: StringId::NONE, total: 0, children: Vec::new() }];
+    let mut by_path: HashMap<(usize, StringId), usize> = HashMap::default();
+    walk_paths(spans, DEEPEST_PHASE, |parent, row, time| {
+        // Steps share one node, so that what they hold adds up.
+        let name = if spans.kind[row] == SpanKind::Step { StringId::NONE } else { spans.name[row] };
         let node = *by_path.entry((parent, name)).or_insert_with(|| {
             let node = nodes.len();
             nodes.push(Node { name, total: 0, children: Vec::new() });
             nodes[parent].children.push(node);
             node
         });
-        nodes[node].total = nodes[node].total.saturating_add(end.saturating_sub(span.start).max(0));
-        stack.push((node, end));
+        nodes[node].total = nodes[node].total.saturating_add(time);
+        node
     });
     nodes
 }

@@ -12,6 +12,11 @@ pub const ANALYSES: &[Analysis] = &[
         applies: |part| !part.phases.is_empty(),
         build: |part, _| stated_phases("phases", part),
     },
+    Analysis {
+        table: "flame-regions",
+        applies: |part| part.timers.is_some() && !part.phases.is_empty(),
+        build: super::flames::regions,
+    },
     Analysis { table: "phases", applies: has_app_time, build: kinds },
     Analysis { table: "totals", applies: |part| part.timers.is_some(), build: totals },
     Analysis { table: "kernels", applies: has_kernels, build: kernels },

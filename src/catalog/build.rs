@@ -28,6 +28,7 @@ pub const TABLES: &[TableInfo] = &[
         details: &[
             Panel { shape: Shape::Breakdown, ..focused("Phases", "unit-phases") },
             focused("", "unit-phases"),
+            super::views::OWN_TIMELINE,
             focused("Headers", "unit-headers"),
             focused("Templates", "unit-templates"),
             focused("Functions", "unit-functions"),
@@ -90,6 +91,7 @@ pub const TABLES: &[TableInfo] = &[
     ),
     TableInfo {
         lead: 30,
+        opens: Some("build-steps"),
         charts: &[Panel {
             title: "Steps running at once in the last run",
             table: "build-activity",

@@ -5,7 +5,12 @@ mod gpu;
 mod host;
 mod ops;
 mod timers;
+mod views;
 mod waves;
+
+pub use views::{FLAME, FOUND_ON_THE_TIMELINE, RANKS_BY_STEP, TIMELINE};
+
+use crate::run::Run;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -17,6 +22,8 @@ pub enum Role {
     Supporting,
     /// Is built only for a row's details or for a chart.
     Detail,
+    /// Is no table but a tab, drawn from whichever of its charts' tables the run has.
+    View,
 }
 
 pub struct TableInfo {
@@ -55,10 +62,22 @@ pub enum Shape {
     /// The switches for units and words, and the table's metrics to add as columns.
     Choices,
     Timeline,
+    Flame,
+    Heat(&'static Axes),
     /// The instructions of a dispatch, in order.
     Code,
     /// The third column over time. The first two bound even slices of it.
     Series,
+}
+
+/// Of a heat map.
+#[derive(Debug, PartialEq)]
+pub struct Axes {
+    /// Each a column, and the filter that takes its values.
+    pub down: (&'static str, &'static str),
+    pub across: (&'static str, &'static str),
+    /// The columns that can colour it. The first that holds anything does so at first.
+    pub measures: &'static [&'static str],
 }
 
 /// Which rows of a panel's table belong to the row that is open.
@@ -78,6 +97,14 @@ impl TableInfo {
 
     pub fn has_tab(&self) -> bool {
         matches!(self.role, Role::Aggregate | Role::Events)
+    }
+
+    /// Those of its charts for which a run has the table, and so has its baseline.
+    pub fn sources(&self, run: &Run) -> impl Iterator<Item = &'static Panel> {
+        let compares = |panel: &Panel, before: &Run| panel.shape == Shape::Flame && before.has(panel.table);
+        self.charts
+            .iter()
+            .filter(move |it| run.has(it.table) && run.baseline.as_ref().is_none_or(|before| compares(it, before)))
     }
 
     pub fn is_saved(&self) -> bool {
@@ -101,6 +128,7 @@ const COMMON: &[TableInfo] = &[
 /// In the order of the tabs.
 const FAMILIES: &[&[TableInfo]] = &[
     COMMON,
+    views::TABLES,
     waves::TABLES,
     gpu::TABLES,
     build::TABLES,

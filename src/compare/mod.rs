@@ -72,6 +72,11 @@ impl Comparison {
         Ok(comparison)
     }
 
+    /// What the sums before and after are divided by.
+    pub fn divisors(&self) -> [f64; 2] {
+        self.divisors
+    }
+
     fn pair(&self, name: &str) -> Option<[&Table; 2]> {
         let [before, after] = self.sides.each_ref().map(|side| side.iter().find(|listing| listing.table.name == name));
         Some([&before?.table, &after?.table])

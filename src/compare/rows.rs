@@ -78,7 +78,7 @@ fn columns(keys: &[&Column], measure: &Column, has_calls: bool) -> Vec<Column> {
         Column::same("change", "Change", change),
         Column::same("change_pct", "Change %", Unit::PercentChange),
         Column::same("size", "Size of the change", Unit::Number).hidden(),
-        Column::same("status", "Note", Unit::Text),
+        Column::same("status", "Note", Unit::Word),
         Column::same("similar", "Similar to", Unit::Name).in_details(),
     ];
     let calls = [

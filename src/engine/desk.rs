@@ -1,7 +1,8 @@
 //! Answers requests from merged tables, which it caches.
 
 use super::grouping::group;
-use crate::analysis::Scope;
+use super::views::MOST_PARTS_DRAWN;
+use crate::analysis::{REFUSED_FILTER, Scope};
 use crate::catalog::table_info;
 use crate::findings::{self, Evidence, Finding};
 use crate::protocol::{Focus, Reply, Request, Rows};
@@ -13,6 +14,9 @@ use std::rc::Rc;
 
 /// How many tables stay cached between requests.
 const CACHED_TABLES: usize = 48;
+
+/// How the message begins when a table cannot honour the filter.
+pub(super) const UNFILTERED: &str = "The filter cannot apply here";
 
 /// A table that the stores must build.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,12 +46,28 @@ pub struct Desk {
 impl Need {
     fn new(run: &Run, table: &str, focus: Option<&Focus>) -> Self {
         let only: Option<i64> = focus.and_then(|focus| focus.get("part")?.parse().ok());
+        let origin_ns = run.about.start_ns.unwrap_or(0);
+        let (focus, settings) = (focus.cloned(), run.settings.clone());
         Self {
             parts: run.parts.iter().copied().filter(|part| only.is_none_or(|only| part.number() == only)).collect(),
             table: table.into(),
-            scope: Scope { focus: focus.cloned(), settings: run.settings.clone(), viewport: None },
-            origin_ns: run.about.start_ns.unwrap_or(0),
+            scope: Scope {
+                focus,
+                settings,
+                origin_ns: run.filter().range.map_or(0, |_| origin_ns),
+                ..Scope::default()
+            },
+            origin_ns,
         }
+    }
+
+    pub(super) fn of_lanes(run: &Run, rows: &Rows) -> Self {
+        let mut need = Self::new(run, &rows.table, rows.focus.as_ref());
+        (need.scope.origin_ns, need.scope.search) = (need.origin_ns, rows.selection.filter.clone());
+        if rows.table == "lanes" {
+            need.parts.truncate(MOST_PARTS_DRAWN);
+        }
+        need
     }
 }
 
@@ -58,23 +78,20 @@ impl Desk {
             Request::Window { run, rows, offset, count } => {
                 Reply::Window(self.listing(run, rows)?.window(&rows.selection, *offset, *count))
             }
-            Request::Slices { run, rows, viewport } => {
-                let mut need = Need::new(run, &rows.table, rows.focus.as_ref());
-                need.scope.viewport = Some(*viewport);
-                need.parts.retain(|&part| viewport.shows(part));
-                let listing = self.fetch(vec![need])?.remove(0);
-                // A viewport is seldom asked for twice, and would push other tables out.
-                self.cache.pop();
-                Reply::Slices(super::timeline::slices(&listing.table))
-            }
+            Request::Slices { run, rows, viewport } => Reply::Slices(self.slices(run, rows, *viewport)?),
+            Request::Pick { run, rows, pick } => Reply::Picked(self.pick(run, rows, *pick)?),
             Request::Export { run, rows, format } => {
                 Reply::Text(self.listing(run, rows)?.export(&rows.selection, *format))
             }
             Request::Summary { runs, top, also } => Reply::Text(self.summary(runs, *top, also.as_deref())?.to_json()),
-            Request::KokkosJson { run } => Reply::Text(self.kokkos_json(run)?),
+            Request::KokkosJson { run } => Reply::Text(self.kokkos_json(&run.unfiltered())?),
             Request::Group { parts, grouping } => Reply::Runs(group(parts, *grouping)),
         };
         self.cache.drain(..self.cache.len().saturating_sub(CACHED_TABLES));
+        if let Request::Screen { run, .. } = request {
+            // Each range that is dragged would else leave its tables behind, some of them large.
+            self.cache.retain(|(need, _)| need.scope.filter().range.is_none_or(|it| Some(it) == run.filter().range));
+        }
         Ok(reply)
     }
 
@@ -86,8 +103,8 @@ impl Desk {
     }
 
     pub(super) fn listing(&mut self, run: &Run, rows: &Rows) -> Result<Rc<Listing>, Halt> {
-        match &run.baseline {
-            Some(before) => self.compared_listing(before, run, &rows.table),
+        match run.filtered_baseline() {
+            Some(before) => self.compared_listing(&before, run, &rows.table),
             None => Ok(self.fetch(vec![Need::new(run, &rows.table, rows.focus.as_ref())])?.remove(0)),
         }
     }
@@ -97,7 +114,14 @@ impl Desk {
         self.fetch(names.iter().map(|name| Need::new(run, name, None)).collect())
     }
 
-    fn fetch(&mut self, needs: Vec<Need>) -> Result<Vec<Rc<Listing>>, Halt> {
+    /// A viewport is seldom asked for twice, and would push other tables out.
+    pub(super) fn fetch_once(&mut self, need: Need) -> Result<Rc<Listing>, Halt> {
+        let listing = self.fetch(vec![need])?.remove(0);
+        self.cache.pop();
+        Ok(listing)
+    }
+
+    pub(super) fn fetch(&mut self, needs: Vec<Need>) -> Result<Vec<Rc<Listing>>, Halt> {
         let (mut found, mut missing) = (Vec::new(), Vec::new());
         for need in needs {
             match self.cache.iter().position(|(cached, _)| *cached == need) {
@@ -109,11 +133,18 @@ impl Desk {
                 None => missing.push(need),
             }
         }
-        if missing.is_empty() { Ok(found) } else { Err(Halt::Needs(missing)) }
+        let refusal = found.iter().flat_map(|it| it.table.columns()).find(|column| column.id == REFUSED_FILTER);
+        match refusal {
+            Some(column) => {
+                Err(Halt::Failed(format!("{UNFILTERED}: {}. Clear the filter to see the whole.", column.label)))
+            }
+            None if missing.is_empty() => Ok(found),
+            None => Err(Halt::Needs(missing)),
+        }
     }
 
     pub(super) fn findings(&mut self, run: &Run) -> Result<Vec<Finding>, Halt> {
-        match &run.findings {
+        match run.findings.as_ref().filter(|_| !run.filter().is_active()) {
             Some(saved) => Ok(saved.clone()),
             None => Ok(findings::find(&Evidence(self.listings(run, &findings::tables_needed(|name| run.has(name)))?))),
         }
@@ -121,15 +152,17 @@ impl Desk {
 
     fn summary(&mut self, runs: &[Run], top: Option<usize>, also: Option<&str>) -> Result<Summary, Halt> {
         let mut gathered = Vec::new();
-        for run in runs {
+        // A summary has no place to say that it holds only part of its run.
+        for run in runs.iter().map(Run::unfiltered) {
             // A table that this release does not know came from a summary, and goes back into one.
             let is_saved = |name: &&str| Some(*name) == also || table_info(name).is_none_or(|info| info.is_saved());
             let names: Vec<&str> = run.tables.iter().map(String::as_str).filter(is_saved).collect();
-            gathered.push((run, self.listings(run, &names)?, self.findings(run)?));
+            let (listings, findings) = (self.listings(&run, &names)?, self.findings(&run)?);
+            gathered.push((run.about, listings, findings));
         }
-        let saved = gathered.into_iter().map(|(run, listings, findings)| {
+        let saved = gathered.into_iter().map(|(about, listings, findings)| {
             let tables = listings.iter().map(|listing| listing.table.cut(top.unwrap_or(usize::MAX)));
-            SavedRun::new(run.about.clone(), findings, tables.collect())
+            SavedRun::new(about, findings, tables.collect())
         });
         Ok(Summary::new(saved.collect()))
     }

@@ -7,7 +7,9 @@ mod code;
 mod compared;
 mod desk;
 mod feed;
+mod flame;
 mod grouping;
+mod heat;
 mod histogram;
 mod kokkos_json;
 mod scatter;
@@ -15,6 +17,7 @@ mod screens;
 mod sections;
 mod store;
 mod timeline;
+mod views;
 
 pub use desk::{Desk, Halt, Need};
 pub use feed::Feed;

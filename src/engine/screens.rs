@@ -1,10 +1,11 @@
 //! Lays out the overview, a table's tab and a row's details as blocks, from the catalog.
 
+use super::desk::{Need, UNFILTERED};
 use super::histogram::histogram;
 use super::scatter::scatter;
 use super::sections::{choices, lead_blocks, sections};
 use super::{Desk, Halt};
-use crate::catalog::{Link, Panel, Shape, leading_table, table_info, table_title};
+use crate::catalog::{Link, Panel, RANKS_BY_STEP, Role, Shape, leading_table, table_info, table_title};
 use crate::protocol::{Block, Content, Focus, Place, Rows, Screen};
 use crate::readings::wants_base_units;
 use crate::run::Run;
@@ -18,29 +19,51 @@ pub(super) fn block(title: &str, about: &str, content: Content) -> Block {
     Block { title: title.into(), about: about.into(), content }
 }
 
+/// Parts the message that the filter cannot apply from the reasons to halt.
+fn unless_unfiltered<T>(result: Result<T, Halt>) -> Result<Result<T, String>, Halt> {
+    match result {
+        Err(Halt::Failed(message)) if message.starts_with(UNFILTERED) => Ok(Err(message)),
+        other => other.map(Ok),
+    }
+}
+
+/// Says so in place of what cannot honour the filter.
+pub(super) fn or_note(content: Result<Content, Halt>) -> Result<Content, Halt> {
+    Ok(unless_unfiltered(content)?.unwrap_or_else(Content::Note))
+}
+
+fn note_screen(note: String) -> Screen {
+    Screen { subject: None, blocks: vec![block("", "", Content::Note(note))] }
+}
+
 impl Desk {
     pub(super) fn screen(&mut self, run: &Run, place: &Place) -> Result<Screen, Halt> {
-        if let Some(before) = &run.baseline {
-            return self.compared_screen(before, run, place);
-        }
-        match (&place.table, &place.row) {
-            (None, _) => self.overview(run),
-            (Some(table), _) if !run.has(table) => Err(Halt::Failed(format!("This run has no table “{table}”."))),
-            (Some(table), None) => self.tab(run, table),
-            (Some(table), Some(key)) => self.details(run, table, key),
-        }
+        let view = place.table.as_deref().and_then(table_info).filter(|info| info.role == Role::View);
+        let screen = match (view, run.filtered_baseline(), &place.table, &place.row) {
+            (Some(view), .., row) => self.view(run, view, row.as_deref()),
+            (_, Some(before), ..) => self.compared_screen(&before, run, place),
+            (.., None, _) => self.overview(run),
+            (.., Some(table), _) if !run.has(table) => Err(Halt::Failed(format!("This run has no table “{table}”."))),
+            (.., Some(table), None) => self.tab(run, table),
+            (.., Some(table), Some(key)) => self.details(run, table, key),
+        };
+        Ok(unless_unfiltered(screen)?.unwrap_or_else(note_screen))
     }
 
     fn overview(&mut self, run: &Run) -> Result<Screen, Halt> {
         let leading = leading_table(|name| run.has(name)).map(|info| info.name);
         let names: Vec<&str> = ["totals", "phases"].into_iter().chain(leading).collect();
-        let (listings, findings) = (self.listings(run, &names)?, self.findings(run)?);
+        let (listings, findings) =
+            (self.listings(run, &names)?, unless_unfiltered(self.findings(run))?.unwrap_or_default());
         let mut blocks = vec![block("", "", Content::Totals(listings[0].totals()))];
         if !findings.is_empty() {
             blocks.push(block("Findings", "", Content::Findings(findings)));
         }
         if !listings[1].table.is_empty() {
             blocks.push(block("Where the time goes", "", Content::Breakdown(listings[1].breakdown())));
+        }
+        if run.about.ranks.len() > 1 {
+            blocks.extend(self.panels(run, &[RANKS_BY_STEP], None)?);
         }
         if let Some(table) = leading {
             let window = listings[2].window(&Selection::default(), 0, TOP_ROWS);
@@ -64,7 +87,12 @@ impl Desk {
 
     fn details(&mut self, run: &Run, table: &str, key: &str) -> Result<Screen, Halt> {
         let listing = self.listing(run, &Rows::of(table))?;
-        let row = listing.row_of(key).ok_or_else(|| Halt::Failed("This run has no such row.".into()))?;
+        let Some(row) = listing.row_of(key) else {
+            return match run.filter().is_active() {
+                true => Ok(note_screen("The filter leaves nothing of this row.".into())),
+                false => Err(Halt::Failed("This run has no such row.".into())),
+            };
+        };
         let (subject, facts) = listing.facts(row);
         let mut blocks = vec![block("", "", Content::Facts(facts))];
         let panels = table_info(table).map_or(&[][..], |info| info.details);
@@ -87,7 +115,14 @@ impl Desk {
             }
             let drawn = match panel.shape {
                 Shape::Code if crate::IS_FULL => self.code(run, open)?.map(Content::Code),
-                shape => content(shape, &*self.listing(run, &rows)?, rows),
+                Shape::Timeline => {
+                    super::timeline::outline(&self.fetch(vec![Need::of_lanes(run, &rows)])?[0].table, rows)
+                        .map(Content::Timeline)
+                }
+                shape => match unless_unfiltered(self.listing(run, &rows))? {
+                    Ok(listing) => content(shape, &listing, rows),
+                    Err(note) => Some(Content::Note(note)).filter(|_| !panel.title.is_empty()),
+                },
             };
             blocks.extend(drawn.map(|content| block(panel.title, "", content)));
         }
@@ -111,11 +146,11 @@ fn content(shape: Shape, listing: &Listing, rows: Rows) -> Option<Content> {
         Shape::Scatter(plots) => {
             Content::Scatter(plots.iter().filter(|_| crate::IS_FULL).find_map(|plot| scatter(listing, plot))?)
         }
+        Shape::Heat(axes) => Content::Heat(super::heat::heat(listing, axes)?),
         Shape::Sections => sections(&listing.table),
         Shape::Choices => choices(&listing.table),
         Shape::Grid => Content::Grid { rows, first },
-        Shape::Timeline => Content::Timeline(super::timeline::outline(&listing.table, rows)?),
-        Shape::Code => return None,
+        Shape::Code | Shape::Timeline | Shape::Flame => return None,
         Shape::Breakdown => Content::Breakdown(listing.breakdown()),
         Shape::Series => Content::Series(listing.window(&rows.selection, 0, usize::MAX)),
         Shape::Histogram(column) => Content::Histogram(histogram(listing, &rows.selection, column)?),

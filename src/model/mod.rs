@@ -42,7 +42,12 @@ macro_rules! columns {
 
             /// Keeps these rows, in this order.
             pub fn keep(&mut self, rows: &[u32]) {
-                $(self.$field = rows.iter().map(|&row| self.$field[row as usize]).collect();)*
+                $(self.$field = super::gather(&self.$field, rows);)*
+            }
+
+            /// A copy of these rows, in this order.
+            pub fn gathered(&self, rows: &[u32]) -> Self {
+                Self { $($field: super::gather(&self.$field, rows),)* }
             }
 
             pub fn memory_bytes(&self) -> usize {
@@ -54,6 +59,7 @@ macro_rules! columns {
 
 mod activities;
 mod build;
+mod lanes;
 mod metrics;
 mod ops;
 mod spans;
@@ -62,6 +68,7 @@ mod waves;
 
 pub use activities::{Activities, Activity, ActivityKind};
 pub use build::{Build, BuildUnit, Nest, Nested, Step};
+pub use lanes::{EventLane, EventLanes, LaneKind};
 pub use metrics::{Advice, MOST_METRIC_VALUES, Metric, Metrics};
 pub use ops::{CallNode, Cost, Op, Ops, Spent};
 pub use spans::{Mark, Marks, Span, SpanKind, Spans, Track};
@@ -72,6 +79,11 @@ use crate::notice::Notices;
 use crate::run::PartInfo;
 use crate::strings::Strings;
 use crate::table::Table;
+use std::cell::OnceCell;
+
+fn gather<T: Copy>(column: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|&row| column[row as usize]).collect()
+}
 
 /// One rank, compiler process or dispatch. Times are nanoseconds on the file's own clock.
 #[derive(Debug, Default)]
@@ -97,6 +109,8 @@ pub struct Part {
     pub phases: Vec<Phase>,
     /// Tables that arrive ready-made, as a saved summary's do. They stand in for the analysis of the same name.
     pub tables: Vec<Table>,
+    /// Read through [`Part::event_lanes`].
+    pub lanes: OnceCell<EventLanes>,
 }
 
 impl Part {

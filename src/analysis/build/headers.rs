@@ -81,3 +81,7 @@ pub fn units(part: &Part, scope: &Scope) -> Table {
 pub fn children(part: &Part, scope: &Scope) -> Table {
     tally::inside("header-children", ["Header", CALLS], part, nest_of(part), is_open(part, scope))
 }
+
+pub fn flame(part: &Part, _: &Scope) -> Table {
+    tally::flame(nest_of(part), |name| name).into_table("flame-includes", &part.strings, "")
+}

@@ -22,6 +22,9 @@ const fn table(table: &'static str, applies: fn(&Part) -> bool, build: fn(&Part,
     Analysis { table, applies, build }
 }
 
+/// These take a range of time by themselves.
+pub const OF_STEPS: &[Analysis] = &[table("build-steps", steps::applies, steps::steps)];
+
 pub const ANALYSES: &[Analysis] = &[
     table("totals", is_unit, unit_totals),
     table("totals", is_link, link_totals),
@@ -34,6 +37,8 @@ pub const ANALYSES: &[Analysis] = &[
     table("namespaces", has_templates, templates::namespaces),
     table("template-units", has_templates, templates::units),
     table("template-children", has_templates, templates::children),
+    table("flame-templates", has_templates, templates::flame),
+    table("flame-includes", has_headers, headers::flame),
     table("headers", has_headers, |part, _| headers::headers("headers", part)),
     table("unit-headers", has_headers, |part, _| headers::headers("unit-headers", part)),
     table("includes", has_headers, headers::includes),
@@ -45,7 +50,6 @@ pub const ANALYSES: &[Analysis] = &[
     table("links", is_link, links),
     table("link-phases", is_link, |part, _| link_phases("link-phases", part)),
     table("phases", is_link, links_as_phases),
-    table("build-steps", steps::applies, steps::steps),
     table("build-activity", steps::has_last_run, steps::activity),
 ];
 

@@ -1,22 +1,19 @@
 //! A build system's steps, and how many ran at once.
 
 use crate::analysis::Scope;
-use crate::model::{Build, Part, Step};
+use crate::filter::overlaps;
+use crate::model::{Part, Step};
 use crate::row;
 use crate::table::{Column, Merge, Order, Table, Unit};
 
 const SLICES: i64 = 80;
 
-fn steps_of(part: &Part) -> &[Step] {
-    if let Some(Build::Steps(steps)) = &part.build { steps } else { &[] }
-}
-
 pub fn applies(part: &Part) -> bool {
-    !steps_of(part).is_empty()
+    !part.build_steps().is_empty()
 }
 
 pub fn has_last_run(part: &Part) -> bool {
-    steps_of(part).iter().any(|step| step.in_last_run && step.duration > 0)
+    part.build_steps().iter().any(|step| step.in_last_run && step.duration > 0)
 }
 
 /// A time of the last run during which no step starts or ends.
@@ -47,7 +44,7 @@ fn stretches(steps: &[Step]) -> Vec<Stretch> {
 }
 
 pub fn totals(part: &Part, _: &Scope) -> Table {
-    let (steps, stretches) = (steps_of(part), stretches(steps_of(part)));
+    let (steps, stretches) = (part.build_steps(), stretches(part.build_steps()));
     let sum = |only_last: bool| -> i128 {
         steps.iter().filter(|step| step.in_last_run || !only_last).map(|step| i128::from(step.duration)).sum()
     };
@@ -69,7 +66,7 @@ pub fn totals(part: &Part, _: &Scope) -> Table {
     )
 }
 
-pub fn steps(part: &Part, _: &Scope) -> Table {
+pub fn steps(part: &Part, scope: &Scope) -> Table {
     let columns = [
         Column::key("name", "Output", Unit::Text),
         Column::sum("duration_ns", "Duration", Unit::Nanos),
@@ -77,16 +74,20 @@ pub fn steps(part: &Part, _: &Scope) -> Table {
         Column::same("start_ns", "Start", Unit::Nanos),
         Column::sum("alone_ns", "Ran alone", Unit::Nanos),
         Column::same("other_outputs", "Other outputs", Unit::Text).in_details(),
+        super::part_column(),
     ];
     let mut table = Table::new("build-steps", Order::descending("duration_ns"), columns);
-    let mut alone = vec![0; steps_of(part).len()];
-    for stretch in stretches(steps_of(part)) {
+    let mut alone = vec![0; part.build_steps().len()];
+    for stretch in stretches(part.build_steps()) {
         stretch.alone.into_iter().for_each(|step| alone[step] += stretch.end - stretch.start);
     }
-    for (step, alone) in steps_of(part).iter().zip(alone) {
+    let range = scope.filter().range;
+    let passes =
+        |step: &Step| range.is_none_or(|it| step.in_last_run && overlaps((step.start, step.start + step.duration), it));
+    for (step, alone) in part.build_steps().iter().zip(alone).filter(|(step, _)| passes(step)) {
         let others = (step.outputs.len() > 1).then(|| step.outputs[1..].join(", "));
         let [start, alone] = [step.start, alone].map(|time| step.in_last_run.then_some(time));
-        table.push(row![&step.outputs[0], step.duration, start, alone, others.as_ref()]);
+        table.push(row![&step.outputs[0], step.duration, start, alone, others.as_ref(), part.info.id.number()]);
     }
     table
 }
@@ -100,7 +101,7 @@ pub fn activity(part: &Part, _: &Scope) -> Table {
         Column::sum("peak_running", "Most at once", Unit::Count),
     ];
     let mut table = Table::new("build-activity", Order::ByKey, columns);
-    let stretches = stretches(steps_of(part));
+    let stretches = stretches(part.build_steps());
     let Some((first, last)) = stretches.first().zip(stretches.last()) else { return table };
     let edge = |slice: i64| first.start + (last.end - first.start) * slice / SLICES;
     for (start, end) in (0..SLICES).map(|slice| (edge(slice), edge(slice + 1))) {

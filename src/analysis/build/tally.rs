@@ -1,5 +1,6 @@
 //! Adds up nested spans, so that time inside a span of the same row is not counted again.
 
+use crate::analysis::flames::Flame;
 use crate::model::{BuildUnit, Nested, Part};
 use crate::row;
 use crate::strings::StringId;
@@ -111,4 +112,14 @@ pub fn inside(
     let mut table = Table::new(name, Order::descending("total_ns"), columns);
     children.into_iter().for_each(|(name, (total, calls))| table.push(row![part.strings.text(name), total, calls, 1]));
     table
+}
+
+/// The spans by path, each under the name that `name_of` gives it.
+pub fn flame(nest: &[Nested], mut name_of: impl FnMut(StringId) -> StringId) -> Flame {
+    let (mut flame, mut open) = (Flame::new(), vec![Flame::ROOT]);
+    for span in nest {
+        open.truncate(span.depth as usize + 1);
+        open.push(flame.add(open[open.len() - 1], name_of(span.name), span.duration, Some(1)));
+    }
+    flame
 }

@@ -115,3 +115,9 @@ pub fn units(part: &Part, scope: &Scope) -> Table {
 pub fn children(part: &Part, scope: &Scope) -> Table {
     tally::inside("template-children", ["Template", CALLS], part, nest_of(part), belongs(part, scope))
 }
+
+/// By set, since paths of whole names would hardly ever merge.
+pub fn flame(part: &Part, _: &Scope) -> Table {
+    let mut groups = Groups::new(part, BY_SET);
+    tally::flame(nest_of(part), |name| groups.of(name)).into_table("flame-templates", &groups.names, "")
+}

@@ -115,7 +115,9 @@ pub fn occupancy(traced: &Traced) -> Table {
         });
         let peak = steps.clone().filter(|(span, _)| !span.is_empty()).map(|(_, resident)| resident).max();
         let group = format!("Dispatch {}", traced.trace.dispatch);
-        if let Some(mut lane) = engine.lanes.add(&group, &engine.name, engine.extent.clone(), Some(peak.unwrap_or(0))) {
+        if let Some(mut lane) =
+            engine.lanes.add(&group, &engine.name, engine.extent.clone(), Some(peak.unwrap_or(0) as f64))
+        {
             lane.plot(steps, Subject { label: "Resident waves", hue: Hue::Blue, link: None });
         }
     })
@@ -136,7 +138,9 @@ pub fn counters(traced: &Traced) -> Table {
                     .map(|(start, sample)| (start - origin..sample.time - origin, i64::from(sample.values[index])));
                 let (name, peak) =
                     (counter_name(trace, 4 * usize::from(bank) + index), steps.clone().map(|(_, value)| value).max());
-                if let Some(mut lane) = engine.lanes.add(&group, &name, engine.extent.clone(), peak) {
+                if let Some(mut lane) =
+                    engine.lanes.add(&group, &name, engine.extent.clone(), peak.map(|peak| peak as f64))
+                {
                     lane.plot(steps, Subject { label: &name, hue: Hue::Teal, link: None });
                 }
             }

@@ -3,7 +3,7 @@
 use crate::host::host;
 use crate::run_view::RunView;
 use crate::start::Start;
-use crate::state::{Progress, State, state};
+use crate::state::{Progress, Purpose, State, state};
 use leptos::ev;
 use leptos::prelude::*;
 use tracedrop::Grouping;
@@ -11,11 +11,17 @@ use tracedrop::internal::{Unit, Value, readable};
 use tracedrop_ui::{Address, Links};
 use web_sys::{HtmlInputElement, UrlSearchParams};
 
+const FOLDER_INPUT: &str = "folder";
+/// As in the style sheet: the share of the window, on its right, where a drop becomes the baseline.
+const BASELINE_SHARE: f64 = 0.3;
+
 #[component]
 pub fn App() -> impl IntoView {
     let state = State::new();
     provide_context(state);
     provide_context(crate::sections::Baseline::default());
+    provide_context(crate::timeline::LastView::default());
+    provide_context(crate::flame::KeepsFocus::default());
     provide_context(Links(Callback::new(move |place| Some(state.address.read_untracked().at(place).fragment()))));
     let urls = window()
         .location()
@@ -23,21 +29,15 @@ pub fn App() -> impl IntoView {
         .and_then(|query| UrlSearchParams::new_with_str(&query))
         .map(|query| query.get_all("url"));
     if let Some(urls) = urls.ok().filter(|urls| urls.length() > 0) {
-        state.open(&urls, true);
+        state.open(&urls, Purpose::Linked);
     }
-    let pick = move |change: ev::Event| {
-        let input: HtmlInputElement = event_target(&change);
-        input.files().filter(|files| files.length() > 0).iter().for_each(|files| state.open(files, false));
-        // Else choosing the same file again would go unnoticed.
-        input.set_value("");
-    };
     let has_runs = Memo::new(move |_| !state.runs.read().is_empty());
     view! {
         <header class="bar">
             <span class="brand"><img src="icon.svg" alt="" />"tracedrop"</span>
             <RunTabs />
-            <label class="button">"Open files"<input id="files" type="file" multiple on:change=pick /></label>
-            <label class="button">"Open a folder"<input id="folder" type="file" prop:webkitdirectory=true on:change=pick /></label>
+            {file_input("Open files", "files", Purpose::Runs)}
+            {file_input("Open a folder", FOLDER_INPUT, Purpose::Runs)}
         </header>
         <main>
             <Loading />
@@ -51,6 +51,18 @@ pub fn App() -> impl IntoView {
         </main>
         <DropTarget />
     }
+}
+
+pub fn file_input(label: &'static str, id: &'static str, purpose: Purpose) -> AnyView {
+    let state = state();
+    let pick = move |change: ev::Event| {
+        let input: HtmlInputElement = event_target(&change);
+        input.files().filter(|files| files.length() > 0).iter().for_each(|files| state.open(files, purpose));
+        // Else choosing the same file again would go unnoticed.
+        input.set_value("");
+    };
+    let is_folder = id == FOLDER_INPUT;
+    view! { <label class="button">{label}<input id=id type="file" multiple=!is_folder prop:webkitdirectory=is_folder on:change=pick /></label> }.into_any()
 }
 
 #[component]
@@ -102,27 +114,37 @@ fn Loading() -> impl IntoView {
     }
 }
 
-/// The whole window takes drops.
+/// The whole window takes drops. Once a run is open, its right side takes that run's baseline.
 #[component]
 fn DropTarget() -> impl IntoView {
-    let (state, is_over) = (state(), RwSignal::new(false));
+    let (state, hovered) = (state(), RwSignal::new(None));
     let files_of =
         |drag: &ev::DragEvent| drag.data_transfer().filter(|transfer| transfer.types().includes(&"Files".into(), 0));
+    let purpose_of = move |drag: &ev::DragEvent| {
+        let width = window().inner_width().ok().and_then(|width| width.as_f64()).unwrap_or(f64::MAX);
+        let is_aside = f64::from(drag.client_x()) > width * (1.0 - BASELINE_SHARE);
+        if is_aside && state.run.read_untracked().is_some() { Purpose::Baseline } else { Purpose::Runs }
+    };
     _ = window_event_listener(ev::dragover, move |drag| {
         if files_of(&drag).is_some() {
             drag.prevent_default();
-            is_over.set(true);
+            hovered.set(Some(purpose_of(&drag)));
         }
     });
     _ = window_event_listener(ev::dragleave, move |drag| {
-        is_over.set(drag.related_target().is_some() && is_over.get_untracked())
+        hovered.set(hovered.get_untracked().filter(|_| drag.related_target().is_some()))
     });
     _ = window_event_listener(ev::drop, move |drag| {
-        is_over.set(false);
+        hovered.set(None);
         if let Some(transfer) = files_of(&drag) {
             drag.prevent_default();
-            state.open(&transfer, false);
+            state.open(&transfer, purpose_of(&drag));
         }
     });
-    view! { <div class="veil" hidden=move || !is_over.get()>"Drop to open"</div> }
+    let zone =
+        move |purpose, text: String| view! { <div class:hovered=move || hovered.get() == Some(purpose)>{text}</div> };
+    let baseline = move || {
+        state.run.get().map(|run| zone(Purpose::Baseline, format!("Drop as the baseline of {}", run.about.name)))
+    };
+    view! { <div class="veil" hidden=move || hovered.get().is_none()>{zone(Purpose::Runs, "Drop to open".into())} {baseline}</div> }
 }

@@ -1,37 +1,27 @@
 //! Choosing the run that the open one is compared with, and how.
 
-use crate::state::state;
+use crate::app::file_input;
+use crate::controls::select;
+use crate::state::{Purpose, state};
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedrop::internal::{MATCH_SIMILAR, PER_STEP, Run};
-use tracedrop_ui::Address;
 
-/// Offered once a second run is open.
+/// A file to compare with and, once a second run is open, the choice among those.
 #[component]
 pub fn BaselinePicker() -> impl IntoView {
     let state = state();
-    let choose = move |change| {
-        let Address { run, settings, .. } = state.address.get_untracked();
-        state.go(
-            Address { run, baseline: event_target_value(&change).parse().ok(), settings, ..Address::default() },
-            false,
-        );
-    };
     let chosen = Memo::new(move |_| state.address.with(|address| (address.run, address.baseline)));
-    move || {
+    let choice = move || {
         let (runs, (open, baseline)) = (state.runs.get(), chosen.get());
-        let others = runs.iter().enumerate().filter(|&(index, _)| index != open).map(|(index, run)| {
-            view! { <option value=index selected={baseline == Some(index)}>{run.about.name.clone()}</option> }
-        });
-        (runs.len() > 1).then(|| {
-            view! {
-                <label class="setting">
-                    "Baseline"
-                    <select on:change=choose><option value="">"None"</option>{others.collect_view()}</select>
-                </label>
-            }
-        })
-    }
+        let others = runs.iter().enumerate().filter(|&(index, _)| index != open);
+        let others = others.map(|(index, run)| (index.to_string(), run.about.name.clone()));
+        let options = [(String::new(), "None".into())].into_iter().chain(others).collect();
+        let (chosen, choose) =
+            (baseline.map(|it| it.to_string()), move |it: String| state.compare_with(it.parse().ok()));
+        (runs.len() > 1).then(|| select("Baseline", options, &chosen.unwrap_or_default(), Box::new(choose)))
+    };
+    (choice, file_input("Compare with…", "baseline-files", Purpose::Baseline))
 }
 
 #[component]

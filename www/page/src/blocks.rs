@@ -6,30 +6,52 @@ use crate::grid::Grid;
 use crate::host::host;
 use crate::sections::Sections;
 use crate::state::{Shown, state};
-use crate::timeline::TimelineView;
+use crate::timeline::timeline_view;
 use leptos::prelude::*;
 use std::sync::Arc;
-use tracedrop::internal::{Block, Cell, Content, Place, Run, Window, counted, table_title};
+use tracedrop::internal::{
+    Block, Cell, Content, FOUND_ON_THE_TIMELINE, Place, RANGE_FILTER, Role, Run, TIMELINE, Window, counted, table_info,
+    table_title,
+};
 use tracedrop_ui::{
     Address, Breakdown, Facts, Findings, HistogramChart, Links, ScatterChart, SeriesChart, Sheet, SheetEvent, Totals,
 };
 
 #[component]
-pub fn ScreenView(shown: Shown) -> impl IntoView {
-    let Shown { run, place, screen } = shown;
+pub fn ScreenView() -> impl IntoView {
+    let state = state();
+    // The timeline of its own tab stays as it is, zoomed and in focus, while a range changes the tables under it.
+    let timeline = Memo::new(move |_| {
+        let shown = state.shown.read();
+        let Shown { run, place, screen, .. } = shown.as_ref()?;
+        let block = screen.as_ref().ok()?.blocks.first().filter(|_| is_timeline_tab(place))?;
+        let mut run = Run::clone(run);
+        run.settings.remove(RANGE_FILTER);
+        Some((Arc::new(run), Place { row: None, ..place.clone() }, block.clone()))
+    });
+    let timeline = move || timeline.get().map(|(run, place, block)| block_view(&run, &place, block));
+    view! { <div class="blocks">{timeline} {move || state.shown.get().map(screen_view)}</div> }
+}
+
+pub fn is_timeline_tab(place: &Place) -> bool {
+    place.table.as_deref() == Some(TIMELINE)
+}
+
+fn screen_view(Shown { run, place, screen, .. }: Shown) -> Vec<AnyView> {
     let screen = match screen {
         Ok(screen) => screen,
         Err(message) => {
-            return view! { <div class="alert" role="alert"><p>{run.about.name.clone()}": "{message}</p></div> }
-                .into_any();
+            return vec![
+                view! { <div class="alert" role="alert"><p>{run.about.name.clone()}": "{message}</p></div> }.into_any(),
+            ];
         }
     };
-    let subject = place
-        .row
-        .is_some()
-        .then(|| view! { <Subject table=place.table.clone().unwrap_or_default() name=screen.subject /> });
-    let blocks = screen.blocks.into_iter().map(|block| block_view(&run, &place, block)).collect_view();
-    view! { {subject} <div class="blocks">{blocks}</div> }.into_any()
+    let table = place.table.clone().unwrap_or_default();
+    let is_a_row = place.row.is_some() && table_info(&table).is_none_or(|info| info.role != Role::View);
+    let is_drawn = run.has("lanes") && run.baseline.is_none() && FOUND_ON_THE_TIMELINE.contains(&&*table);
+    let subject = is_a_row.then(|| view! { <Subject table name=screen.subject is_drawn /> }.into_any());
+    let blocks = screen.blocks.into_iter().skip(usize::from(is_timeline_tab(&place)));
+    subject.into_iter().chain(blocks.map(|block| block_view(&run, &place, block))).collect()
 }
 
 fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Block) -> AnyView {
@@ -49,7 +71,11 @@ fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Bl
         Content::Breakdown(window) => view! { <Breakdown window levels=6 /> }.into_any(),
         Content::Histogram(histogram) => view! { <HistogramChart histogram /> }.into_any(),
         Content::Series(window) => view! { <SeriesChart window /> }.into_any(),
-        Content::Timeline(timeline) => view! { <TimelineView run=run.clone() timeline /> }.into_any(),
+        Content::Timeline(timeline) => timeline_view(run.clone(), timeline, is_timeline_tab(place)),
+        Content::Flame(flame) => crate::flame::flame_view(flame),
+        Content::Heat(heat) => crate::heat::heat_view(heat, run.has("lanes")),
+        Content::Menu(menu) => return crate::controls::forms(menu),
+        Content::Note(note) => view! { <p class="note" role="note">{note}</p> }.into_any(),
         Content::Code(code) => view! { <CodeView code /> }.into_any(),
         Content::Top { table, window } => view! { <Top table window /> }.into_any(),
         Content::Grid { rows, first } => {
@@ -83,13 +109,22 @@ fn Top(table: String, window: Window) -> impl IntoView {
     view! { <div class="top" data-table=table.clone()><Sheet window on_event=Some(on_event) label=table_title(&table) /></div> {all} }
 }
 
+/// The timeline's search for exactly this name.
+pub fn whole_name(name: &str) -> String {
+    format!("\"{name}\"")
+}
+
 /// The name of the row that is open: short, and whole.
 #[component]
-fn Subject(table: String, name: Option<Cell>) -> impl IntoView {
+fn Subject(table: String, name: Option<Cell>, is_drawn: bool) -> impl IntoView {
     let back = Links::to(Place { table: Some(table.clone()), row: None });
     let name = name.map(|Cell { text, exact, .. }| {
         let whole = (exact != text && !exact.is_empty()).then(|| view! { <pre tabindex="0">{exact.clone()}</pre> });
-        view! { <header><h2>{text}</h2><CopyButton text=exact label="Copy name" /></header> {whole} }
+        let timeline = state().address.read_untracked().at(Place { table: Some(TIMELINE.into()), row: None });
+        let href = Address { filter: whole_name(&exact), ..timeline }.fragment();
+        let show =
+            (is_drawn && !exact.is_empty()).then(|| view! { <a class="button" href=href>"Show on the timeline"</a> });
+        view! { <header><h2>{text}</h2>{show}<CopyButton text=exact label="Copy name" /></header> {whole} }
     });
     view! { <div class="subject"><a href=back>"← " {table_title(&table).to_owned()}</a> {name}</div> }
 }

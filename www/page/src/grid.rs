@@ -1,5 +1,6 @@
 //! A whole table: filtered and sorted in a worker, and scrolled through a window at a time.
 
+use crate::blocks::{is_timeline_tab, whole_name};
 use crate::host::ask;
 use crate::state::state;
 use leptos::ev::{self, KeyboardEvent};
@@ -53,7 +54,7 @@ pub fn Grid(
             ..*window
         }
     });
-    let pointed = RwSignal::new(None);
+    let pointed = RwSignal::new(None::<usize>);
     let change = move |edit: &dyn Fn(&mut Selection)| {
         selection.update(edit);
         pointed.set(None);
@@ -65,6 +66,16 @@ pub fn Grid(
             state.go(address, true);
         }
     };
+    let is_under_timeline = is_timeline_tab(&state.address.read_untracked().place);
+    let highlight = move || {
+        let (at, Fetched(_, window)) = (pointed.get(), &*fetched.read());
+        let row = window.rows.get(at?.checked_sub(window.offset)?)?;
+        window.cell(row, "name").filter(|name| !name.exact.is_empty()).map(|name| whole_name(&name.exact))
+    };
+    if is_under_timeline {
+        let highlight = Memo::new(move |_| highlight());
+        Effect::new(move || highlight.get().into_iter().for_each(|name| state.search(name)));
+    }
     let on_event = Callback::new(move |event| match event {
         SheetEvent::Sort(sort) => change(&|selection| selection.sort = Some(sort.clone())),
         SheetEvent::Toggle(row) => selection.write().toggle(row.key),

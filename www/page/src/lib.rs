@@ -3,9 +3,14 @@
 mod app;
 mod baseline;
 mod blocks;
+mod canvas;
 mod choices;
 mod code;
+mod controls;
+mod filter_bar;
+mod flame;
 mod grid;
+mod heat;
 mod host;
 mod report;
 mod run_extras;

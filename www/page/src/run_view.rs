@@ -2,6 +2,7 @@
 
 use crate::baseline::{BaselinePicker, ComparisonSwitches};
 use crate::blocks::ScreenView;
+use crate::filter_bar::filter_bar;
 use crate::report::report;
 use crate::run_extras::RunExtras;
 use crate::state::state;
@@ -9,7 +10,7 @@ use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedrop::Grouping;
-use tracedrop::internal::{Place, Request, Run, comparable_tables, counted, table_info, tables};
+use tracedrop::internal::{Place, Request, Role, Run, TableInfo, comparable_tables, counted, table_info, tables};
 use tracedrop_ui::NoticeList;
 
 /// Rows of each table in a summary for a dashboard, and in a report.
@@ -19,7 +20,7 @@ const REPORT_ROWS: usize = 200;
 #[component]
 pub fn RunView() -> impl IntoView {
     let state = state();
-    let run = Memo::new(move |_| state.shown.read().as_ref().map(|shown| shown.run.clone()));
+    let run = Memo::new(move |_| state.shown.read().as_ref().map(|shown| shown.whole.clone()));
     let heading = move || {
         run.get().map(|run| {
             document().set_title(&format!("{} · tracedrop", run.about.name));
@@ -27,12 +28,13 @@ pub fn RunView() -> impl IntoView {
                 <Heading run=run.clone() />
                 {run.baseline.as_ref().map(|before| view! { <NoticeList notices=before.about.notices.clone() /> })}
                 <NoticeList notices=run.about.notices.clone() />
-                <Tabs run />
+                <Tabs run=run.clone() />
+                {filter_bar(&run)}
             }
         })
     };
     on_cleanup(|| document().set_title("tracedrop"));
-    view! { {heading} <div role="tabpanel" aria-label="Results">{move || state.shown.get().map(|shown| view! { <ScreenView shown /> })}</div> }
+    view! { {heading} <div role="tabpanel" aria-label="Results" aria-busy=move || state.is_stale().to_string()><ScreenView /></div> }
 }
 
 #[component]
@@ -66,7 +68,7 @@ fn Heading(run: Arc<Run>) -> impl IntoView {
                 <BaselinePicker />
                 <RunExtras run=run.clone() />
                 {split}
-                {save("Save summary", "Every aggregate table, as JSON that opens here again", None, "summary.json", Ok)}
+                {save("Save summary", "Every aggregate table of the whole run, as JSON that opens here again", None, "summary.json", Ok)}
                 {save("Save for a dashboard", "The top rows of each table, as a few kilobytes of JSON", Some(DASHBOARD_ROWS), "dashboard.json", Ok)}
                 {save("Save report", "One HTML file that opens anywhere", Some(REPORT_ROWS), "report.html", report)}
             </div>
@@ -77,14 +79,19 @@ fn Heading(run: Arc<Run>) -> impl IntoView {
 #[component]
 fn Tabs(run: Arc<Run>) -> impl IntoView {
     let state = state();
-    let known = tables().filter(|info| info.has_tab() && run.has(info.name)).map(|info| (info.name, info.title));
+    let compared = run.baseline.as_ref().map(|before| comparable_tables(|name| before.has(name)));
+    let is_shown = |info: &&TableInfo| match info.role {
+        Role::View => info.sources(&run).next().is_some(),
+        _ => info.has_tab() && run.has(info.name) && compared.as_ref().is_none_or(|tables| tables.contains(&info.name)),
+    };
+    let known = tables().filter(is_shown).map(|info| (info.name, info.title));
     let unknown =
         run.tables.iter().filter(|name| table_info(name).is_none()).map(|name| (name.as_str(), name.as_str()));
-    let compared = run.baseline.as_ref().map(|before| comparable_tables(|name| before.has(name)));
-    let tables = known.chain(unknown).filter(|(name, _)| compared.as_ref().is_none_or(|tables| tables.contains(name)));
+    let tables = known.chain(unknown.filter(|_| compared.is_none()));
     let tables = tables.map(|(name, title)| (Some(name.to_owned()), title.to_owned()));
     let tabs = std::iter::once((None, "Overview".to_owned())).chain(tables).map(|(table, title)| {
-        let href = state.address.read_untracked().at(Place { table: table.clone(), row: None }).fragment();
+        let place = Place { table: table.clone(), row: None };
+        let href = move || state.address.read().at(place.clone()).fragment();
         let is_open = move || (state.address.read().place.table == table).to_string();
         view! { <a role="tab" href=href aria-selected=is_open on:keydown=step_to_neighbour>{title}</a> }
     });

@@ -19,7 +19,7 @@ pub struct Pinned {
 /// A run's parts, and a row's key.
 type Origin = (Vec<PartId>, String);
 
-fn identify(Shown { run, place, screen }: Shown) -> Option<(String, Origin)> {
+fn identify(Shown { run, place, screen, .. }: Shown) -> Option<(String, Origin)> {
     let (row, subject) = (place.row?, screen.ok()?.subject?.text);
     Some((format!("ID {row} of {}: {subject}", run.about.name), (run.parts.clone(), row)))
 }

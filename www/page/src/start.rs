@@ -1,7 +1,7 @@
 //! The empty page: where to drop, what to try, and how to record.
 
 use crate::blocks::CopyButton;
-use crate::state::state;
+use crate::state::{Purpose, state};
 use leptos::prelude::*;
 use tracedrop::internal::RECIPES;
 
@@ -15,7 +15,7 @@ pub fn Start() -> impl IntoView {
         let open = move |_| {
             let wanted = js_sys::Object::new();
             _ = js_sys::Reflect::set(&wanted, &"sample".into(), &name.into());
-            state.open(&wanted, false);
+            state.open(&wanted, Purpose::Runs);
         };
         view! { <button class="button" data-sample=name on:click=open>{title}" "<small>"synthetic"</small></button> }
     };

@@ -5,7 +5,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use std::sync::Arc;
 use tracedrop::Grouping;
-use tracedrop::internal::{PartId, PartInfo, Place, Reply, Request, Run, Screen};
+use tracedrop::internal::{
+    FILTERS, PartId, PartInfo, Place, RANGE_FILTER, Reply, Request, Role, Run, Screen, table_info,
+};
 use tracedrop_ui::Address;
 use wasm_bindgen::JsValue;
 
@@ -21,8 +23,20 @@ pub struct Progress {
 #[derive(Clone, PartialEq)]
 pub struct Shown {
     pub run: Arc<Run>,
+    /// The same without its filter.
+    pub whole: Arc<Run>,
     pub place: Place,
     pub screen: Result<Screen, String>,
+}
+
+/// What files are opened as.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Runs, keeping the view that the address names.
+    Linked,
+    Runs,
+    /// The baseline of the run that is open.
+    Baseline,
 }
 
 #[derive(Clone, Copy)]
@@ -72,19 +86,31 @@ impl State {
         state
     }
 
+    /// A rank's filter leaves the other ranks' parts out, so that none of them is read again only to be passed over.
+    fn narrowed(self, run: &Run) -> Run {
+        let (mut narrowed, parts) = (run.clone(), self.parts.read_value());
+        if let Some(rank) = run.filter().rank {
+            let ours = parts.iter().filter(|part| part.about.ranks.contains(&rank) && run.parts.contains(&part.id));
+            narrowed.parts = ours.map(|part| part.id).collect();
+            narrowed.parts.extend(narrowed.parts.is_empty().then(|| run.parts[0]));
+        }
+        narrowed
+    }
+
     fn follow_address(self) {
         let place = Memo::new(move |_| self.address.with(|address| address.place.clone()));
         Effect::new(move || {
-            let Some(run) = self.run.get() else { return self.shown.set(None) };
-            let wanted = place.get();
+            let Some(asked) = self.run.get() else { return self.shown.set(None) };
+            let (run, wanted, mut whole) = (Arc::new(self.narrowed(&asked)), place.get(), Run::clone(&asked));
+            FILTERS.iter().for_each(|name| _ = whole.settings.remove(*name));
             spawn_local(async move {
                 let screen =
                     match ask(run.parts[0], &Request::Screen { run: Run::clone(&run), place: wanted.clone() }).await {
                         Ok(Reply::Screen(screen)) => Ok(screen),
                         other => Err(other.err().unwrap_or_default()),
                     };
-                if self.run.get_untracked().as_ref() == Some(&run) && place.get_untracked() == wanted {
-                    self.shown.set(Some(Shown { run, place: wanted, screen }));
+                if self.run.get_untracked().as_ref() == Some(&asked) && place.get_untracked() == wanted {
+                    self.shown.set(Some(Shown { run, whole: Arc::new(whole), place: wanted, screen }));
                 }
             });
         });
@@ -92,8 +118,21 @@ impl State {
 
     /// The current run's first screen has not come yet.
     pub fn is_loading(self) -> bool {
-        let shown = self.shown.with(|shown| shown.as_ref().map(|shown| shown.run.parts.clone()));
+        let shown = self.shown.with(|shown| shown.as_ref().map(|shown| shown.whole.parts.clone()));
         self.openings.get() > 0 || self.run.with(|run| run.as_ref().map(|run| &run.parts) != shown.as_ref())
+    }
+
+    /// The screen is not yet the one that the address names.
+    pub fn is_stale(self) -> bool {
+        let (address, shown) = (self.address.read(), self.shown.read());
+        shown.as_ref().is_some_and(|it| {
+            (&it.place, &it.run.settings, it.run.baseline.is_some())
+                != (
+                    &address.place,
+                    &address.settings,
+                    self.run.read().as_ref().is_some_and(|run| run.baseline.is_some()),
+                )
+        })
     }
 
     fn report_to_document(self) {
@@ -124,8 +163,40 @@ impl State {
         self.address.set(address);
     }
 
-    /// Opens what `page.js` calls `Wanted`. `is_from_address` keeps the view that the address names.
-    pub fn open(self, wanted: &JsValue, is_from_address: bool) {
+    /// Sets one of the filters, or clears it.
+    pub fn filter(self, name: &str, value: Option<String>) {
+        let mut address = self.address.get_untracked();
+        address.settings.remove(name);
+        address.settings.extend(value.map(|value| (name.into(), value)));
+        self.refilter(address);
+    }
+
+    /// Goes to an address that has another filter.
+    pub fn refilter(self, mut address: Address) {
+        // Such a row goes by its position, which under another filter is another row's.
+        if address.place.table.as_deref().and_then(table_info).is_some_and(|info| info.role == Role::Events) {
+            address.place.row = None;
+        }
+        if address.settings != self.address.read_untracked().settings {
+            self.go(address, false);
+        }
+    }
+
+    /// Sets the words that the open tab looks for.
+    pub fn search(self, filter: String) {
+        self.go(Address { filter, ..self.address.get_untracked() }, true);
+    }
+
+    /// Compares the open run with another, or with none.
+    pub fn compare_with(self, baseline: Option<usize>) {
+        let Address { run, mut settings, .. } = self.address.get_untracked();
+        // The same times of another run hold other work.
+        settings.remove(RANGE_FILTER);
+        self.go(Address { run, baseline, settings, ..Address::default() }, false);
+    }
+
+    /// Opens what `page.js` calls `Wanted`.
+    pub fn open(self, wanted: &JsValue, purpose: Purpose) {
         mark_document("loading");
         self.error.set(None);
         self.progress.set(None);
@@ -134,10 +205,13 @@ impl State {
         spawn_local(async move {
             match opening.await {
                 Ok(Some(opened)) => {
-                    if is_from_address {
-                        self.from_address.set_value(opened.runs.iter().map(|run| run.parts[0]).collect());
-                    } else {
-                        self.go(Address { run: self.runs.read_untracked().len(), ..Address::default() }, true);
+                    let first = self.runs.read_untracked().len();
+                    match purpose {
+                        Purpose::Linked => {
+                            self.from_address.set_value(opened.runs.iter().map(|run| run.parts[0]).collect())
+                        }
+                        Purpose::Baseline if first > 0 => self.compare_with(Some(first)),
+                        _ => self.go(Address { run: first, ..Address::default() }, true),
                     }
                     self.parts.write_value().extend(opened.parts);
                     self.runs.write().extend(opened.runs.into_iter().map(Arc::new));

@@ -1,147 +1,177 @@
 //! Draws a timeline on a canvas.
 
-use super::layout::{AXIS_PX, Band, Frame};
-use tracedrop::internal::{Hue, Slices, Timeline, Unit, Value, grouped, unscaled};
-use wasm_bindgen::JsCast;
-use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement};
+use super::chart::Fixed;
+use super::layout::{AXIS_PX, Frame};
+use super::words::{length_text, moment_text};
+use crate::canvas::{Ink, Pen};
+use tracedrop::internal::{Hue, Picked, Slice, Slices, Unit, readable};
 
-/// The classes of the hidden swatches that tell a canvas the theme's colours, after those of [`Hue::ALL`].
-pub const INKS: [&str; 4] = ["text", "muted", "border", "paper"];
-/// Of the small font, on average.
-pub const LETTER_PX: f64 = 6.7;
+pub use crate::canvas::LETTER_PX;
+
+const SMALL_FONT: &str = "11px system-ui, sans-serif";
 
 pub struct Scene<'a> {
-    pub timeline: &'a Timeline,
-    pub bands: &'a [Band],
+    pub fixed: &'a Fixed,
     pub frame: Frame,
     pub slices: &'a Slices,
-    /// The times between which the reader has dragged a ruler.
-    pub measured: Option<(f64, f64)>,
+    pub picked: Option<&'a Picked>,
+    pub range: Option<(f64, f64)>,
 }
 
-struct Painter<'a> {
-    pen: CanvasRenderingContext2d,
-    colours: Vec<String>,
-    scene: &'a Scene<'a>,
+pub fn paint(pen: &Pen, scene: &Scene) {
+    slices(pen, scene);
+    scene.picked.iter().for_each(|picked| arrows(pen, scene, picked));
+    titles(pen, scene);
+    axis(pen, scene);
+    ranges(pen, scene, scene.frame, scene.frame.strip..scene.frame.height);
+    strip(pen, scene);
 }
 
-pub fn time_text(time: f64, unit: &Unit) -> String {
-    // Neighbouring ticks differ in their last digits.
-    unscaled(Value::Int(time.round() as i64), if *unit == Unit::Moment { &Unit::Nanos } else { unit })
+/// A slice's left, top, width and height. Nothing if it is out of view.
+fn outline(Scene { fixed, frame, .. }: &Scene, slice: &Slice) -> Option<[f64; 4]> {
+    let lane = fixed.lane_at(slice.lane)?;
+    let (left, right) = (frame.x(slice.start as f64).max(frame.gutter()), frame.x(slice.end as f64).min(frame.width));
+    let peak = fixed.timeline.lanes[lane].peak.filter(|&peak| peak > 0.0).unwrap_or(1.0);
+    let band = &fixed.bands[lane];
+    let height = (band.height - 3.0) * slice.value.map_or(1.0, |value| (value / peak).clamp(0.0, 1.0));
+    let width = (right.round() - left.round()).max(1.0);
+    (left <= right).then_some([left.round(), frame.y(band) + band.height - 1.0 - height, width, height])
 }
 
-pub fn paint(canvas: &HtmlCanvasElement, swatches: &Element, scene: &Scene) -> Option<()> {
-    let (window, frame) = (leptos::prelude::window(), scene.frame);
-    let swatches = std::iter::successors(swatches.first_element_child(), Element::next_element_sibling);
-    let colours = swatches.map(|swatch| window.get_computed_style(&swatch).ok()??.get_property_value("color").ok());
-    let pen: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
-    let density = window.device_pixel_ratio();
-    canvas.set_width((frame.width * density) as u32);
-    canvas.set_height((frame.height * density) as u32);
-    pen.scale(density, density).ok()?;
-    pen.set_text_baseline("middle");
-    let painter = Painter { pen, colours: colours.collect::<Option<_>>()?, scene };
-    painter.slices();
-    painter.titles();
-    painter.axis();
-    Some(())
+fn slices(pen: &Pen, scene @ Scene { frame, slices, .. }: &Scene) {
+    pen.ink(Ink::Border);
+    frame.ticks().for_each(|time| pen.fill_rect(frame.x(time).round(), frame.top(), 1.0, frame.height));
+    pen.set_font("11px ui-monospace, monospace");
+    for slice in &slices.slices {
+        let Some([left, top, width, height]) = outline(scene, slice) else { continue };
+        let load =
+            slice.duration.filter(|_| slice.count > 1).map(|busy| busy as f64 / (slice.end - slice.start) as f64);
+        pen.opacity(if slice.is_faded { 0.2 } else { load.map_or(1.0, |load| 0.3 + 0.7 * load.min(1.0)) });
+        // Wide neighbours of one colour are told apart by a gap.
+        let is_boxed = slice.value.is_none() && slice.hue != Hue::Faint && slice.count == 1 && width > 6.0;
+        pen.hue(slice.hue);
+        pen.fill_rect(left, top, width - f64::from(u8::from(is_boxed)), height);
+        if is_boxed && width > 6.0 * LETTER_PX {
+            pen.opacity(if slice.is_faded { 0.45 } else { 1.0 });
+            pen.ink(Ink::Text);
+            pen.text(&slices.subjects[slice.subject as usize].0, left + 4.0, top + height / 2.0 + 0.5, width - 8.0);
+        }
+    }
+    pen.opacity(1.0);
 }
 
-impl Painter<'_> {
-    fn ink(&self, name: &str) {
-        let position = INKS.iter().position(|ink| *ink == name).unwrap_or(0);
-        self.pen.set_fill_style_str(&self.colours[Hue::ALL.len() + position]);
+/// Frames the picked slice, and draws an arrow from each launch call to its work.
+fn arrows(pen: &Pen, scene @ Scene { fixed, frame, .. }: &Scene, picked: &Picked) {
+    pen.ink(Ink::Text);
+    pen.set_line_width(1.5);
+    let start_of = |slice: &Slice| {
+        let band = fixed.band_of(slice.lane)?;
+        Some((frame.x(slice.start as f64).clamp(-1e5, 1e5), frame.y(band) + band.height / 2.0))
+    };
+    let (causes, effects) = (picked.causes.iter(), picked.effects.iter());
+    for (cause, effect) in causes.map(|it| (it, &picked.slice)).chain(effects.map(|it| (&picked.slice, it))) {
+        let Some(((x0, y0), (x1, y1))) = start_of(cause).zip(start_of(effect)) else { continue };
+        let bend = ((x1 - x0) / 2.0).clamp(24.0, 120.0);
+        pen.begin_path();
+        pen.move_to(x0, y0);
+        pen.bezier_curve_to(x0 + bend, y0, x1 - bend, y1, x1 - 4.0, y1);
+        pen.stroke();
+        pen.begin_path();
+        [(0.0, 0.0), (-7.0, -4.0), (-7.0, 4.0)].iter().for_each(|(x, y)| pen.line_to(x1 + x, y1 + y));
+        pen.fill();
     }
-
-    /// Cut to fit.
-    fn text(&self, text: &str, x: f64, y: f64, width: f64) {
-        let fitting = (width / LETTER_PX) as usize;
-        let shown = match text.char_indices().nth(fitting) {
-            Some(_) => text.chars().take(fitting.saturating_sub(1)).chain(['…']).collect(),
-            None => text.to_owned(),
-        };
-        _ = self.pen.fill_text(&shown, x, y);
+    pen.set_line_width(2.0);
+    if let Some([left, top, width, height]) = outline(scene, &picked.slice) {
+        pen.stroke_rect(left, top, width, height);
     }
+}
 
-    fn slices(&self) {
-        let Scene { timeline, bands, frame, slices, .. } = self.scene;
-        self.ink("border");
-        frame.ticks().for_each(|time| self.pen.fill_rect(frame.x(time).round(), AXIS_PX, 1.0, frame.height));
-        self.pen.set_font("11px ui-monospace, monospace");
-        for slice in &slices.slices {
-            let Ok(lane) = timeline.lanes.binary_search_by_key(&slice.lane, |lane| lane.id) else { continue };
-            let (left, right) =
-                (frame.x(slice.start).max(frame.gutter()).round(), frame.x(slice.end).min(frame.width).round());
-            let filled = slice
-                .value
-                .zip(timeline.lanes[lane].peak)
-                .map_or(1.0, |(value, peak)| (value / peak.max(1.0)).clamp(0.0, 1.0));
-            let (height, bottom) =
-                ((bands[lane].height - 3.0) * filled, frame.y(&bands[lane]) + bands[lane].height - 1.0);
-            if right < left {
-                continue;
-            }
-            // Wide neighbours of one colour are told apart by a gap.
-            let is_boxed = slice.value.is_none() && slice.hue != Hue::Faint && right - left > 6.0;
-            self.pen.set_fill_style_str(&self.colours[slice.hue as usize]);
-            self.pen.fill_rect(left, bottom - height, (right - left).max(1.0) - f64::from(u8::from(is_boxed)), height);
-            if is_boxed && right - left > 8.0 * LETTER_PX {
-                self.ink("text");
-                self.text(
-                    &slices.subjects[slice.subject as usize].0,
-                    left + 4.0,
-                    bottom - height / 2.0 + 0.5,
-                    right - left - 8.0,
-                );
-            }
+fn titles(pen: &Pen, Scene { fixed, frame, .. }: &Scene) {
+    let (lanes, in_view) = (&fixed.timeline.lanes, frame.lanes_in_view(&fixed.bands));
+    pen.ink(Ink::Paper);
+    pen.fill_rect(0.0, 0.0, frame.gutter(), frame.height);
+    let topmost = in_view.clone().find(|&lane| frame.y(&fixed.bands[lane]) + 4.0 >= frame.top());
+    for position in in_view {
+        let (lane, band) = (&lanes[position], &fixed.bands[position]);
+        if band.starts_group {
+            pen.set_font("600 12px system-ui, sans-serif");
+            pen.ink(Ink::Paper);
+            pen.fill_rect(0.0, frame.y(band) - 20.0, lane.group.chars().count() as f64 * (LETTER_PX + 0.6), 18.0);
+            pen.ink(Ink::Text);
+            pen.text(&lane.group, 0.0, frame.y(band) - 10.0, frame.width);
+        } else if fixed.has_events() && !lane.title.is_empty() {
+            pen.ink(Ink::Border);
+            pen.fill_rect(8.0, frame.y(band) - 2.0, frame.width, 1.0);
+        }
+        // A deep track keeps its title in view.
+        let titled = lanes[..=position].iter().rfind(|it| !it.title.is_empty() || Some(position) != topmost);
+        pen.set_font(SMALL_FONT);
+        pen.ink(Ink::Muted);
+        pen.text(titled.map_or("", |lane| &lane.title), 8.0, frame.y(band) + 10.0, frame.gutter() - 8.0);
+        if let Some(peak) = lane.peak {
+            let text = format!("up to {}", readable(peak.into(), &Unit::Number));
+            pen.text(&text, 8.0, frame.y(band) + 23.0, frame.gutter() - 8.0);
         }
     }
+}
 
-    fn titles(&self) {
-        let Scene { timeline, bands, frame, .. } = self.scene;
-        for position in frame.lanes_in_view(bands) {
-            let (lane, band) = (&timeline.lanes[position], &bands[position]);
-            if band.starts_group {
-                self.pen.set_font("600 12px system-ui, sans-serif");
-                self.ink("paper");
-                self.pen.fill_rect(
-                    0.0,
-                    frame.y(band) - 20.0,
-                    lane.group.chars().count() as f64 * (LETTER_PX + 0.6),
-                    18.0,
-                );
-                self.ink("text");
-                self.text(&lane.group, 0.0, frame.y(band) - 10.0, frame.width);
-            }
-            self.pen.set_font("11px system-ui, sans-serif");
-            self.ink("muted");
-            self.text(&lane.title, 8.0, frame.y(band) + 10.0, frame.gutter() - 8.0);
-            if let Some(peak) = lane.peak {
-                self.text(&format!("up to {}", grouped(peak as i64)), 8.0, frame.y(band) + 23.0, frame.gutter() - 8.0);
-            }
+fn axis(pen: &Pen, Scene { fixed, frame, .. }: &Scene) {
+    pen.ink(Ink::Paper);
+    pen.fill_rect(0.0, 0.0, frame.width, frame.top());
+    pen.ink(Ink::Border);
+    pen.fill_rect(0.0, frame.top() - 1.0, frame.width, 1.0);
+    pen.set_font(SMALL_FONT);
+    pen.ink(Ink::Muted);
+    for time in frame.ticks() {
+        let text = moment_text(time, frame.to, frame.tick_step(), &fixed.timeline.unit);
+        pen.fill_rect(frame.x(time).round(), frame.strip + 6.0, 1.0, AXIS_PX - 6.0);
+        if frame.x(time) + text.len() as f64 * LETTER_PX < frame.width {
+            _ = pen.fill_text(&text, frame.x(time) + 5.0, frame.strip + 12.0);
         }
     }
+}
 
-    fn axis(&self) {
-        let Scene { timeline, frame, measured, .. } = self.scene;
-        self.ink("paper");
-        self.pen.fill_rect(0.0, 0.0, frame.width, AXIS_PX);
-        self.ink("border");
-        self.pen.fill_rect(0.0, AXIS_PX - 1.0, frame.width, 1.0);
-        self.pen.set_font("11px system-ui, sans-serif");
-        self.ink("muted");
-        for time in frame.ticks() {
-            let text = time_text(time, &timeline.unit);
-            self.pen.fill_rect(frame.x(time).round(), 6.0, 1.0, AXIS_PX - 6.0);
-            if frame.x(time) + text.len() as f64 * LETTER_PX < frame.width {
-                _ = self.pen.fill_text(&text, frame.x(time) + 5.0, 12.0);
-            }
+/// The filter's step and range, between two heights.
+fn ranges(pen: &Pen, Scene { fixed, range, .. }: &Scene, frame: Frame, heights: std::ops::Range<f64>) {
+    let step = fixed.timeline.marked.map(|(from, to)| (from as f64, to as f64));
+    for (from, to) in step.into_iter().chain(*range).filter(|&(from, to)| to >= frame.from && from <= frame.to) {
+        let [left, right] = [from, to].map(|time| frame.x(time).clamp(frame.gutter(), frame.width).round());
+        let (top, height) = (heights.start, heights.end - heights.start);
+        pen.ink(Ink::Accent);
+        pen.opacity(0.12);
+        pen.fill_rect(left, top, right - left, height);
+        pen.opacity(1.0);
+        [left, right - 1.0].into_iter().for_each(|x| pen.fill_rect(x, top, 1.0, height));
+        let text = length_text(to - from, &fixed.timeline.unit);
+        let width = text.chars().count() as f64 * LETTER_PX + 8.0;
+        if top == frame.strip && *range == Some((from, to)) {
+            let left = ((left + right - width) / 2.0).min(frame.width - width);
+            pen.fill_rect(left, top + 3.0, width, AXIS_PX - 6.0);
+            pen.ink(Ink::Paper);
+            _ = pen.fill_text(&text, left + 5.0, top + 12.0);
         }
-        if let Some((start, end)) = *measured {
-            let [left, right] = [start.min(end), start.max(end)].map(|time| frame.x(time).max(frame.gutter()));
-            self.ink("text");
-            self.pen.set_global_alpha(0.18);
-            self.pen.fill_rect(left, 0.0, right - left, frame.height);
-        }
+    }
+}
+
+/// The whole timeline in small, with a frame around what is in view.
+fn strip(pen: &Pen, scene @ Scene { fixed, frame, .. }: &Scene) {
+    let Some((label, bins)) = &fixed.timeline.load else { return };
+    let (whole, height) = (frame.of_whole(&fixed.timeline), frame.strip - 4.0);
+    pen.ink(Ink::Muted);
+    pen.text(label, 8.0, height / 2.0, frame.gutter() - 8.0);
+    let [left, right] = [frame.from, frame.to].map(|time| whole.x(time).round());
+    let edge = |bin: usize| (whole.gutter() + whole.plot_width() * bin as f64 / bins.len() as f64).round();
+    for (bin, &load) in bins.iter().enumerate() {
+        let filled = (f64::from(load) / 100.0 * (height - 3.0)).ceil();
+        pen.hue(if edge(bin + 1) > left && edge(bin) < right { Hue::Blue } else { Hue::Grey });
+        pen.fill_rect(edge(bin), height - filled, edge(bin + 1) - edge(bin), filled);
+    }
+    ranges(pen, scene, whole, 0.0..height);
+    pen.set_line_width(1.0);
+    pen.ink(Ink::Border);
+    pen.stroke_rect(whole.gutter().round() + 0.5, 0.5, whole.plot_width() - 1.5, height);
+    if frame.to - frame.from < whole.to - whole.from {
+        pen.ink(Ink::Text);
+        pen.stroke_rect(left + 0.5, 0.5, (right - left - 1.0).max(1.0), height);
     }
 }

@@ -1,0 +1,218 @@
+//! The timeline of a part's streams, threads, counters and build steps.
+
+mod draw;
+mod search;
+
+use super::excerpt::step_extent;
+use super::timeline::Lanes;
+use super::{Analysis, Scope};
+use crate::drawn::Hue;
+use crate::model::{ActivityKind, EventLane, LaneKind, Part, SpanKind};
+use crate::strings::StringId;
+use crate::table::{Table, Unit};
+
+pub const ANALYSES: &[Analysis] = &[
+    Analysis { table: "lanes", applies: has_events, build: |part, scope| lanes("lanes", part, scope) },
+    Analysis {
+        table: "step-lanes",
+        applies: |part| part.build_steps().iter().any(|step| step.in_last_run),
+        build: |part, scope| lanes("step-lanes", part, scope),
+    },
+];
+
+/// The overview strip of a part has this many bins.
+const LOAD_BINS: i64 = 400;
+/// Spans of no known kind are told apart by these.
+const HUES_OF_NAMES: [Hue; 6] = [Hue::Blue, Hue::Teal, Hue::Green, Hue::Purple, Hue::Yellow, Hue::Orange];
+
+const LEGEND: [(Hue, &str); 7] = [
+    (Hue::Blue, "Kernel"),
+    (Hue::Orange, "Communication"),
+    (Hue::Green, "Copy or fill"),
+    (Hue::Grey, "Step"),
+    (Hue::Yellow, "Annotation"),
+    (Hue::Purple, "Operator"),
+    (Hue::Teal, "Runtime call"),
+];
+
+fn has_events(part: &Part) -> bool {
+    !part.spans.is_empty() || !part.marks.is_empty() || part.activities.iter().any(|it| it.interval().is_some())
+}
+
+fn activity_hue(name: &str) -> Hue {
+    let name = name.to_ascii_lowercase();
+    if ["nccl", "rccl"].iter().any(|library| name.contains(library)) { Hue::Orange } else { Hue::Blue }
+}
+
+/// A part's events on the run's clock.
+struct Events<'a> {
+    part: &'a Part,
+    /// Added to a time of the part, gives the time on the timeline.
+    shift: i64,
+    /// The hue of each kernel name, once it is known.
+    hues: Vec<std::cell::Cell<Option<Hue>>>,
+}
+
+impl<'a> Events<'a> {
+    fn start(&self, lane: &EventLane, row: u32) -> i64 {
+        self.part.timing(lane.kind, row).0.saturating_add(self.shift)
+    }
+
+    fn duration(&self, lane: &EventLane, row: u32) -> i64 {
+        self.part.timing(lane.kind, row).1
+    }
+
+    /// An instant is given a nanosecond, so that it can be found and drawn.
+    fn end(&self, lane: &EventLane, row: u32) -> i64 {
+        self.start(lane, row).saturating_add(self.duration(lane, row).max(1))
+    }
+
+    /// What an event is called, what else is known of it, and the table that has a row of its name.
+    fn words(&self, lane: &EventLane, row: u32) -> (&'a str, &'a str, &'static str) {
+        let (part, row) = (self.part, row as usize);
+        let text = |id: StringId| part.strings.text(id);
+        match lane.kind {
+            LaneKind::Activities => {
+                let table = if part.activities.kind[row] == ActivityKind::Memory { "copies" } else { "kernels" };
+                (text(part.activities.name[row]), text(part.activities.operator[row]), table)
+            }
+            LaneKind::Spans => match part.spans.get(row) {
+                // Such a name says what was done, which many share. Its detail says to what.
+                span if span.kind == SpanKind::Plain && !text(span.detail).is_empty() => {
+                    (text(span.detail), text(span.name), "")
+                }
+                span => (text(span.name), text(span.detail), "spans"),
+            },
+            LaneKind::Instants | LaneKind::Samples => (text(part.marks.name[row]), "", "marks"),
+            LaneKind::BuildSteps => (part.build_steps()[row].outputs.first().map_or("", |it| it), "", "build-steps"),
+        }
+    }
+
+    /// Nothing for a span of no known kind.
+    fn hue_of_kind(&self, lane: &EventLane, row: u32) -> Option<Hue> {
+        let (part, row) = (self.part, row as usize);
+        Some(match lane.kind {
+            LaneKind::Activities if part.activities.kind[row] == ActivityKind::Memory => Hue::Green,
+            LaneKind::Activities => {
+                let name = part.activities.name[row];
+                let known = self.hues.get(name.index())?;
+                let hue = known.get().unwrap_or_else(|| activity_hue(part.strings.text(name)));
+                known.set(Some(hue));
+                hue
+            }
+            LaneKind::Spans => match part.spans.kind[row] {
+                SpanKind::Step => Hue::Grey,
+                SpanKind::Annotation => Hue::Yellow,
+                SpanKind::Operator => Hue::Purple,
+                SpanKind::Call => Hue::Teal,
+                SpanKind::Plain => return None,
+            },
+            LaneKind::Instants => Hue::Red,
+            LaneKind::Samples => Hue::Teal,
+            LaneKind::BuildSteps => Hue::Blue,
+        })
+    }
+
+    fn hue(&self, lane: &EventLane, row: u32) -> Hue {
+        self.hue_of_kind(lane, row).unwrap_or_else(|| match self.part.spans.name.get(row as usize) {
+            // Beside the kinds, whose hues have a meaning, the rest stay quiet.
+            Some(&name) if self.part.activities.is_empty() && !self.part.has_operators => {
+                let sum: usize = self.part.strings.text(name).bytes().take(64).map(usize::from).sum();
+                HUES_OF_NAMES[sum % HUES_OF_NAMES.len()]
+            }
+            _ => Hue::Grey,
+        })
+    }
+}
+
+fn lanes(name: &str, part: &Part, scope: &Scope) -> Table {
+    // A build system counts from its own start.
+    let shift = if part.build_steps().is_empty() { part.clock_offset_ns.saturating_sub(scope.origin_ns) } else { 0 };
+    let names = if part.activities.is_empty() { 0 } else { part.strings.len() };
+    let events = Events { part, shift, hues: vec![Default::default(); names] };
+    let (mut table, device) = (Lanes::new(name, Unit::Nanos, part, scope), scope.filter().device);
+    let is_shown = |lane: &EventLane| {
+        lane.kind != LaneKind::Activities || device.is_none() || lane.device.map(i64::from) == device
+    };
+    let index = part.event_lanes();
+    search::update(&events, &scope.search);
+    let found = &index.found.borrow().1;
+    let shown: Vec<search::Shown> = (index.lanes.iter().enumerate().filter(|(_, lane)| is_shown(lane)).zip(0..))
+        .map(|((at, lane), place)| search::Shown {
+            id: table.id_of(place),
+            lane,
+            found: found.get(at).map(|it| &it[..]),
+        })
+        .collect();
+    if let Some(pick) = scope.pick {
+        search::pick(&events, &shown, pick, &mut table);
+        return table.into_table();
+    }
+
+    let ends = |lane: &EventLane| Some((events.start(lane, *lane.rows.first()?), events.end(lane, *lane.rows.last()?)));
+    let (from, to) =
+        index.lanes.iter().filter_map(ends).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+    let owner = owner(part);
+    for search::Shown { lane, found, .. } in &shown {
+        let group = if scope.viewport.is_none() { format!("{owner}{}", lane.group) } else { String::new() };
+        let peak = (lane.kind == LaneKind::Samples).then(|| lane.peak(part, 0..lane.rows.len()));
+        match table.add(&group, &lane.title, from..to, peak) {
+            Some(mut view) if peak.is_some() => draw::samples(&events, lane, to, &mut view),
+            Some(mut view) => {
+                draw::slices(&events, lane, &lane.rows, found.is_some(), &mut view);
+                found.iter().for_each(|rows| draw::slices(&events, lane, rows, false, &mut view));
+            }
+            None => {}
+        }
+    }
+    if scope.viewport.is_none() {
+        outline(&events, &shown, (from, to), &mut table);
+        if let Some((start, end)) = scope.filter().step.and_then(|step| step_extent(part, step)) {
+            table.mark(start.saturating_add(shift)..end.saturating_add(shift));
+        }
+    }
+    table.into_table()
+}
+
+/// What tells a part's lanes from those of the run's other parts.
+fn owner(part: &Part) -> String {
+    match (part.rank(), &part.build) {
+        (Some(rank), _) if rank > 0 || part.info.about.world_size > Some(1) => format!("Rank {rank} · "),
+        (_, Some(crate::model::Build::Unit(unit))) => format!("{} · ", unit.name),
+        _ => String::new(),
+    }
+}
+
+/// The legend, and the overview strip: how busy the streams are or, without any, how many events begin.
+fn outline(events: &Events, shown: &[search::Shown], (from, to): (i64, i64), table: &mut Lanes) {
+    let mut is_used = [false; Hue::ALL.len()];
+    for lane in shown.iter().map(|it| it.lane).filter(|it| matches!(it.kind, LaneKind::Activities | LaneKind::Spans)) {
+        lane.rows.iter().filter_map(|&row| events.hue_of_kind(lane, row)).for_each(|hue| is_used[hue as usize] = true);
+    }
+    LEGEND.into_iter().filter(|(hue, _)| is_used[*hue as usize]).for_each(|(hue, label)| table.explain(hue, label));
+
+    let busy = shown.iter().map(|it| it.lane).find(|lane| !lane.busy_before.is_empty());
+    let before = |time: i64| -> f64 {
+        let amounts = shown.iter().map(|search::Shown { lane, .. }| {
+            let begun = lane.rows.partition_point(|&row| events.start(lane, row) < time);
+            match (lane.busy_before.get(begun), begun.checked_sub(1)) {
+                (Some(busy), Some(last)) => busy - events.end(lane, lane.rows[last]).saturating_sub(time).max(0),
+                _ if busy.is_some() => 0,
+                _ => begun as i64,
+            }
+        });
+        amounts.map(|amount| amount as f64).sum()
+    };
+    let label = match busy.map(|lane| lane.kind) {
+        Some(LaneKind::Activities) => "GPU work",
+        Some(_) => "Steps at once",
+        None => "Events",
+    };
+    let width = to.saturating_sub(from) / LOAD_BINS + 1;
+    (1..=LOAD_BINS).fold((from, 0.0), |(start, earlier), _| {
+        let end = start.saturating_add(width);
+        let so_far = before(end);
+        table.load(label, start..end, so_far - earlier);
+        (end, so_far)
+    });
+}

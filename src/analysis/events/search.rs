@@ -1,0 +1,116 @@
+//! Finding events: by their words, one after another, and the launch call and kernels that belong together.
+
+use super::Events;
+use crate::analysis::timeline::{Lanes, Role, Subject};
+use crate::drawn::{Direction, Pick};
+use crate::model::{EventLane, LaneKind, SpanKind};
+use crate::strings::StringId;
+
+/// The launch of a graph can have thousands of kernels.
+const MOST_ARROWS: usize = 200;
+
+/// A lane that the filter leaves.
+pub struct Shown<'a> {
+    pub id: i64,
+    pub lane: &'a EventLane,
+    /// Nothing where there is no search.
+    pub found: Option<&'a [u32]>,
+}
+
+/// In quotes it is a whole name, and also finds the kernels that an operator, range or step of that name launched.
+/// Otherwise it is words that a name must all contain, in any case.
+pub fn update(events: &Events, search: &str) {
+    let (part, search) = (events.part, search.trim());
+    let index = part.event_lanes();
+    if index.found.borrow().0 == search {
+        return;
+    }
+    let (whole, lower) =
+        (search.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')), search.to_ascii_lowercase());
+    let is_meant = |text: &str| match whole {
+        Some(whole) => text == whole,
+        None => {
+            let text = text.to_ascii_lowercase();
+            lower.split_whitespace().all(|word| text.contains(word))
+        }
+    };
+    let meant: Vec<bool> = part.strings.iter().map(|(_, text)| is_meant(text)).collect();
+    let has = |id: StringId| meant.get(id.index()) == Some(&true);
+    let (spans, activities) = (&part.spans, &part.activities);
+    let is_found = |lane: &EventLane, row: usize| match lane.kind {
+        LaneKind::Spans => has(spans.name[row]) || spans.kind[row] == SpanKind::Plain && has(spans.detail[row]),
+        LaneKind::Activities => {
+            let launchers = [&activities.operator, &activities.annotation, &activities.step];
+            has(activities.name[row]) || whole.is_some() && launchers.iter().any(|names| has(names[row]))
+        }
+        LaneKind::Instants => has(part.marks.name[row]),
+        LaneKind::BuildSteps => is_meant(events.words(lane, row as u32).0),
+        LaneKind::Samples => false,
+    };
+    let found = |lane: &EventLane| lane.rows.iter().copied().filter(|&row| is_found(lane, row as usize)).collect();
+    let found = index.lanes.iter().filter(|_| !search.is_empty()).map(found).collect();
+    index.found.replace((search.into(), found));
+}
+
+/// Adds this part's best event for a pick, and those that are linked to it.
+pub fn pick(events: &Events, shown: &[Shown], pick: Pick, table: &mut Lanes) {
+    let is_backwards = pick.direction == Direction::Backwards;
+    let (mut best, mut earlier, mut total) = (None::<(&Shown, u32)>, 0, 0);
+    let place = |(it, row): (&Shown, u32)| (events.start(it.lane, row), it.id);
+    for it in shown.iter().filter(|it| it.lane.kind != LaneKind::Samples) {
+        let rows = it.found.unwrap_or(&it.lane.rows);
+        let before = rows.partition_point(|&row| place((it, row)) < (pick.start, pick.lane));
+        let through = rows.partition_point(|&row| place((it, row)) <= (pick.start, pick.lane));
+        (earlier, total) = (earlier + if is_backwards { before } else { through }, total + rows.len());
+        let candidate = match pick.direction {
+            Direction::Here => starting_at(events, it.lane, pick.start).filter(|_| it.id == pick.lane),
+            Direction::Forwards => rows.get(through).copied(),
+            Direction::Backwards => rows[..before].last().copied(),
+        };
+        if let Some(candidate) = candidate.map(|row| (it, row))
+            && best.is_none_or(|best| (place(candidate) < place(best)) != is_backwards)
+        {
+            best = Some(candidate);
+        }
+    }
+    table.count_found(earlier, total);
+    let Some((it, row)) = best else { return };
+    let linked = linked(events, shown, it.lane, row);
+    for (role, (Shown { id, lane, .. }, row)) in [(Role::Picked, (it, row))].into_iter().chain(linked) {
+        let (label, note, listed_in) = events.words(lane, row);
+        let subject = Subject { label, hue: events.hue(lane, row), link: Some((listed_in, "")) };
+        table.pick(role, *id, (events.start(lane, row), events.duration(lane, row)), subject, note);
+    }
+}
+
+fn starting_at(events: &Events, lane: &EventLane, start: i64) -> Option<u32> {
+    let at = lane.rows.partition_point(|&row| events.start(lane, row) < start);
+    lane.rows.get(at).copied().filter(|&row| events.start(lane, row) == start)
+}
+
+/// An activity's launch call, or a call's activities.
+fn linked<'a>(events: &Events, shown: &'a [Shown], lane: &EventLane, row: u32) -> Vec<(Role, (&'a Shown<'a>, u32))> {
+    let (spans, activities, row) = (&events.part.spans, &events.part.activities, row as usize);
+    let locate = |kind: LaneKind, start: Option<i64>, is_meant: &dyn Fn(usize) -> bool| {
+        shown.iter().filter(|it| it.lane.kind == kind).find_map(|it| {
+            let found = starting_at(events, it.lane, start?.saturating_add(events.shift))?;
+            is_meant(found as usize).then_some((it, found))
+        })
+    };
+    match lane.kind {
+        LaneKind::Activities => {
+            let is_call = |span: usize| spans.name[span] == activities.call[row];
+            locate(LaneKind::Spans, activities.call_start[row], &is_call)
+                .map(|it| (Role::Cause, it))
+                .into_iter()
+                .collect()
+        }
+        LaneKind::Spans => {
+            let call = (Some(spans.start[row]), spans.name[row]);
+            let launched = (0..activities.len()).filter(|&at| (activities.call_start[at], activities.call[at]) == call);
+            let located = launched.filter_map(|at| locate(LaneKind::Activities, activities.start[at], &|it| it == at));
+            located.take(MOST_ARROWS).map(|it| (Role::Effect, it)).collect()
+        }
+        _ => Vec::new(),
+    }
+}

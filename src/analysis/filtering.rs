@@ -1,0 +1,36 @@
+//! Which filters an analysis can honour.
+
+use crate::filter::Filter;
+use crate::model::Part;
+
+pub const SUMMED: &str = "its numbers are sums that do not say when or where their time was spent";
+
+/// What a family of analyses reads.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reads {
+    /// Events, of which it can be given an excerpt.
+    Events,
+    HostEvents,
+    /// The whole part, to which it applies the filter itself.
+    AndFilters,
+    Sums,
+}
+
+impl Reads {
+    /// Why it cannot honour a filter, if it cannot.
+    pub fn refusal(self, filter: &Filter, part: &Part) -> Option<&'static str> {
+        let are_untimed = || !part.activities.is_empty() && part.activities.start.iter().all(Option::is_none);
+        match self {
+            Self::Sums if filter.cuts_parts() => Some(SUMMED),
+            Self::HostEvents if filter.device.is_some() => Some("the host's events belong to no device"),
+            Self::Events if filter.range.is_some() && are_untimed() => {
+                Some("the file does not say when its launches began")
+            }
+            _ => None,
+        }
+    }
+
+    pub fn takes_excerpt(self) -> bool {
+        matches!(self, Self::Events | Self::HostEvents)
+    }
+}

@@ -1,0 +1,110 @@
+//! Time merged by call path, for flame graphs.
+//!
+//! A path can hold hundreds of long names, so a node goes by a hash of it, which is the same in every run.
+
+use super::{Analysis, Scope};
+use crate::model::{ActivityKind, Part, SpanKind};
+use crate::row;
+use crate::strings::{StringId, Strings};
+use crate::table::{Column, Order, PATH_SEPARATOR, Table, Unit};
+use foldhash::HashMap;
+
+pub const ANALYSES: &[Analysis] = &[Analysis { table: "flame-kernels", applies: has_launchers, build: kernels }];
+
+struct Node {
+    parent: usize,
+    name: StringId,
+    total: i64,
+    calls: Option<u64>,
+}
+
+/// Parents come before their children.
+pub struct Flame {
+    nodes: Vec<Node>,
+    children: HashMap<(usize, StringId), usize>,
+}
+
+impl Flame {
+    pub const ROOT: usize = 0;
+
+    pub fn new() -> Self {
+        let root = Node { parent: Self::ROOT, name: StringId::NONE, total: 0, calls: None };
+        Self { nodes: vec![root], children: HashMap::default() }
+    }
+
+    /// Adds to the child of that name, and gives it.
+    pub fn add(&mut self, parent: usize, name: StringId, time: i64, calls: Option<u64>) -> usize {
+        let at = *self.children.entry((parent, name)).or_insert(self.nodes.len());
+        if at == self.nodes.len() {
+            self.nodes.push(Node { parent, name, total: 0, calls: Some(0) });
+        }
+        let node = &mut self.nodes[at];
+        (node.total, node.calls) = (node.total.saturating_add(time), node.calls.zip(calls).map(|(a, b)| a + b));
+        at
+    }
+
+    /// `unnamed` stands for [`StringId::NONE`].
+    pub fn into_table(self, name: &str, names: &Strings, unnamed: &str) -> Table {
+        let columns = [
+            Column::key("id", "Node", Unit::Id),
+            Column::same("parent", "Parent", Unit::Id),
+            Column::same("name", "Name", Unit::Name),
+            Column::total("Total"),
+            Column::calls(),
+        ];
+        let (mut table, mut ids) = (Table::new(name, Order::Given, columns), vec![0i64]);
+        for node in &self.nodes[1..] {
+            let name = names.get(node.name).unwrap_or(unnamed);
+            let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+            let hash = ids[node.parent].to_le_bytes().into_iter().chain(name.bytes()).fold(0xcbf2_9ce4_8422_2325, mix);
+            ids.push((hash >> 1) as i64);
+            table.push(row![ids[ids.len() - 1], ids[node.parent], name, node.total, node.calls]);
+        }
+        table
+    }
+}
+
+fn has_launchers(part: &Part) -> bool {
+    let activities = &part.activities;
+    let is_placed = |row: usize| activities.operator[row].is_some() || activities.annotation[row].is_some();
+    (0..activities.len()).any(|row| activities.kind[row] == ActivityKind::Kernel && is_placed(row))
+}
+
+/// Kernels under the ranges and the operator around their launch calls.
+fn kernels(part: &Part, _: &Scope) -> Table {
+    let (activities, mut sums) = (&part.activities, HashMap::<[StringId; 3], (i64, u64)>::default());
+    for row in (0..activities.len()).filter(|&row| activities.kind[row] == ActivityKind::Kernel) {
+        let ranges = Some(activities.ranges[row]).filter(|it| it.is_some()).unwrap_or(activities.annotation[row]);
+        let (time, calls) = sums.entry([ranges, activities.operator[row], activities.name[row]]).or_default();
+        (*time, *calls) = (time.saturating_add(activities.duration[row].unwrap_or(0)), *calls + 1);
+    }
+    let (mut flame, mut names) = (Flame::new(), Strings::default());
+    for (path, (time, calls)) in sums {
+        let [ranges, operator, kernel] = path.map(|name| part.strings.get(name));
+        // A collective's operator is named after its range.
+        let operator = operator.filter(|_| operator != ranges).or(ranges.is_none().then_some("(unattributed)"));
+        let path = ranges.into_iter().flat_map(|ranges| ranges.split(PATH_SEPARATOR)).chain(operator).chain(kernel);
+        path.fold(Flame::ROOT, |parent, name| flame.add(parent, names.intern(name), time, Some(calls)));
+    }
+    flame.into_table("flame-kernels", &names, "")
+}
+
+/// The spans of all threads. Steps share one node, so that what they hold adds up.
+pub fn spans(part: &Part, _: &Scope) -> Table {
+    let mut flame = Flame::new();
+    let is_step = |row: usize| part.spans.kind[row] == SpanKind::Step;
+    super::spans::walk_paths(&part.spans, usize::MAX, |parent, row, time| {
+        flame.add(parent, if is_step(row) { StringId::NONE } else { part.spans.name[row] }, time, Some(1))
+    });
+    flame.into_table("flame-spans", &part.strings, "Steps")
+}
+
+/// The tree that a file states.
+pub fn regions(part: &Part, _: &Scope) -> Table {
+    let (mut flame, mut names, mut open) = (Flame::new(), Strings::default(), vec![Flame::ROOT]);
+    for phase in &part.phases {
+        open.truncate(phase.depth + 1);
+        open.push(flame.add(open[open.len() - 1], names.intern(&phase.name), phase.total_ns, phase.calls));
+    }
+    flame.into_table("flame-regions", &names, "")
+}

@@ -1,0 +1,198 @@
+//! A part's events dealt into lanes, so that those at any time are found by bisection.
+
+use super::{Build, Part, Step};
+use crate::strings::StringId;
+use foldhash::HashMap;
+use std::cell::RefCell;
+use std::cmp::Reverse;
+
+/// Asynchronous events can have a track each. Those past this many share one.
+const MOST_TRACKS: usize = 256;
+/// Events that lie still deeper share the last level.
+const MOST_LEVELS: usize = 2048;
+/// A counter keeps the largest of every so many samples.
+const BLOCK: usize = 256;
+
+/// Whose rows a lane holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LaneKind {
+    Activities,
+    Spans,
+    Instants,
+    Samples,
+    BuildSteps,
+}
+
+/// Rows in order of time, none of which overlaps the next.
+#[derive(Debug)]
+pub struct EventLane {
+    pub kind: LaneKind,
+    pub group: String,
+    /// Empty where it continues the lane above.
+    pub title: String,
+    pub device: Option<i32>,
+    pub rows: Vec<u32>,
+    /// Where work shares a resource: for each row and for the end, the time that the rows before it take.
+    pub busy_before: Vec<i64>,
+    peaks: Vec<f64>,
+}
+
+#[derive(Debug, Default)]
+pub struct EventLanes {
+    pub lanes: Vec<EventLane>,
+    /// The latest search, and the rows of each lane that it found.
+    pub found: RefCell<(String, Vec<Vec<u32>>)>,
+}
+
+impl Part {
+    pub fn build_steps(&self) -> &[Step] {
+        if let Some(Build::Steps(steps)) = &self.build { steps } else { &[] }
+    }
+
+    /// An event's start and its duration.
+    #[inline]
+    pub fn timing(&self, kind: LaneKind, row: u32) -> (i64, i64) {
+        let row = row as usize;
+        match kind {
+            LaneKind::Spans => (self.spans.start[row], self.spans.duration[row]),
+            LaneKind::Activities => {
+                (self.activities.start[row].unwrap_or(0), self.activities.duration[row].unwrap_or(0))
+            }
+            LaneKind::Instants | LaneKind::Samples => (self.marks.time[row], 0),
+            LaneKind::BuildSteps => (self.build_steps()[row].start, self.build_steps()[row].duration),
+        }
+    }
+
+    /// Made on first use, so that a run that is never drawn does not wait for them.
+    pub fn event_lanes(&self) -> &EventLanes {
+        self.lanes.get_or_init(|| {
+            let mut dealer = Dealer { part: self, lanes: Vec::new() };
+            dealer.streams();
+            dealer.build_steps();
+            dealer.marks();
+            dealer.threads();
+            EventLanes { lanes: dealer.lanes, ..EventLanes::default() }
+        })
+    }
+}
+
+impl EventLane {
+    /// The largest value of the samples at these positions.
+    pub fn peak(&self, part: &Part, positions: std::ops::Range<usize>) -> f64 {
+        let (mut at, mut peak) = (positions.start, f64::MIN);
+        while at < positions.end {
+            let is_whole_block = at.is_multiple_of(BLOCK) && at + BLOCK <= positions.end;
+            peak = peak.max(if is_whole_block {
+                self.peaks[at / BLOCK]
+            } else {
+                part.marks.value[self.rows[at] as usize]
+            });
+            at += if is_whole_block { BLOCK } else { 1 };
+        }
+        peak
+    }
+}
+
+struct Dealer<'a> {
+    part: &'a Part,
+    lanes: Vec<EventLane>,
+}
+
+impl Dealer<'_> {
+    fn add(&mut self, kind: LaneKind, group: &str, title: &str, device: Option<i32>) -> &mut EventLane {
+        let (group, title, (rows, busy_before, peaks)) = (group.into(), title.into(), Default::default());
+        self.lanes.push_mut(EventLane { kind, group, title, device, rows, busy_before, peaks })
+    }
+
+    fn put_in_order(&self, kind: LaneKind, rows: &mut [u32]) {
+        let place = |row: u32| {
+            let (start, duration) = self.part.timing(kind, row);
+            (start, Reverse(duration))
+        };
+        if !rows.is_sorted_by_key(|&row| place(row)) {
+            rows.sort_unstable_by_key(|&row| (place(row), row));
+        }
+    }
+
+    /// Gives each row the first level that is free, which for rows that nest is their depth.
+    fn deal(&mut self, kind: LaneKind, group: &str, title: &str, device: Option<i32>, mut rows: Vec<u32>) {
+        self.put_in_order(kind, &mut rows);
+        let (first, mut ends) = (self.lanes.len(), Vec::<i64>::new());
+        for row in rows {
+            let (start, duration) = self.part.timing(kind, row);
+            let level = ends.iter().position(|&end| end <= start).unwrap_or(ends.len().min(MOST_LEVELS - 1));
+            if level == ends.len() {
+                ends.push(0);
+                let lane = self.add(kind, group, if level == 0 { title } else { "" }, device);
+                lane.busy_before.extend(matches!(kind, LaneKind::Activities | LaneKind::BuildSteps).then_some(0));
+            }
+            ends[level] = start.saturating_add(duration.max(1));
+            let lane = &mut self.lanes[first + level];
+            lane.rows.push(row);
+            lane.busy_before.extend(lane.busy_before.last().map(|busy| busy.saturating_add(duration)));
+        }
+    }
+
+    fn streams(&mut self) {
+        let activities = &self.part.activities;
+        let mut streams: Vec<(_, Vec<u32>)> = Vec::new();
+        for row in (0..activities.len()).filter(|&row| activities.start[row].and(activities.duration[row]).is_some()) {
+            let key = (activities.device[row], activities.stream[row]);
+            match streams.binary_search_by_key(&key, |(key, _)| *key) {
+                Ok(at) => streams[at].1.push(row as u32),
+                Err(at) => streams.insert(at, (key, vec![row as u32])),
+            }
+        }
+        for ((device, stream), rows) in streams {
+            let group = device.map_or("GPU".into(), |device| format!("GPU {device}"));
+            let title = stream.map_or("Kernels".into(), |stream| format!("Stream {stream}"));
+            self.deal(LaneKind::Activities, &group, &title, device, rows);
+        }
+    }
+
+    fn build_steps(&mut self) {
+        let rows = (0..).zip(self.part.build_steps()).filter(|(_, step)| step.in_last_run).map(|(row, _)| row);
+        self.deal(LaneKind::BuildSteps, "Last run", "Steps", None, rows.collect());
+    }
+
+    fn marks(&mut self) {
+        let (part, mut instants, mut counters) = (self.part, Vec::new(), Vec::<Vec<u32>>::new());
+        let mut places: HashMap<StringId, usize> = HashMap::default();
+        for (row, mark) in (0..).zip(part.marks.iter()) {
+            if !mark.value.is_finite() {
+                instants.push(row);
+                continue;
+            }
+            let place = *places.entry(mark.name).or_insert(counters.len());
+            counters.resize_with(counters.len().max(place + 1), Vec::new);
+            counters[place].push(row);
+        }
+        for mut rows in counters {
+            self.put_in_order(LaneKind::Samples, &mut rows);
+            let name = part.strings.text(part.marks.name[rows[0] as usize]);
+            let peak = |block: &[u32]| block.iter().map(|&row| part.marks.value[row as usize]).fold(f64::MIN, f64::max);
+            let lane = self.add(LaneKind::Samples, "Counters", name, None);
+            (lane.peaks, lane.rows) = (rows.chunks(BLOCK).map(peak).collect(), rows);
+        }
+        self.deal(LaneKind::Instants, "Host", "Instants", None, instants);
+    }
+
+    fn threads(&mut self) {
+        let Part { spans, tracks, strings, .. } = self.part;
+        let process = |track: u32| tracks.get(track as usize).map_or("", |track| strings.text(track.process));
+        let is_one_process = (0..tracks.len() as u32).all(|track| process(track) == process(0));
+        let mut first = 0;
+        for _ in 0..MOST_TRACKS {
+            let Some(&track) = spans.track.get(first) else { break };
+            let end = spans.track.partition_point(|&other| other <= track).max(first + 1);
+            let name = tracks.get(track as usize).map_or("", |track| strings.text(track.name).trim());
+            let [group, title] = [("Process", process(track)), ("Thread", name)].map(|(word, name)| {
+                if name.parse::<i64>().is_ok() || name.is_empty() { format!("{word} {name}") } else { name.into() }
+            });
+            let group = if is_one_process || process(track).is_empty() { "Host" } else { &group };
+            self.deal(LaneKind::Spans, group, &title, None, (first as u32..end as u32).collect());
+            first = end;
+        }
+        self.deal(LaneKind::Spans, "Host", "Other tracks", None, (first as u32..spans.len() as u32).collect());
+    }
+}

@@ -1,0 +1,121 @@
+//! Tables narrowed to a range, a step, a rank or a device.
+
+use crate::support::{Opened, Scratch, fixture, open, open_bytes};
+use crate::timeline::contents;
+use crate::traces::{call, gpu, host, kernel, random_events, rank, trace};
+use serde_json::{Value, json};
+use tracedrop::Export;
+use tracedrop::internal::Content;
+
+fn filtered<'a>(opened: &'a mut Opened, filters: &[(&str, &str)]) -> &'a mut Opened {
+    opened.0.runs()[0].settings = filters.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    opened
+}
+
+fn two_steps() -> Vec<String> {
+    vec![
+        host("user_annotation", "ProfilerStep#1", 1000.0, 100.0, ""),
+        host("cpu_op", "aten::mm", 1010.0, 40.0, ""),
+        call(1020.0, 1),
+        gpu("kernel", "gemm", 1090.0, 30.0, 7, 1),
+        host("user_annotation", "ProfilerStep#2", 1100.0, 100.0, ""),
+        call(1110.0, 2),
+        host(
+            "kernel",
+            "add",
+            1130.0,
+            10.0,
+            r#""device": 1, "stream": 7, "correlation": 2, "registers per thread": 40"#,
+        ),
+    ]
+}
+
+#[test]
+fn a_launch_on_the_edge_of_a_range_counts_whole_and_a_span_by_its_part_inside() {
+    let mut run = open_bytes(trace(&two_steps()));
+    let run = filtered(&mut run, &[("range", "30000..100000")]);
+    assert_eq!(run.columns("kernels", &["name", "total_ns"]), json!([["gemm", 30_000]]));
+    let spans = run.columns("spans", &["name", "total_ns", "self_ns"]);
+    assert_eq!(spans, json!([["ProfilerStep#1", 70_000, 50_000], ["aten::mm", 20_000, 20_000]]));
+    assert_eq!(run.columns("steps", &["name", "wall_ns"]), json!([["ProfilerStep#1", null]]));
+    // A range holds its start and not its end.
+    assert_eq!(
+        filtered(run, &[("range", "120000..130000")]).columns("totals", &["launches", "kernel_ns"]),
+        json!([[0, 0]])
+    );
+}
+
+#[test]
+fn a_step_holds_the_kernels_that_it_launched_wherever_they_ran() {
+    let mut run = open_bytes(trace(&two_steps()));
+    let run = filtered(&mut run, &[("step", "ProfilerStep#2")]);
+    assert_eq!(run.columns("launches", &["name", "start_ns", "registers"]), json!([["add", 130_000, 40]]));
+    assert_eq!(run.columns("totals", &["step_ns"]), json!([[100_000]]));
+    assert_eq!(run.columns("spans", &["name"]), json!([["ProfilerStep#2"], ["cudaLaunchKernel"]]));
+    assert_eq!(filtered(run, &[("step", "no such step")]).rows("kernels").len(), 0);
+}
+
+#[test]
+fn a_device_narrows_the_gpu_tables_and_the_hosts_say_that_they_have_none() {
+    let mut run = open_bytes(trace(&two_steps()));
+    let run = filtered(&mut run, &[("device", "0")]);
+    assert_eq!(run.columns("operators", &["name", "total_ns"]), json!([["aten::mm", 30_000]]));
+    assert!(run.0.table(0, "spans", Export::Json).unwrap_err().to_string().contains("belong to no device"));
+}
+
+#[test]
+fn a_rank_is_found_in_traces_but_not_in_the_summary_of_several() {
+    let scratch = Scratch::new();
+    (0..2).for_each(|at| _ = scratch.write(&format!("{at}.json"), rank(at, 2, &[kernel("k", 5.0, f64::from(at + 1))])));
+    let mut run = open(&[scratch.path()]);
+    assert_eq!(filtered(&mut run, &[("rank", "1")]).columns("kernels", &["total_ns"]), json!([[2000]]));
+    // What is saved is the whole run.
+    let mut saved = open_bytes(run.0.summary_json(None).unwrap());
+    assert_eq!(saved.columns("kernels", &["total_ns"]), json!([[3000]]));
+    for filter in [("rank", "1"), ("range", "0..10"), ("device", "0")] {
+        let run = filtered(&mut saved, &[filter]).0.runs()[0].clone();
+        for table in ["", "kernels"] {
+            assert!(
+                matches!(&contents(&mut saved, run.clone(), table, None)[..], [Content::Note(note)] if note.contains("sums"))
+            );
+        }
+    }
+}
+
+#[test]
+fn totals_that_arrive_summed_refuse_a_range() {
+    for (input, table) in [("kokkos/timer.log", "kernels"), ("cpp-build/hip", "templates")] {
+        let mut run = open(&[fixture(input)]);
+        assert!(!run.rows(table).is_empty());
+        assert!(filtered(&mut run, &[("range", "0..1000")]).0.table(0, table, Export::Json).is_err());
+    }
+}
+
+#[test]
+fn any_range_gives_the_launches_that_overlap_it_and_splits_the_spans_exactly() {
+    let sum = |rows: Vec<Value>, column: &str| rows.iter().map(|row| row[column].as_i64().unwrap()).sum::<i64>();
+    for seed in 0..12 {
+        let mut events = random_events(seed);
+        events.extend(two_steps());
+        let (mut run, mut random) = (open_bytes(trace(&events)), fastrand::Rng::with_seed(seed));
+        let (launches, in_spans, tables) =
+            (run.rows("launches"), sum(run.rows("spans"), "total_ns"), run.0.runs()[0].tables.clone());
+        let cut = random.i64(..1_000_000).rem_euclid(1_000_000);
+        let mut split = 0;
+        for (from, to) in [(i64::MIN, cut), (cut, cut), (cut, i64::MAX)] {
+            let overlaps = |it: &&Value| {
+                let start = it["start_ns"].as_i64().unwrap();
+                start < to && (start >= from || start + it["duration_ns"].as_i64().unwrap() > from)
+            };
+            let expected: Vec<Value> = launches.iter().filter(overlaps).cloned().collect();
+            filtered(&mut run, &[("range", &format!("{from}..{to}"))]);
+            assert_eq!(sum(run.rows("kernels"), "calls"), expected.len() as i64);
+            assert_eq!(sum(run.rows("totals"), "kernel_ns"), sum(expected, "duration_ns"));
+            split += sum(run.rows("spans"), "total_ns");
+            tables.iter().for_each(|table| _ = run.rows(table));
+        }
+        assert_eq!(split, in_spans);
+        filtered(&mut run, &[("device", "99")]);
+        tables.iter().for_each(|table| _ = run.0.table(0, table, Export::Json));
+    }
+}
