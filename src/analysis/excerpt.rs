@@ -4,30 +4,18 @@
 //! span is cut to the range, since the outer ones last far longer than any range within them.
 
 use super::Scope;
+use super::filtering::Reads;
 use super::metrics::aggregated;
 use crate::filter::overlaps;
-use crate::model::{Advice, Metric, Metrics, Part, SpanKind};
+use crate::model::{Advice, Metric, Metrics, Part, SpanKind, Spans};
 use crate::strings::StringId;
 
-/// Of a GPU trace's spans these read only the steps, so the rest are not gathered for them.
-const OF_LAUNCHES: [&str; 12] = [
-    "totals",
-    "kernels",
-    "operators",
-    "operator-shapes",
-    "annotations",
-    "steps",
-    "copies",
-    "launches",
-    "launch-details",
-    "metrics",
-    "devices",
-    "streams",
-];
-const WITHOUT_METRICS: [&str; 6] = ["totals", "operators", "steps", "devices", "phases", "spans"];
-/// Of the activities these read none.
-const OF_THE_HOST: [&str; 3] = ["spans", "marks", "flame-spans"];
+/// These explain the gaps between launches by the spans around their calls, wherever those lie. The other analyses of
+/// launches read no spans but the steps.
+const READ_THE_HOST: [&str; 2] = ["idle", "syncs"];
+const READ_NO_METRICS: [&str; 7] = ["totals", "phases", "operators", "annotations", "steps", "devices", "rank-steps"];
 
+const ALWAYS: (i64, i64) = (i64::MIN, i64::MAX);
 const NEVER: (i64, i64) = (i64::MAX, i64::MIN);
 
 /// From the first start to the last end of the spans that mark a step.
@@ -37,10 +25,28 @@ pub fn step_extent(part: &Part, step: &str) -> Option<(i64, i64)> {
     rows.map(|row| (spans.start[row], spans.end(row))).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
-/// Rows keep their order, and only the columns that `table` reads are gathered.
-pub fn excerpt(part: &Part, scope: &Scope, table: &str) -> Part {
-    let (filter, offset) = (scope.filter(), scope.origin_ns.saturating_sub(part.clock_offset_ns));
-    let range = filter.range.map(|(from, to)| (from.saturating_add(offset), to.saturating_add(offset)));
+/// On the part's own clock.
+fn range_of(part: &Part, scope: &Scope) -> Option<(i64, i64)> {
+    let offset = scope.origin_ns.saturating_sub(part.clock_offset_ns);
+    scope.filter().range.map(|(from, to)| (from.saturating_add(offset), to.saturating_add(offset)))
+}
+
+/// The rows of the activities that pass.
+pub fn passing_activities(part: &Part, scope: &Scope) -> Vec<u32> {
+    let (activities, filter, range) = (&part.activities, scope.filter(), range_of(part, scope));
+    let step = filter.step.map(|step| part.strings.find(step.as_bytes()));
+    let passes = |&row: &u32| {
+        let row = row as usize;
+        let interval = |start: i64| (start, start.saturating_add(activities.duration[row].unwrap_or(0)));
+        step.is_none_or(|step| step == Some(activities.step[row]))
+            && filter.device.is_none_or(|device| activities.device[row].map(i64::from) == Some(device))
+            && range.is_none_or(|range| activities.start[row].is_some_and(|start| overlaps(interval(start), range)))
+    };
+    (0..activities.len() as u32).filter(passes).collect()
+}
+
+/// Rows keep their order, and only what `table` reads is gathered.
+pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
     let mut excerpt = Part {
         info: part.info.clone(),
         clock_offset_ns: part.clock_offset_ns,
@@ -49,46 +55,45 @@ pub fn excerpt(part: &Part, scope: &Scope, table: &str) -> Part {
         has_operators: part.has_operators,
         ..Part::default()
     };
-
-    let of_step = filter.step.map(|step| step_extent(part, step).unwrap_or(NEVER));
-    let window = range.into_iter().chain(of_step).fold((i64::MIN, i64::MAX), |a, b| (a.0.max(b.0), a.1.min(b.1)));
-    if window.0 < window.1 {
-        gather_host(part, &mut excerpt, window, OF_LAUNCHES.contains(&table) && !part.activities.is_empty());
-    }
-    if OF_THE_HOST.contains(&table) {
+    let of_step = scope.filter().step.map_or(ALWAYS, |step| step_extent(part, step).unwrap_or(NEVER));
+    let range = range_of(part, scope).unwrap_or(ALWAYS);
+    let window @ (from, to) = (range.0.max(of_step.0), range.1.min(of_step.1));
+    if reads == Reads::HostEvents {
+        excerpt.spans = cut(spans_in(part, window, false), window);
+        let marks = (0..part.marks.len() as u32).filter(|&row| (from..to).contains(&part.marks.time[row as usize]));
+        excerpt.marks = part.marks.gathered(&marks.collect::<Vec<_>>());
         return excerpt;
     }
 
-    let (activities, step) = (&part.activities, filter.step.map(|step| part.strings.find(step.as_bytes())));
-    let passes = |&row: &u32| {
-        let row = row as usize;
-        let interval = || {
-            let start = activities.start[row]?;
-            Some((start, start.saturating_add(activities.duration[row].unwrap_or(0))))
-        };
-        step.is_none_or(|step| step == Some(activities.step[row]))
-            && filter.device.is_none_or(|device| activities.device[row].map(i64::from) == Some(device))
-            && range.is_none_or(|range| interval().is_some_and(|interval| overlaps(interval, range)))
+    let rows = passing_activities(part, scope);
+    excerpt.activities = part.activities.gathered(&rows);
+    excerpt.spans = if READ_THE_HOST.contains(&table) {
+        let moments = excerpt.activities.call_start.iter().chain(&excerpt.activities.start).flatten();
+        spans_in(part, moments.fold(NEVER, |(from, to), &at| (from.min(at), to.max(at.saturating_add(1)))), false)
+    } else {
+        cut(spans_in(part, window, true), window)
     };
-    let rows: Vec<u32> = (0..activities.len() as u32).filter(passes).collect();
-    excerpt.activities = activities.gathered(&rows);
     (excerpt.metrics.words, excerpt.metrics.distort_timeline) = (part.metrics.words, part.metrics.distort_timeline);
     let metrics: Vec<&Metric> = match table {
         "kernels" => aggregated(part, scope),
-        _ if WITHOUT_METRICS.contains(&table) => Vec::new(),
+        _ if READ_NO_METRICS.contains(&table) => Vec::new(),
         _ => part.metrics.iter().collect(),
     };
     gather_metrics(part, &metrics, &rows, &mut excerpt.metrics);
     excerpt
 }
 
-fn gather_host(part: &Part, excerpt: &mut Part, window @ (from, to): (i64, i64), only_steps: bool) {
-    let all = &part.spans;
-    let passes = |&row: &u32| {
-        let row = row as usize;
-        (!only_steps || all.kind[row] == SpanKind::Step) && overlaps((all.start[row], all.end(row)), window)
-    };
-    let mut spans = all.gathered(&(0..all.len() as u32).filter(passes).collect::<Vec<_>>());
+fn spans_in(part: &Part, window: (i64, i64), only_steps: bool) -> Spans {
+    let (spans, mut rows) = (&part.spans, Vec::new());
+    for (row, &kind) in spans.kind.iter().enumerate().filter(|_| window.0 < window.1) {
+        if (!only_steps || kind == SpanKind::Step) && overlaps((spans.start[row], spans.end(row)), window) {
+            rows.push(row as u32);
+        }
+    }
+    spans.gathered(&rows)
+}
+
+fn cut(mut spans: Spans, (from, to): (i64, i64)) -> Spans {
     for row in 0..spans.len() {
         let (start, end) = (spans.start[row], spans.end(row));
         if start < from || end > to {
@@ -99,11 +104,7 @@ fn gather_host(part: &Part, excerpt: &mut Part, window @ (from, to): (i64, i64),
             }
         }
     }
-    excerpt.spans = spans;
-    if !only_steps {
-        let marks = (0..part.marks.len() as u32).filter(|&row| (from..to).contains(&part.marks.time[row as usize]));
-        excerpt.marks = part.marks.gathered(&marks.collect::<Vec<_>>());
-    }
+    spans
 }
 
 fn gather_metrics(part: &Part, metrics: &[&Metric], rows: &[u32], gathered: &mut Metrics) {

@@ -8,8 +8,9 @@ pub const SUMMED: &str = "its numbers are sums that do not say when or where the
 /// What a family of analyses reads.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reads {
-    /// Events, of which it can be given an excerpt.
-    Events,
+    /// Activities and steps, of which it is given an excerpt.
+    Launches,
+    /// Spans and marks, likewise.
     HostEvents,
     /// The whole part, to which it applies the filter itself.
     AndFilters,
@@ -23,7 +24,7 @@ impl Reads {
         match self {
             Self::Sums if filter.cuts_parts() => Some(SUMMED),
             Self::HostEvents if filter.device.is_some() => Some("the host's events belong to no device"),
-            Self::Events if filter.range.is_some() && are_untimed() => {
+            Self::Launches if filter.range.is_some() && are_untimed() => {
                 Some("the file does not say when its launches began")
             }
             _ => None,
@@ -31,6 +32,6 @@ impl Reads {
     }
 
     pub fn takes_excerpt(self) -> bool {
-        matches!(self, Self::Events | Self::HostEvents)
+        matches!(self, Self::Launches | Self::HostEvents)
     }
 }

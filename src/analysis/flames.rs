@@ -2,6 +2,7 @@
 //!
 //! A path can hold hundreds of long names, so a node goes by a hash of it, which is the same in every run.
 
+use super::excerpt::passing_activities;
 use super::{Analysis, Scope};
 use crate::model::{ActivityKind, Part, SpanKind};
 use crate::row;
@@ -70,23 +71,41 @@ fn has_launchers(part: &Part) -> bool {
     (0..activities.len()).any(|row| activities.kind[row] == ActivityKind::Kernel && is_placed(row))
 }
 
-/// Kernels under the ranges and the operator around their launch calls.
-fn kernels(part: &Part, _: &Scope) -> Table {
-    let (activities, mut sums) = (&part.activities, HashMap::<[StringId; 3], (i64, u64)>::default());
-    for row in (0..activities.len()).filter(|&row| activities.kind[row] == ActivityKind::Kernel) {
-        let ranges = Some(activities.ranges[row]).filter(|it| it.is_some()).unwrap_or(activities.annotation[row]);
-        let (time, calls) = sums.entry([ranges, activities.operator[row], activities.name[row]]).or_default();
-        (*time, *calls) = (time.saturating_add(activities.duration[row].unwrap_or(0)), *calls + 1);
+/// Kernels under the spans around their launch calls, which may lie outside the filter that the kernels pass.
+fn kernels(part: &Part, scope: &Scope) -> Table {
+    let Part { activities, spans, .. } = part;
+    let (mut flame, mut names) = (Flame::new(), part.strings.clone());
+    let mut add = |row: usize, open: &[usize]| {
+        let (ranges, operator) = (activities.ranges[row], activities.operator[row]);
+        let open = if ranges.is_some() { &[] } else { open };
+        let mut path: Vec<StringId> = Vec::with_capacity(open.len() + 2);
+        path.extend(part.strings.get(ranges).iter().flat_map(|it| it.split(PATH_SEPARATOR)).map(|it| names.intern(it)));
+        let is_named = |&&span: &&usize| !matches!(spans.kind[span], SpanKind::Step | SpanKind::Call);
+        path.extend(open.iter().filter(is_named).map(|&span| spans.name[span]));
+        if path.is_empty() || operator.is_some() && open.iter().all(|&span| spans.kind[span] != SpanKind::Operator) {
+            path.push(operator);
+        }
+        path.push(activities.name[row]);
+        let time = activities.duration[row].unwrap_or(0);
+        path.into_iter().fold(Flame::ROOT, |parent, name| flame.add(parent, name, time, Some(1)));
+    };
+    // The latest kernel of each call, and for each kernel the one before it.
+    let (mut by_call, mut earlier) = (HashMap::<(i64, StringId), usize>::default(), vec![None; activities.len()]);
+    for row in passing_activities(part, scope).into_iter().map(|row| row as usize) {
+        match activities.call_start[row] {
+            _ if activities.kind[row] != ActivityKind::Kernel => {}
+            Some(start) => earlier[row] = by_call.insert((start, activities.call[row]), row),
+            None => add(row, &[]),
+        }
     }
-    let (mut flame, mut names) = (Flame::new(), Strings::default());
-    for (path, (time, calls)) in sums {
-        let [ranges, operator, kernel] = path.map(|name| part.strings.get(name));
-        // A collective's operator is named after its range.
-        let operator = operator.filter(|_| operator != ranges).or(ranges.is_none().then_some("(unattributed)"));
-        let path = ranges.into_iter().flat_map(|ranges| ranges.split(PATH_SEPARATOR)).chain(operator).chain(kernel);
-        path.fold(Flame::ROOT, |parent, name| flame.add(parent, names.intern(name), time, Some(calls)));
-    }
-    flame.into_table("flame-kernels", &names, "")
+    let launched = |latest: Option<usize>| std::iter::successors(latest, |&row| earlier[row]);
+    spans.walk(|span, open| {
+        let is_call = spans.kind[span] == SpanKind::Call;
+        let latest = is_call.then(|| by_call.remove(&(spans.start[span], spans.name[span]))).flatten();
+        launched(latest).for_each(|row| add(row, open));
+    });
+    by_call.into_values().flat_map(|latest| launched(Some(latest))).for_each(|row| add(row, &[]));
+    flame.into_table("flame-kernels", &names, "(unattributed)")
 }
 
 /// The spans of all threads. Steps share one node, so that what they hold adds up.

@@ -35,13 +35,13 @@ use serde::{Deserialize, Serialize};
 const ANALYSES: &[(Reads, &[Analysis])] = &[
     #[cfg(feature = "all-formats")]
     (Reads::Sums, waves::ANALYSES),
-    (Reads::Events, kernels::ANALYSES),
-    (Reads::Events, launches::ANALYSES),
-    (Reads::Events, launch_details::ANALYSES),
-    (Reads::Events, metrics::ANALYSES),
-    (Reads::Events, devices::ANALYSES),
+    (Reads::Launches, kernels::ANALYSES),
+    (Reads::Launches, launches::ANALYSES),
+    (Reads::Launches, launch_details::ANALYSES),
+    (Reads::Launches, metrics::ANALYSES),
+    (Reads::Launches, devices::ANALYSES),
     (Reads::AndFilters, events::ANALYSES),
-    (Reads::Events, flames::ANALYSES),
+    (Reads::AndFilters, flames::ANALYSES),
     (Reads::Sums, build::ANALYSES),
     (Reads::AndFilters, build::OF_STEPS),
     (Reads::Sums, summed::ANALYSES),
@@ -80,13 +80,13 @@ pub struct Analysis {
 }
 
 const FIRST_ENGINE_ANALYSES: &[(Reads, &[Analysis])] = &[
-    (Reads::Events, kernels::ANALYSES),
-    (Reads::Events, launches::ANALYSES),
-    (Reads::Events, launch_details::ANALYSES),
-    (Reads::Events, metrics::ANALYSES),
-    (Reads::Events, devices::ANALYSES),
+    (Reads::Launches, kernels::ANALYSES),
+    (Reads::Launches, launches::ANALYSES),
+    (Reads::Launches, launch_details::ANALYSES),
+    (Reads::Launches, metrics::ANALYSES),
+    (Reads::Launches, devices::ANALYSES),
     (Reads::AndFilters, events::ANALYSES),
-    (Reads::Events, flames::ANALYSES),
+    (Reads::AndFilters, flames::ANALYSES),
     (Reads::HostEvents, spans::ANALYSES),
 ];
 
@@ -120,8 +120,9 @@ pub fn build(name: &str, part: &Part, scope: &Scope) -> Vec<Table> {
     if let Some(reason) = refusal {
         return vec![Table::new(name, Order::Given, [Column::same(REFUSED_FILTER, reason, Unit::Id)])];
     }
-    let needs_excerpt = filter.cuts_parts() && chosen.iter().any(|(reads, _)| reads.takes_excerpt());
-    let excerpt = needs_excerpt.then(|| excerpt::excerpt(part, scope, name));
+    // Only a part without launches has totals of both kinds, and the host's excerpt holds its steps too.
+    let reads = chosen.iter().map(|(reads, _)| *reads).rfind(|reads| filter.cuts_parts() && reads.takes_excerpt());
+    let excerpt = reads.map(|reads| excerpt::excerpt(part, scope, name, reads));
     let built = chosen.iter().map(|(_, analysis)| (analysis.build)(excerpt.as_ref().unwrap_or(part), scope));
     ready.into_iter().cloned().chain(built).collect()
 }

@@ -7,8 +7,8 @@ pub const TIMELINE: &str = "timeline";
 pub const FLAME: &str = "flame";
 
 /// The tables whose names are those of slices, or of what launched them.
-pub const FOUND_ON_THE_TIMELINE: [&str; 7] =
-    ["kernels", "operators", "annotations", "steps", "copies", "spans", "marks"];
+pub const FOUND_ON_THE_TIMELINE: [&str; 9] =
+    ["kernels", "operators", "annotations", "steps", "copies", "spans", "marks", "idle", "syncs"];
 
 /// Of the open row's part alone.
 pub const OWN_TIMELINE: Panel = Panel { title: "Timeline", table: "lanes", shape: Shape::Timeline, link: Link::Focus };
@@ -19,7 +19,7 @@ pub const RANKS_BY_STEP: Panel = source(
     Shape::Heat(&Axes {
         down: ("rank", RANK_FILTER),
         across: ("name", STEP_FILTER),
-        measures: &["wait_ns", "wall_ns", "compute_ns", "communication_ns"],
+        measures: &["communication_ns", "wait_ns", "wall_ns", "compute_ns"],
     }),
 );
 
@@ -48,7 +48,7 @@ pub const TABLES: &[TableInfo] = &[
     },
     drawn("lanes", ""),
     drawn("step-lanes", ""),
-    drawn("flame-kernels", "Kernel time, under the range and the innermost operator around each launch call."),
+    drawn("flame-kernels", "Kernel time, under the ranges and operators around each launch call."),
     drawn("flame-templates", "Instantiations under those that asked for them, by template set, over all units."),
     drawn("flame-includes", "Headers under those that include them, over all units."),
     drawn("flame-regions", "Regions, and the kernels inside them."),

@@ -139,7 +139,13 @@ impl Desk {
                 Err(Halt::Failed(format!("{UNFILTERED}: {}. Clear the filter to see the whole.", column.label)))
             }
             None if missing.is_empty() => Ok(found),
-            None => Err(Halt::Needs(missing)),
+            None => {
+                // One part is asked first, since the others might all be read again only to refuse the filter too.
+                let is_costly = |need: &&Need| need.parts.len() > MOST_PARTS_DRAWN && need.scope.filter().cuts_parts();
+                let probe = |need: &Need| Need { parts: need.parts[..1].into(), ..need.clone() };
+                self.fetch(missing.iter().filter(is_costly).map(probe).collect())?;
+                Err(Halt::Needs(missing))
+            }
         }
     }
 

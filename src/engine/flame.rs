@@ -2,6 +2,7 @@
 
 use crate::display::short_names;
 use crate::drawn::{Flame, FlameBox};
+use crate::strings::Strings;
 use crate::table::Table;
 use foldhash::HashMap;
 
@@ -85,10 +86,13 @@ pub fn flame((table, divisor): (&Table, f64), before: Option<(&Table, f64)>, zoo
             left += width;
         }
     }
-    let labels = short_names(&placed.iter().map(|&(id, ..)| tree.name(id)).collect::<Vec<_>>());
-    let boxes = placed.into_iter().zip(labels).map(|((id, depth, left, width), label)| FlameBox {
+    // Each name once, or its repeats would be numbered to tell them apart.
+    let mut distinct = Strings::default();
+    let names: Vec<usize> = placed.iter().map(|&(id, ..)| distinct.intern(tree.name(id)).index()).collect();
+    let labels = short_names(&distinct.iter().map(|(_, name)| name).collect::<Vec<_>>());
+    let boxes = placed.into_iter().zip(names).map(|((id, depth, left, width), name)| FlameBox {
         id,
-        label,
+        label: labels[name].clone(),
         depth,
         left,
         width,

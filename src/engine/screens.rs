@@ -79,6 +79,9 @@ impl Desk {
     fn tab(&mut self, run: &Run, table: &str) -> Result<Screen, Halt> {
         let info = table_info(table);
         let mut blocks = self.panels(run, info.map_or(&[], |info| info.charts), None)?;
+        if table == "ranks" {
+            blocks.extend(self.panels(run, &[RANKS_BY_STEP], None)?);
+        }
         let rows = rows_of(run, table);
         let first = self.listing(run, &rows)?.window(&rows.selection, 0, FIRST_ROWS);
         blocks.push(block("", info.map_or("", |info| info.about), Content::Grid { rows, first }));

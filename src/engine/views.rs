@@ -15,13 +15,14 @@ use crate::run::Run;
 pub(super) const MOST_PARTS_DRAWN: usize = 8;
 
 /// Each is offered under the timeline where the run has the second, of which a range can be taken.
-const UNDER_THE_TIMELINE: [(&str, &str); 8] = [
+const UNDER_THE_TIMELINE: [(&str, &str); 9] = [
     ("kernels", "launches"),
     ("operators", "launches"),
     ("annotations", "launches"),
     ("copies", "streams"),
     ("launches", "launches"),
     ("devices", "streams"),
+    ("idle", "streams"),
     ("spans", "flame-spans"),
     ("marks", "marks"),
 ];
@@ -53,7 +54,8 @@ impl Desk {
         if lanes == "step-lanes" {
             // Only the log is asked, since the units of a large build are not in memory.
             let steps = self.listings(&run.unfiltered(), &["build-steps"])?.remove(0);
-            let part = steps.table.rows().find_map(|row| steps.table.get(row, "part").int());
+            let mut parts = steps.table.rows().map(|row| steps.table.get(row, "part").int());
+            let part = parts.next().flatten().filter(|&first| parts.all(|part| part == Some(first)));
             let values = Vec::from_iter(part.map(|part| ("part".into(), part.to_string())));
             rows.focus = Some(Focus { table: TIMELINE.into(), values });
             tables.push(("build-steps", table_title("build-steps")));

@@ -170,7 +170,7 @@ test('the flame graph zooms by pointer and by keys', async (t) => {
   const graph = page.locator('[role=tabpanel][aria-busy=false] [data-flame]');
   const share = async (label) => (await graph.getByText(label, {exact: true}).first().boundingBox()).width / (await graph.getByText('All', {exact: true}).boundingBox()).width;
   assert.ok((await share('forward')) < 0.6);
-  await graph.getByText('forward').click();
+  await graph.getByText('forward', {exact: true}).click();
   assert.ok((await share('forward')) > 0.99);
   assert.equal(await graph.getByText('backward').count(), 0);
   await page.keyboard.press('ArrowDown');

@@ -1,6 +1,6 @@
 //! Tables narrowed to a range, a step, a rank or a device.
 
-use crate::support::{Opened, Scratch, fixture, open, open_bytes};
+use crate::support::{Opened, Scratch, corpus_cases, fixture, open, open_bytes};
 use crate::timeline::contents;
 use crate::traces::{call, gpu, host, kernel, random_events, rank, trace};
 use serde_json::{Value, json};
@@ -117,5 +117,25 @@ fn any_range_gives_the_launches_that_overlap_it_and_splits_the_spans_exactly() {
         assert_eq!(split, in_spans);
         filtered(&mut run, &[("device", "99")]);
         tables.iter().for_each(|table| _ = run.0.table(0, table, Export::Json));
+    }
+}
+
+#[test]
+fn a_range_that_holds_everything_changes_no_table() {
+    let events = [random_events(3), two_steps()].concat();
+    let real = ["pytorch/a100-alexnet-sync/trace.json.gz", "pytorch/cpu-only/trace.json.gz"];
+    let is_wanted = |folder: &std::path::Path| real.iter().any(|case| folder.join("trace.json.gz").ends_with(case));
+    let real = corpus_cases("pytorch").into_iter().filter(|(folder, _)| is_wanted(folder));
+    for mut run in
+        real.map(|(folder, _)| open(&[folder.join("trace.json.gz")])).chain([open_bytes(rank(0, 2, &events))])
+    {
+        for table in run.0.runs()[0].tables.clone().into_iter().filter(|table| table != "lanes") {
+            let rows = |run: &mut Opened, filters| {
+                let mut rows: Vec<String> = filtered(run, filters).rows(&table).iter().map(Value::to_string).collect();
+                rows.sort();
+                rows
+            };
+            assert_eq!(rows(&mut run, &[("range", "-1..999000000000000")]), rows(&mut run, &[]), "{table}");
+        }
     }
 }

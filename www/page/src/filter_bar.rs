@@ -36,11 +36,11 @@ fn values_of(run: &Arc<Run>, table: &'static str, column: &'static str) -> RwSig
 pub fn filter_bar(run: &Arc<Run>) -> AnyView {
     let state = state();
     let ranks = run.about.ranks.iter().filter(|_| run.parts.len() > 1).map(i64::to_string).collect();
-    let choice = move |label, name: &'static str, values: RwSignal<Vec<String>>| {
+    let choice = move |label, name: &'static str, values: RwSignal<Vec<String>>, is_expected: bool| {
         let chosen = Memo::new(move |_| state.address.read().settings.get(name).cloned().unwrap_or_default());
         move || {
             let (mut values, chosen) = (values.get(), chosen.get());
-            let is_offered = values.len() > 1 || !chosen.is_empty();
+            let is_offered = is_expected || values.len() > 1 || !chosen.is_empty();
             values.extend((!chosen.is_empty() && !values.contains(&chosen)).then(|| chosen.clone()));
             let options =
                 [(String::new(), "All".into())].into_iter().chain(values.into_iter().map(|it| (it.clone(), it)));
@@ -49,9 +49,10 @@ pub fn filter_bar(run: &Arc<Run>) -> AnyView {
         }
     };
     let choices = [
-        choice("Rank", RANK_FILTER, RwSignal::new(ranks)),
-        choice("Step", STEP_FILTER, values_of(run, "steps", "name")),
-        choice("Device", DEVICE_FILTER, values_of(run, "devices", "device")),
+        choice("Rank", RANK_FILTER, RwSignal::new(ranks), false),
+        // It holds its place from the start, so that the screen does not jump when the steps come.
+        choice("Step", STEP_FILTER, values_of(run, "steps", "name"), run.has("steps") && run.has("lanes")),
+        choice("Device", DEVICE_FILTER, values_of(run, "devices", "device"), false),
     ];
     let is_active = move || Filter::of(&state.address.read().settings).is_active();
     let clear = move || {

@@ -66,7 +66,7 @@ pub fn flame_view(flame: Flame) -> AnyView {
     let place = |it: &FlameBox| (css_percent(it.left), format!("{}px", it.depth * LEVEL_PX), css_percent(it.width));
     let boxes = flame.boxes.iter().enumerate().map(|(at, it)| {
         let ((left, top, width), label) = (place(it), if it.width >= LABELLED_FROM { &it.label } else { "" });
-        let class = if at < flame.zoomed { "above".into() } else { class_of(it) };
+        let class = if at < flame.zoomed || at == 0 && it.before_ns.is_none() { "above".into() } else { class_of(it) };
         view! { <span class=class data-box=at style:left=left style:top=top style:width=width>{label.to_owned()}</span> }
     });
     let (boxes, table, is_compared) = (boxes.collect_view(), flame.table.clone(), flame.boxes[0].before_ns.is_some());

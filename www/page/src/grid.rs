@@ -66,15 +66,8 @@ pub fn Grid(
             state.go(address, true);
         }
     };
-    let is_under_timeline = is_timeline_tab(&state.address.read_untracked().place);
-    let highlight = move || {
-        let (at, Fetched(_, window)) = (pointed.get(), &*fetched.read());
-        let row = window.rows.get(at?.checked_sub(window.offset)?)?;
-        window.cell(row, "name").filter(|name| !name.exact.is_empty()).map(|name| whole_name(&name.exact))
-    };
-    if is_under_timeline {
-        let highlight = Memo::new(move |_| highlight());
-        Effect::new(move || highlight.get().into_iter().for_each(|name| state.search(name)));
+    if is_timeline_tab(&state.address.read_untracked().place) {
+        highlight_on_timeline(pointed, fetched);
     }
     let on_event = Callback::new(move |event| match event {
         SheetEvent::Sort(sort) => change(&|selection| selection.sort = Some(sort.clone())),
@@ -151,6 +144,23 @@ pub fn Grid(
             </div>
         </div>
     }
+}
+
+/// Searches the timeline for the name of the row that is pointed at, and goes to a row that is one event.
+fn highlight_on_timeline(pointed: RwSignal<Option<usize>>, fetched: RwSignal<Fetched>) {
+    let sought = Memo::new(move |_| {
+        let (at, Fetched(_, window)) = (pointed.get(), &*fetched.read());
+        let row = window.rows.get(at?.checked_sub(window.offset)?)?;
+        let name = window.cell(row, "name").filter(|name| !name.exact.is_empty())?;
+        Some((whole_name(&name.exact), window.cell(row, "start_ns").and_then(|start| start.exact.parse().ok())))
+    });
+    let state = state();
+    Effect::new(move || {
+        pointed.track();
+        let Some((name, start)) = sought.get() else { return };
+        state.sought_time.set_value(start);
+        state.search(name);
+    });
 }
 
 fn follow_address(selection: RwSignal<Selection>, table: String) {

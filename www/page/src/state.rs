@@ -51,6 +51,8 @@ pub struct State {
     openings: RwSignal<usize>,
     pub progress: RwSignal<Option<Progress>>,
     pub error: RwSignal<Option<String>>,
+    /// When the event began that the timeline should go to, with the next search.
+    pub sought_time: StoredValue<Option<i64>>,
     /// The first parts of the runs that `?url=` opened.
     from_address: StoredValue<Vec<PartId>>,
 }
@@ -78,8 +80,8 @@ impl State {
             let baseline = baseline.and_then(|index| Some(Box::new(Run::clone(runs.read().get(index)?))));
             Some(Arc::new(Run { settings, baseline, ..Run::clone(&run) }))
         });
-        let (parts, shown, openings, progress, error, from_address) = Default::default();
-        let state = Self { runs, parts, address, run, shown, openings, progress, error, from_address };
+        let (parts, shown, openings, progress, error, sought_time, from_address) = Default::default();
+        let state = Self { runs, parts, address, run, shown, openings, progress, error, sought_time, from_address };
         _ = window_event_listener(leptos::ev::hashchange, move |_| address.set(Address::parse(&fragment())));
         state.follow_address();
         state.report_to_document();

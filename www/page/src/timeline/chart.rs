@@ -64,6 +64,9 @@ impl Chart {
             if address.filter != *self.search.read_untracked() {
                 self.search.set(address.filter.clone());
             }
+            if let Some(start) = state.sought_time.write_value().take() {
+                self.pick(Pick { start, lane: -1, direction: Direction::Forwards });
+            }
         });
     }
 

@@ -21,6 +21,9 @@ use tracedrop::internal::{Direction, PartId, Run, Timeline};
 pub use words::range_text;
 
 const TALLEST_PX: f64 = 520.0;
+/// On its own tab it takes the window, less its surroundings and the first rows of the table under it.
+const SURROUNDINGS_PX: f64 = 520.0;
+const LOWEST_PX: f64 = 340.0;
 const LONGEST_TITLE: usize = 28;
 
 /// Whose timeline was last on its tab, and the times that were in view, so that it opens there again.
@@ -32,7 +35,7 @@ pub fn timeline_view(run: Arc<Run>, timeline: Timeline, is_main: bool) -> AnyVie
     let strip = if has_events { STRIP_PX } else { 0.0 };
     let full_height = strip + AXIS_PX + bands.last().map_or(0.0, |last| last.top + last.height) + 4.0;
     let screen = window().inner_height().ok().and_then(|height| height.as_f64()).filter(|_| is_main);
-    let height = full_height.min(screen.map_or(TALLEST_PX, |screen| (screen - 470.0).max(340.0)));
+    let height = full_height.min(screen.map_or(TALLEST_PX, |screen| (screen - SURROUNDINGS_PX).max(LOWEST_PX)));
     let longest_title = timeline.lanes.iter().fold(12, |most, lane| lane.title.chars().count().max(most));
     let titles = longest_title.min(LONGEST_TITLE) as f64 * LETTER_PX + 20.0;
     let frame = Frame { from: timeline.from, to: timeline.to, height, titles, strip, ..Frame::default() };

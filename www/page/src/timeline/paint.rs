@@ -2,7 +2,7 @@
 
 use super::chart::Fixed;
 use super::layout::{AXIS_PX, Frame};
-use super::words::{length_text, moment_text};
+use super::words::moment_text;
 use crate::canvas::{Ink, Pen};
 use tracedrop::internal::{Hue, Picked, Slice, Slices, Unit, readable};
 
@@ -23,7 +23,7 @@ pub fn paint(pen: &Pen, scene: &Scene) {
     scene.picked.iter().for_each(|picked| arrows(pen, scene, picked));
     titles(pen, scene);
     axis(pen, scene);
-    ranges(pen, scene, scene.frame, scene.frame.strip..scene.frame.height);
+    ranges(pen, scene, scene.frame, scene.frame.top(), scene.frame.height);
     strip(pen, scene);
 }
 
@@ -131,24 +131,21 @@ fn axis(pen: &Pen, Scene { fixed, frame, .. }: &Scene) {
     }
 }
 
-/// The filter's step and range, between two heights.
-fn ranges(pen: &Pen, Scene { fixed, range, .. }: &Scene, frame: Frame, heights: std::ops::Range<f64>) {
+/// Veils what lies outside the filter's step and range, between two heights.
+fn ranges(pen: &Pen, Scene { fixed, range, .. }: &Scene, frame: Frame, top: f64, bottom: f64) {
     let step = fixed.timeline.marked.map(|(from, to)| (from as f64, to as f64));
-    for (from, to) in step.into_iter().chain(*range).filter(|&(from, to)| to >= frame.from && from <= frame.to) {
+    for (from, to) in step.into_iter().chain(*range) {
         let [left, right] = [from, to].map(|time| frame.x(time).clamp(frame.gutter(), frame.width).round());
-        let (top, height) = (heights.start, heights.end - heights.start);
+        pen.ink(Ink::Paper);
+        // A step's kernels can run after it, so only its ends are marked.
+        pen.opacity(if *range == Some((from, to)) { 0.55 } else { 0.0 });
+        pen.fill_rect(frame.gutter(), top, left - frame.gutter(), bottom - top);
+        pen.fill_rect(right, top, frame.width - right, bottom - top);
         pen.ink(Ink::Accent);
-        pen.opacity(0.12);
-        pen.fill_rect(left, top, right - left, height);
         pen.opacity(1.0);
-        [left, right - 1.0].into_iter().for_each(|x| pen.fill_rect(x, top, 1.0, height));
-        let text = length_text(to - from, &fixed.timeline.unit);
-        let width = text.chars().count() as f64 * LETTER_PX + 8.0;
-        if top == frame.strip && *range == Some((from, to)) {
-            let left = ((left + right - width) / 2.0).min(frame.width - width);
-            pen.fill_rect(left, top + 3.0, width, AXIS_PX - 6.0);
-            pen.ink(Ink::Paper);
-            _ = pen.fill_text(&text, left + 5.0, top + 12.0);
+        pen.fill_rect(left, top - 2.0, right - left, 3.0);
+        for (time, x) in [(from, left), (to, right - 1.0)] {
+            (frame.from..=frame.to).contains(&time).then(|| pen.fill_rect(x, top, 1.0, bottom - top));
         }
     }
 }
@@ -166,7 +163,7 @@ fn strip(pen: &Pen, scene @ Scene { fixed, frame, .. }: &Scene) {
         pen.hue(if edge(bin + 1) > left && edge(bin) < right { Hue::Blue } else { Hue::Grey });
         pen.fill_rect(edge(bin), height - filled, edge(bin + 1) - edge(bin), filled);
     }
-    ranges(pen, scene, whole, 0.0..height);
+    ranges(pen, scene, whole, 2.0, height);
     pen.set_line_width(1.0);
     pen.ink(Ink::Border);
     pen.stroke_rect(whole.gutter().round() + 0.5, 0.5, whole.plot_width() - 1.5, height);
