@@ -138,7 +138,10 @@ impl Refusal {
 
 impl From<std::io::Error> for Refusal {
     fn from(error: std::io::Error) -> Self {
-        Self::unreadable(format!("It could not be read: {error}. Check the file, or copy it again."))
+        Self::unreadable(match error.kind() {
+            std::io::ErrorKind::FileTooLarge => format!("It {error}. Give it unpacked, or record less."),
+            _ => format!("It could not be read: {error}. Check the file, or copy it again."),
+        })
     }
 }
 

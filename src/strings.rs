@@ -1,5 +1,6 @@
 //! Interned text: each distinct string is stored once and passed as a small handle.
 
+use crate::table::PATH_SEPARATOR;
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
@@ -40,8 +41,36 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// Tables and trees copy names many times over.
+const LONGEST_NAME_BYTES: usize = 1 << 20;
+
+/// Each name of a path by itself. A cut name ends with a checksum of the whole, so that different names stay apart.
+#[cold]
+fn with_names_cut(path: &str) -> String {
+    let mut cut = String::new();
+    for name in path.split(PATH_SEPARATOR) {
+        if name.len() <= LONGEST_NAME_BYTES {
+            cut += name;
+        } else {
+            let sum = name.bytes().fold(0u64, |sum, byte| sum.wrapping_mul(0x100_0000_01b3) ^ u64::from(byte));
+            let start = &name[..name.floor_char_boundary(LONGEST_NAME_BYTES - 64)];
+            cut += &format!("{start}… (cut at the limit of 1 MiB, {sum})");
+        }
+        cut.push(PATH_SEPARATOR);
+    }
+    cut.pop();
+    cut
+}
+
 impl Strings {
     pub fn intern(&mut self, text: &str) -> StringId {
+        match cfg!(feature = "readers") && text.len() > LONGEST_NAME_BYTES {
+            true => self.intern_whole(&with_names_cut(text)),
+            false => self.intern_whole(text),
+        }
+    }
+
+    fn intern_whole(&mut self, text: &str) -> StringId {
         // A pool that was deserialised has no index yet.
         for id in (self.index.len()..self.len()).map(|id| StringId(id as u32)) {
             self.remember(hash(self.text(id).as_bytes()), id);

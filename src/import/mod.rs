@@ -52,6 +52,14 @@ pub fn formats() -> impl Iterator<Item = &'static Format> {
     const { if crate::IS_FULL { FORMATS } else { FIRST_ENGINE_FORMATS } }.iter().copied().flatten()
 }
 
+/// What a table that no format wants lacks, if it has some of a profiler's columns.
+pub fn lacking_column(head: &Head) -> Option<String> {
+    cfg_select! {
+        feature = "all-formats" => gpu::csv_file::lacking_column(head),
+        _ => { _ = head; None }
+    }
+}
+
 pub struct Format {
     pub id: &'static str,
     pub sniff: fn(&Head) -> Sniff,

@@ -20,20 +20,12 @@ impl Archive {
         }
     }
 
+    /// The archive is not compressed as a whole. The list ends just past [`MOST_FILES`].
     pub fn list(self, input: &Input, archive: &Source, notices: &mut Notices) -> Result<Vec<Source>, Refusal> {
-        let mut archive = archive.clone();
-        if !archive.codecs.is_empty() {
-            // Unpacked once, since reaching each file through the compression would take quadratic time.
-            let (root, size) = input.storage.keep(&mut input.read(&archive)?)?;
-            notices.extend(&input.take_damage());
-            archive = Source::whole(&archive.path, root, size);
+        match self {
+            Self::Zip => list_zip(input, archive, notices),
+            Self::Tar => list_tar(input, archive, notices),
         }
-        let mut files = match self {
-            Self::Zip => list_zip(input, &archive, notices)?,
-            Self::Tar => list_tar(input, &archive, notices)?,
-        };
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(files)
     }
 }
 
@@ -53,7 +45,10 @@ fn list_zip(input: &Input, archive: &Source, notices: &mut Notices) -> Result<Ve
         |error| Refusal::unreadable(format!("This zip archive is damaged or cut off ({error}). Copy it again."));
     let mut zip = zip::ZipArchive::new(BufReader::new(input.seekable(archive)?)).map_err(damaged)?;
     let mut files = Vec::new();
-    for index in 0..zip.len().min(MOST_FILES + 1) {
+    for index in 0..zip.len() {
+        if files.len() > MOST_FILES {
+            break;
+        }
         let file = zip.by_index_raw(index).map_err(damaged)?;
         let codec = match file.compression() {
             _ if file.is_dir() || file.is_symlink() => continue,
@@ -79,8 +74,8 @@ fn list_tar(input: &Input, archive: &Source, notices: &mut Notices) -> Result<Ve
     let mut files = Vec::new();
     let mut tar = tar::Archive::new(input.seekable(archive)?);
     let mut is_whole = true;
-    for file in tar.entries_with_seek()?.take(MOST_FILES + 1) {
-        let Ok(file) = file else {
+    for file in tar.entries_with_seek()? {
+        let (Ok(file), ..=MOST_FILES) = (file, files.len()) else {
             is_whole = false;
             break;
         };

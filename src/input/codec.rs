@@ -58,7 +58,14 @@ impl<R: BufRead> Read for ZstdFrames<R> {
                     })) => {
                         io::copy(&mut self.packed.by_ref().take(length.into()), &mut io::sink())?;
                     }
-                    started => started.map_err(io::Error::other)?,
+                    Err(FrameDecoderError::WindowSizeTooBig { max, .. }) => {
+                        let fault = format!("was packed with a window of more than the limit of {} MiB", max >> 20);
+                        return Err(super::past_limit(fault));
+                    }
+                    started => {
+                        started.map_err(io::Error::other)?;
+                        super::check_unpacked(self.frame.content_size())?;
+                    }
                 }
             }
         }

@@ -39,6 +39,24 @@ pub(super) fn is_unrelated(bytes: &[u8]) -> bool {
     UNRELATED.iter().any(|(magic, _)| bytes.starts_with(magic))
 }
 
+/// What keeps a text from being read, where it may have been a profiler's.
+fn spoilt_text(head: &Head) -> Option<String> {
+    let text = head.text_start();
+    if let Some(at) = memchr::memchr(0, text) {
+        let is_stray = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+        let line = memchr::memchr_iter(b'\n', &text[..at]).count() + 1;
+        return (text.iter().filter(is_stray).count() * 100 <= text.len())
+            .then(|| format!("This text has a NUL byte on line {line}. Remove these with `tr -d '\\000'`."));
+    }
+    let (first, rest) = text.split_at(memchr::memchr(b'\n', text)?);
+    if matches!(first, [b'`' | b'/' | b'#', ..]) && matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]) {
+        return Some(
+            "This seems to be JSON under a comment or a code fence, which JSON forbids. Delete those lines.".into(),
+        );
+    }
+    crate::import::lacking_column(head)
+}
+
 pub fn refuse(head: &Head) -> Refusal {
     let text = head.text_start();
     if let Some((_, what, advice)) = MISTAKEN.iter().find(|(magic, ..)| head.bytes.starts_with(magic)) {
@@ -46,6 +64,10 @@ pub fn refuse(head: &Head) -> Refusal {
     }
     if text.is_empty() {
         let message = "The file is empty. The profiler may have stopped before it wrote anything: record it again.";
+        return Refusal { unrelated: true, ..Refusal::unreadable(message) };
+    }
+    if let Some(message) = crate::IS_FULL.then(|| spoilt_text(head)).flatten() {
+        // In a folder it may as well be somebody's notes.
         return Refusal { unrelated: true, ..Refusal::unreadable(message) };
     }
     Refusal::unrelated(match UNRELATED.iter().find(|(magic, _)| head.bytes.starts_with(magic)) {

@@ -1,7 +1,7 @@
 //! Unpacks a drop, tells each file's format by its content, and decides which files are read together.
 
 use super::archive::Archive;
-use super::{Codec, Input, MOST_FILES, MOST_LAYERS, Source, lookalike};
+use super::{Codec, Input, MOST_FILES, MOST_LAYERS, Source, check_unpacked, lookalike};
 use crate::import::{Format, Sniff, formats};
 use crate::notice::{Notices, Refusal};
 use serde::{Deserialize, Serialize};
@@ -67,6 +67,10 @@ pub struct Plan<'a> {
     pub input: &'a Input,
     pub entries: Vec<Entry>,
     pub planned: Planned,
+    /// Those that have been listed, whether or not they have been looked at.
+    files: usize,
+    /// Of the archives that have been unpacked.
+    kept_bytes: u64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -81,17 +85,15 @@ pub struct Planned {
 
 impl Plan<'_> {
     pub fn make(input: &Input, files: Vec<Source>) -> Planned {
-        let mut plan = Plan { input, entries: Vec::new(), planned: Planned::default() };
-        for file in files {
-            plan.add(file, 0);
-            if plan.planned.needs_full_engine {
-                return plan.planned;
-            }
+        let first = files.first().map(|file| file.path.clone()).unwrap_or_default();
+        let mut plan = Plan { input, entries: Vec::new(), planned: Planned::default(), files: 0, kept_bytes: 0 };
+        plan.add(files, 0);
+        if plan.planned.needs_full_engine {
+            return plan.planned;
         }
-        if plan.entries.len() > MOST_FILES {
+        if plan.files > MOST_FILES {
             let message = format!("There are more files than the limit of {MOST_FILES}. Give a smaller folder.");
-            let refusals = vec![Refusal::unreadable(message).of(&plan.entries[0].source.path)];
-            return Planned { refusals, ..Planned::default() };
+            return Planned { refusals: vec![Refusal::unreadable(message).of(&first)], ..Planned::default() };
         }
         formats().filter_map(|format| format.plan).for_each(|planner| planner(&mut plan));
         for Entry { source, format } in plan.entries {
@@ -110,12 +112,35 @@ impl Plan<'_> {
         self.entries.extract_if(.., |entry| wanted(entry)).map(|entry| entry.source).collect()
     }
 
-    fn add(&mut self, mut source: Source, layers: usize) {
-        if self.entries.len() <= MOST_FILES
-            && let Some(format) = self.unpack(&mut source, layers).transpose()
-        {
-            self.entries.push(Entry { source, format });
+    fn add(&mut self, files: Vec<Source>, layers: usize) {
+        self.files += files.len();
+        for mut source in files {
+            if self.files > MOST_FILES || self.planned.needs_full_engine {
+                return;
+            }
+            if let Some(format) = self.unpack(&mut source, layers).transpose() {
+                self.entries.push(Entry { source, format });
+            }
         }
+    }
+
+    fn add_archive(&mut self, archive: Archive, source: &Source, layers: usize) -> Result<(), Refusal> {
+        let mut source = source.clone();
+        if !source.codecs.is_empty() {
+            // Unpacked once, since reaching each file through the compression would take quadratic time.
+            check_unpacked(self.kept_bytes)?;
+            let (root, size) = self.input.storage.keep(&mut self.input.read(&source)?)?;
+            self.planned.notices.extend(&self.input.take_damage());
+            self.kept_bytes += size;
+            source = Source::whole(&source.path, root, size);
+        }
+        let mut files = archive.list(self.input, &source, &mut self.planned.notices)?;
+        if files.is_empty() {
+            return Err(Refusal::unreadable("This archive holds no file that can be unpacked. Pack it again."));
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        self.add(files, layers + 1);
+        Ok(())
     }
 
     /// Gives the file's format, or nothing for an archive, whose files are added instead.
@@ -125,19 +150,14 @@ impl Plan<'_> {
             return Err(Refusal::unreadable(message));
         }
         self.input.take_damage();
-        let bytes = head_of(self.input, source)?;
+        let bytes = self.input.head(source)?;
         if let Some(codec) = Codec::sniff(&bytes) {
             source.codecs.push(codec);
             return self.unpack(source, layers + 1);
         }
-        let broke_off = !self.input.take_damage().is_empty();
+        let damage = self.input.take_damage();
         if let Some(archive) = Archive::sniff(&bytes).filter(|_| crate::IS_FULL) {
-            let files = archive.list(self.input, source, &mut self.planned.notices)?;
-            if files.is_empty() {
-                return Err(Refusal::unreadable("This archive holds no file that can be unpacked. Pack it again."));
-            }
-            files.into_iter().for_each(|file| self.add(file, layers + 1));
-            return Ok(None);
+            return self.add_archive(archive, source, layers).map(|()| None);
         }
         let head = Head { bytes: &bytes, source, input: self.input };
         let mut fallback = None;
@@ -149,22 +169,28 @@ impl Plan<'_> {
                 Sniff::No => {}
             }
         }
-        self.planned.needs_full_engine = !crate::IS_FULL && !bytes.is_empty() && !lookalike::is_unrelated(&bytes);
+        self.planned.needs_full_engine |= !crate::IS_FULL && !bytes.is_empty() && !lookalike::is_unrelated(&bytes);
         match fallback {
-            None if broke_off => Err(Refusal::unreadable("Its compressed data is cut off or damaged. Copy it again.")),
+            None if let Some(notice) = damage.iter().next() => {
+                let cause = notice.message.split_inclusive(").").next().unwrap_or_default();
+                Err(Refusal::unreadable(format!("{cause} Copy it again.")))
+            }
             None => Err(lookalike::refuse(&head)),
             format => Ok(format),
         }
     }
 }
 
-fn head_of(input: &Input, source: &Source) -> io::Result<Vec<u8>> {
-    let mut file = input.read_by(source, MAGIC_BYTES)?;
-    let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
-    file.by_ref().take(MAGIC_BYTES).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 == MAGIC_BYTES && !lookalike::is_unrelated(&bytes) && Codec::sniff(&bytes).is_none() {
-        bytes.clear();
-        input.read_by(source, HEAD_BYTES)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
+impl Input {
+    /// The bytes of a [`Head`].
+    pub fn head(&self, source: &Source) -> io::Result<Vec<u8>> {
+        let mut file = self.read_by(source, MAGIC_BYTES)?;
+        let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
+        file.by_ref().take(MAGIC_BYTES).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 == MAGIC_BYTES && !lookalike::is_unrelated(&bytes) && Codec::sniff(&bytes).is_none() {
+            bytes.clear();
+            self.read_by(source, HEAD_BYTES)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
     }
-    Ok(bytes)
 }

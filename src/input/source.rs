@@ -1,6 +1,7 @@
 //! A file's bytes, wherever they lie and however they are packed.
 
-use super::{Codec, MOST_BYTES_IN_MEMORY};
+use super::limits::check_growth;
+use super::{Codec, MOST_BYTES_IN_MEMORY, past_limit};
 use crate::notice::Notices;
 use serde::{Deserialize, Serialize};
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
@@ -69,8 +70,13 @@ impl Input {
     pub(super) fn read_by(&self, source: &Source, read_bytes: u64) -> io::Result<Box<dyn BufRead>> {
         let stored = BufReader::with_capacity(read_bytes.min(source.size).max(1) as usize, self.stored(source)?);
         Ok(source.codecs.iter().fold(Box::new(stored), |packed, codec| {
-            let unpacked =
-                UntilDamage { bytes: codec.reader(packed), input: self.clone(), path: source.path.clone(), read: 0 };
+            let unpacked = UntilDamage {
+                bytes: codec.reader(packed),
+                input: self.clone(),
+                path: source.path.clone(),
+                stored: source.size,
+                read: 0,
+            };
             Box::new(BufReader::with_capacity(read_bytes.min(256 << 10) as usize, unpacked))
         }))
     }
@@ -93,7 +99,7 @@ impl Input {
         }
         if source.size.max(bytes.len() as u64) >= MOST_BYTES_IN_MEMORY {
             let limit = MOST_BYTES_IN_MEMORY >> 20;
-            return Err(io::Error::other(format!("it exceeds the limit of {limit} MiB for a file held in memory")));
+            return Err(past_limit(format!("exceeds the limit of {limit} MiB for a file held in memory")));
         }
         Ok(bytes)
     }
@@ -150,18 +156,22 @@ struct UntilDamage {
     bytes: Box<dyn Read>,
     input: Input,
     path: String,
+    stored: u64,
     read: u64,
 }
 
 impl Read for UntilDamage {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.bytes.read(buffer).unwrap_or_else(|error| {
-            self.input.note_damage(&self.path, &error);
-            self.bytes = Box::new(io::empty());
-            0
-        });
+        let read = match self.bytes.read(buffer) {
+            Err(error) if error.kind() != io::ErrorKind::FileTooLarge => {
+                self.input.note_damage(&self.path, &error);
+                self.bytes = Box::new(io::empty());
+                0
+            }
+            read => read?,
+        };
         self.read += read as u64;
-        super::check_unpacked(self.read)?;
+        check_growth(self.stored, self.read)?;
         Ok(read)
     }
 }

@@ -54,7 +54,8 @@ pub fn markdown_text(text: &str) -> String {
         }
         escaped.push(letter);
     }
-    escaped
+    // GitHub makes a link of a bare address.
+    escaped.replace("://", "\\://").replace("www.", "www\\.")
 }
 
 impl Table {

@@ -1,7 +1,8 @@
 //! The command line's output, exit status and flags.
 
-use crate::support::{Scratch, tracedrop};
+use crate::support::{Scratch, open_bytes, tracedrop};
 use crate::traces::*;
+use tracedrop::Export;
 
 fn folder() -> Scratch {
     let folder = Scratch::new();
@@ -60,4 +61,33 @@ fn names_stay_text_in_every_output() {
     assert!(
         printed(&["table", "kernels", ".", "--markdown"]).contains("| =SUM(A1)\\|\\<b\\>\"x\", \u{fffd}\\[31m | 1 |")
     );
+}
+
+#[test]
+fn no_cell_of_csv_starts_a_formula_and_no_address_becomes_a_link() {
+    let names = ["=1+1", "+1", "-1", "@SUM(1)", "\t=1", "\r=1", "https://www.example.com"];
+    let events: Vec<_> = (1..).zip(names).map(|(at, name)| kernel(name, 1.0, 9.0 - f64::from(at))).collect();
+    let mut run = open_bytes(trace(&events));
+    let mut written = |format| run.0.table(0, "kernels", format).unwrap();
+    let csv = written(Export::Csv);
+    let cells: Vec<_> = csv.lines().skip(1).map(|line| line.split(',').next().unwrap()).collect();
+    assert_eq!(cells, ["'=1+1", "'+1", "'-1", "'@SUM(1)", "' =1", "' =1", names[6]]);
+    assert!(written(Export::Markdown).contains(r"| https\://www\.example.com |"));
+}
+
+#[test]
+fn names_stay_text_in_findings_comparisons_details_and_errors() {
+    let (folder, name) = (Scratch::new(), "k|<b>[x](y)\u{1b}]0;title\u{7}\u{202e}");
+    for (file, time) in [("a\u{1b}", 10.0), ("b", 90.0)] {
+        folder.write(file, trace(&[gpu("gpu_memcpy", name, 1.0, 50.0, 7, 0), kernel(name, 60.0, time)]));
+    }
+    let commands =
+        ["summary b", "diff a\u{1b} b", "launch 0 b", "table copies b", "table kernels .", "summary c\u{1b}"];
+    for command in commands {
+        let printed = tracedrop(folder.path(), &command.split(' ').collect::<Vec<_>>());
+        let text = printed.out + &printed.err;
+        assert!(text.contains('\u{fffd}') && !text.contains(['\u{1b}', '\u{7}', '\u{202e}']), "{command}: {text}");
+    }
+    let markdown = tracedrop(folder.path(), &["diff", "a\u{1b}", "b", "--markdown"]).out;
+    assert!(markdown.contains(r"k\|\<b\>\[x\]") && !markdown.contains("k|") && !markdown.contains("<b>"), "{markdown}");
 }

@@ -1,6 +1,7 @@
 //! C++ build folders: Clang, lld and Ninja.
 
-use crate::support::{Opened, Scratch, corpus_cases, fixture, open, open_bytes, refusal, survives_damage, tracedrop};
+use crate::damage::survives_damage;
+use crate::support::{Opened, Scratch, corpus_cases, fixture, open, open_bytes, refusal, tracedrop};
 use serde_json::{Value, json};
 use tracedrop::internal::{Content, Place, Reply, Request, Rows};
 use tracedrop::{Grouping, Session};

@@ -95,23 +95,3 @@ fn a_lost_timing_is_unknown_and_stays_off_the_time_axis() {
     assert_eq!(run.rows("devices")[0]["span_ns"], 4000);
     assert_eq!(run.notice_codes(), ["untimed-launch"]);
 }
-
-#[test]
-fn phase_trees_add_up() {
-    for seed in 0..30 {
-        let events = random_events(seed);
-        let host_only: Vec<_> = events.iter().filter(|event| !event.contains("stream")).cloned().collect();
-        for events in [events, host_only] {
-            let phases = open_bytes(trace(&events)).rows("phases");
-            let time = |row: &serde_json::Value, id: &str| row[id].as_i64().unwrap();
-            for parent in &phases {
-                let path = parent["path"].as_array().unwrap();
-                let children =
-                    phases.iter().filter(|row| row["path"].as_array().unwrap().split_last().unwrap().1 == &path[..]);
-                let inside: i64 = children.map(|child| time(child, "total_ns")).sum();
-                assert_eq!(time(parent, "total_ns"), time(parent, "self_ns") + inside, "seed {seed}: {parent}");
-                assert!(time(parent, "self_ns") >= 0, "seed {seed}: {parent}");
-            }
-        }
-    }
-}

@@ -1,12 +1,13 @@
 //! Compression, archives, grouping into runs, and refusals.
 
+use crate::damage::survives_damage;
 use crate::support::{Opened, Scratch, open, open_bytes, refusal};
 use crate::traces::*;
 use serde_json::json;
 use std::io::{Cursor, Write};
 use tracedrop::{Grouping, Session};
 
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     packed.write_all(bytes.as_ref()).unwrap();
     packed.finish().unwrap()
@@ -16,7 +17,7 @@ fn zstd(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     ruzstd::encoding::compress_to_vec(bytes.as_ref(), ruzstd::encoding::CompressionLevel::Fastest)
 }
 
-fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut tar = tar::Builder::new(Vec::new());
     for (name, bytes) in files {
         let mut header = tar::Header::new_gnu();
@@ -68,9 +69,15 @@ fn cut_off_packing_keeps_what_came_before() {
 }
 
 #[test]
+fn archives_survive_damage() {
+    let text = trace(&random_events(2)[..9]);
+    let files = [("a.json", text.as_bytes()), ("b.json.zst", &zstd(&text)), ("c.json.gz", &gzip(&text))];
+    [zip(&files), tar(&files)].iter().for_each(|archive| survives_damage(archive));
+}
+
+#[test]
 fn a_refusal_names_the_file_and_what_it_seems_to_be() {
-    let nested = (0..12).fold(b"[]".to_vec(), |bytes, _| gzip(bytes));
-    let cases: [(&[u8], &str); 11] = [
+    let cases: [(&[u8], &str); 10] = [
         (b"", "is empty"),
         (b"\xff\xd8\xff\xe0\0\x10JFIF", "a JPEG image"),
         (b"hello\n", "plain text"),
@@ -81,7 +88,6 @@ fn a_refusal_names_the_file_and_what_it_seems_to_be() {
         (b"\xff\xfe{\0", "Save it as UTF-8"),
         (b"\x1f\x8b\x08\0\0", "compressed data is cut off"),
         (b"PK\x03\x04 and no more", "zip archive is damaged"),
-        (&nested, "limit of 8 layers"),
     ];
     for (bytes, cause) in cases {
         let message = refusal(bytes);

@@ -1,6 +1,8 @@
 //! Kokkos Tools: the timer's files and tables, the space-time stack, and the export.
 
-use crate::support::{Opened, Scratch, corpus_cases, fixture, open, open_bytes, refusal, survives_damage, tracedrop};
+use crate::support::{
+    Opened, Scratch, corpus_cases, fixture, fixture_files, open, open_bytes, open_files, refusal, tracedrop,
+};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -124,10 +126,17 @@ fn the_export_is_the_writers_and_opens_again() {
 }
 
 #[test]
-fn damage_never_panics() {
-    for name in ["ranks/node01-22002.dat", "timer.log", "stack.log", "timer.json", "noname.json"] {
-        survives_damage(&std::fs::read(fixture("kokkos").join(name)).unwrap());
-    }
+fn reports_beside_the_files_that_they_were_made_from_count_once() {
+    let mut files = fixture_files("kokkos/ranks");
+    let alone = open_files(files.clone()).summary()["totals"].take();
+    let table = |seconds: &str| text_of("kokkos/timer.log").replace("0.24381", seconds).into_bytes();
+    files.push(("kokkos/ranks/all.json".into(), text_of("kokkos/kp_json_writer.json").into()));
+    files.push(("kokkos/ranks/all.txt".into(), table(&format!("{:.5}", alone["app_seconds"].as_f64().unwrap()))));
+    let mut job = open_files(files.clone());
+    assert_eq!((job.0.run_names().len(), job.summary()["totals"].take()), (1, alone));
+    assert_eq!(job.0.notices(0).iter().map(|it| (&*it.code, it.count)).collect::<Vec<_>>(), [("repeated-report", 2)]);
+    files.push(("kokkos/ranks/yesterday.txt".into(), text_of("kokkos/timer.log").into()));
+    assert_eq!(open_files(files).0.run_names().len(), 2, "a report of another job is a run");
 }
 
 #[test]

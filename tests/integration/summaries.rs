@@ -85,7 +85,7 @@ fn merging_is_associative() {
             let first = folder.write("pair", open(&pair.map(|at| &ranks[at])).0.summary_json(None).unwrap());
             let mut run = open(&[&first, &ranks[last]]);
             let kernels = run.columns("kernels", &["name", "calls", "total_ns", "mean_ns", "min_ns", "max_ns"]);
-            (kernels, ["phases", "devices", "operators", "spans"].map(|table| run.rows(table)))
+            (kernels, ["phases", "devices", "operators", "spans", "idle", "ranks"].map(|table| run.rows(table)))
         };
         assert_eq!(merged([0, 1], 2), merged([1, 2], 0), "seed {seed}");
     }

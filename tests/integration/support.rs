@@ -48,9 +48,14 @@ pub fn open_files(files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[
 
 /// The files of a fixture, unpacked, by their paths within it.
 pub fn fixture_files(name: &str) -> Vec<(String, Vec<u8>)> {
-    let entries = walkdir::WalkDir::new(fixture(name)).sort_by_file_name().into_iter().map(Result::unwrap);
+    files_under(&fixture(name), &fixture(""))
+}
+
+/// The files at or under a path, unpacked, by their paths from `base`.
+pub fn files_under(path: &Path, base: &Path) -> Vec<(String, Vec<u8>)> {
+    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().map(Result::unwrap);
     let read = |entry: walkdir::DirEntry| {
-        let (path, mut bytes) = (entry.path().strip_prefix(fixture("")).unwrap(), std::fs::read(entry.path()).unwrap());
+        let (path, mut bytes) = (entry.path().strip_prefix(base).unwrap(), std::fs::read(entry.path()).unwrap());
         let path = path.to_str().unwrap();
         if path.ends_with(".gz") {
             let packed = std::mem::take(&mut bytes);
@@ -101,11 +106,17 @@ pub struct Printed {
     pub err: String,
 }
 
+impl Printed {
+    pub fn of(command: &mut Command) -> Self {
+        let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+        let (out, err) = (text(output.stdout), text(output.stderr));
+        Self { status: output.status.code().unwrap_or_else(|| panic!("{}: {err}", output.status)), out, err }
+    }
+}
+
 /// Runs the command line in a folder.
 pub fn tracedrop(folder: &Path, arguments: &[&str]) -> Printed {
-    let output = Command::new(env!("CARGO_BIN_EXE_tracedrop")).current_dir(folder).args(arguments).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Printed { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+    Printed::of(Command::new(env!("CARGO_BIN_EXE_tracedrop")).current_dir(folder).args(arguments))
 }
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -127,21 +138,4 @@ pub fn corpus_cases(family: &str) -> Vec<(PathBuf, Value)> {
         (path.parent().unwrap().into(), serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap())
     };
     files.filter(|path| path.ends_with("expected.json")).map(case).collect()
-}
-
-/// Opens the bytes cut short and with bytes changed, and builds every table. A refusal is fine, and a panic is not.
-pub fn survives_damage(bytes: &[u8]) {
-    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(7));
-    for round in 0..150 {
-        let mut damaged = bytes.to_vec();
-        if round % 3 == 0 {
-            damaged.truncate(random.usize(..bytes.len()));
-        } else {
-            (0..3).for_each(|_| damaged[random.usize(..bytes.len())] = [random.u8(..), b'9', 0xff][random.usize(..3)]);
-        }
-        if let Ok(mut session) = Session::open(&[scratch.write("input", damaged)], Grouping::Together) {
-            session.summary_json(None).unwrap();
-            session.runs()[0].tables.clone().iter().for_each(|name| _ = session.table(0, name, Export::Csv).unwrap());
-        }
-    }
 }

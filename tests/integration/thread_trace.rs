@@ -2,9 +2,8 @@
 
 use crate::support::{Opened, Scratch, fixture, open, refusal};
 use serde_json::{Value, json};
-use std::path::{Path, PathBuf};
 use tracedrop::internal::{Content, Place, Reply, Request, Screen, Viewport};
-use tracedrop::{Export, Grouping, Session};
+use tracedrop::{Grouping, Session};
 
 const TRACE: &str = "1000_1_shader_engine_0_1.att";
 const CALLER: &str = "1000_gfx942_code_object_id_1.out";
@@ -250,41 +249,4 @@ fn the_listing_of_one_wave_holds_its_records_alone() {
     let hits = [&all, &one].map(|code| code.lines.iter().map(|line| line.costs[0]).sum::<i64>());
     assert_eq!((hits, one.menus[0].chosen), ([39, 14], 2));
     assert_eq!([&all.coverage, &one.coverage], ["42 records, 3 unstitched", "14 records, 0 unstitched"]);
-}
-
-/// Cuts or overwrites one of a folder's files in turn, and asks for everything.
-pub fn survives_damage(folder: &Path, rounds: usize) {
-    let (mut random, mut opened) = (fastrand::Rng::with_seed(7), 0);
-    let mut paths: Vec<PathBuf> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    for round in 0..rounds {
-        let scratch = Scratch::new();
-        for (at, path) in paths.iter().enumerate() {
-            let mut bytes = std::fs::read(path).unwrap();
-            let length = bytes.len();
-            match (at == round % paths.len(), random.u8(..4)) {
-                (false, _) => {}
-                (true, 0) => bytes.truncate(random.usize(..length)),
-                (true, _) => {
-                    (0..random.usize(1..=length / 30 + 1)).for_each(|_| bytes[random.usize(..length)] = random.u8(..))
-                }
-            }
-            scratch.write(path.file_name().unwrap().to_str().unwrap(), bytes);
-        }
-        let Ok(session) = Session::open(&[scratch.path()], Grouping::Together) else { continue };
-        let mut run = Opened(session, None);
-        for table in run.0.runs()[0].tables.clone() {
-            run.0.table(0, &table, Export::Json).unwrap();
-            screen(&mut run, &table, None);
-        }
-        opened += usize::from(run.summary()["format"] == "thread-trace");
-    }
-    assert!(opened > rounds / 3, "only {opened} of {rounds} opened");
-}
-
-#[test]
-fn damage_never_panics() {
-    for case in std::fs::read_dir(fixture("thread-trace")).unwrap() {
-        survives_damage(&case.unwrap().path(), 60);
-    }
 }

@@ -1,7 +1,8 @@
 //! Decoded thread traces, and through them the analyses of code and their findings.
 
-use crate::support::{Opened, Scratch, fixture, open, refusal};
-use crate::thread_trace::{screen, survives_damage};
+use crate::damage::files_survive_damage;
+use crate::support::{Opened, Scratch, files_under, fixture, open, refusal};
+use crate::thread_trace::screen;
 use serde_json::{Value, json};
 use tracedrop::internal::Content;
 
@@ -215,5 +216,5 @@ fn a_folder_says_what_it_lacks() {
 fn damage_never_panics() {
     let scratch =
         folder(9, &["ds_read_b32", "s_waitcnt lgkmcnt(0)", "s_cbranch_scc0 65533"], &[(1, 0, 4), (2, 9, 9), (3, 0, 4)]);
-    survives_damage(&scratch.path().join(FOLDER), 60);
+    files_survive_damage(&files_under(scratch.path(), scratch.path()), 60);
 }

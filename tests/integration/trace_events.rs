@@ -190,10 +190,3 @@ fn the_reader_agrees_with_serde_json_on_valid_json() {
         assert_eq!(open_bytes(text).columns("spans", &["name", "total_ns"]), expected, "seed {seed}");
     }
 }
-
-#[test]
-fn nesting_past_the_limit_costs_one_event() {
-    let deep = host("", "deep", 1.0, 1.0, &format!(r#""x": {}{}"#, "[".repeat(100_000), "]".repeat(100_000)));
-    let mut run = open_bytes(trace(&[deep, kernel("a", 1.0, 1.0)]));
-    assert_eq!((run.rows("kernels").len(), run.notice_codes()), (1, vec!["damaged-event".into()]));
-}

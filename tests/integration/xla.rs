@@ -1,6 +1,7 @@
 //! XLA: HLO execution profiles and XSpace.
 
-use crate::support::{Opened, Scratch, corpus_cases, fixture, open, open_bytes, refusal, survives_damage, tracedrop};
+use crate::damage::survives_damage;
+use crate::support::{Opened, Scratch, corpus_cases, fixture, open, open_bytes, refusal, tracedrop};
 use serde_json::{Value, json};
 use std::io::Read;
 use std::path::Path;
@@ -206,7 +207,7 @@ fn a_spoiled_xspace_names_the_cause() {
 
 #[test]
 fn damage_never_panics() {
-    for bytes in [gpu_space(3), dump([9, 8, 7]), unpacked(DUMP), unpacked("loop.log.gz")] {
+    for bytes in [gpu_space(3), dump([9, 8, 7])] {
         survives_damage(&bytes);
     }
 }

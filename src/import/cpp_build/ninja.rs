@@ -2,6 +2,7 @@
 
 use super::Placement;
 use crate::import::Imported;
+use crate::import::log_text::text_of;
 use crate::input::{Input, Job};
 use crate::model::{Build, Part, Step};
 use crate::notice::Refusal;
@@ -24,7 +25,9 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn parse(line: &'a str) -> Option<Self> {
-        let [start, end, mtime, output, hash] = line.split('\t').collect::<Vec<_>>()[..] else { return None };
+        let [start, end, mtime, output, hash] = line.split('\t').map(str::trim).collect::<Vec<_>>()[..] else {
+            return None;
+        };
         let (start, end) = (start.parse::<u32>().ok()?.into(), end.parse::<u32>().ok()?.into());
         let clock = match mtime.parse::<i64>().ok()? {
             unix_ns @ 1_000_000_000_000_000_000.. => Some(unix_ns / NS_PER_MS),
@@ -36,9 +39,8 @@ impl<'a> Line<'a> {
 }
 
 pub fn read(job: &Job, input: &Input) -> Imported {
-    let bytes = input.bytes(&job.sources[0])?;
-    let text = String::from_utf8_lossy(&bytes);
-    let mut rows = text.trim_start_matches('\u{feff}').trim_start().lines().map(str::trim_end);
+    let text = text_of(&input.bytes(&job.sources[0])?);
+    let mut rows = text.trim_start().lines().map(str::trim_end);
     let version = rows.next().and_then(|first| first.rsplit_once('v')?.1.parse::<u32>().ok()).unwrap_or(0);
     let rows: Vec<&str> = rows.filter(|row| !row.is_empty() && !row.starts_with('#')).collect();
     let lines: Vec<Line> = rows.iter().filter_map(|row| Line::parse(row)).collect();

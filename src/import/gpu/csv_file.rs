@@ -2,7 +2,7 @@
 
 use super::notation::{Decimal, DecimalMarks, NO_MARKS, is_missing};
 use crate::display::grouped;
-use crate::input::{Head, Input, Source};
+use crate::input::{Head, Input, Source, past_limit, refuse};
 use crate::notice::{Notices, Refusal};
 use csv::{ByteRecord, StringRecord};
 use std::cell::Cell;
@@ -10,11 +10,17 @@ use std::io::{self, BufRead, Cursor, Read};
 
 const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
 /// Each header that is read has one of these.
-const HEADER_WORDS: [&[u8]; 4] = [b"name", b"time", b"arch", b"hbmb"];
+const HEADER_WORDS: [&[u8]; 5] = [b"name", b"time", b"dura", b"arch", b"hbmb"];
 /// What Windows PowerShell's `>` begins a file with.
 const UTF16_MARK: &[u8] = b"\xff\xfe";
 /// How the profilers' own messages begin, which may come between rows.
 const MESSAGES: [&str; 5] = ["==", "Processing ", "Generating ", "SKIPPED", "NOTICE"];
+/// A quote that is never closed would make the rest of a file one row.
+const LONGEST_ROW_BYTES: usize = 16 << 20;
+/// The start of keys that only a profiler's table has, and the keys that say what its rows are of.
+const TELLING_KEYS: &str =
+    "kernelname metricname countername processid totaltime totalduration starttimestamp beginns grdx";
+const NAME_KEYS: [&str; 7] = ["kernelname", "name", "function", "direction", "operation", "range", "instruction"];
 
 #[derive(Default)]
 pub struct Header {
@@ -71,6 +77,24 @@ impl Header {
     }
 }
 
+/// For a file in which no importer has found its header.
+pub fn lacking_column(head: &Head) -> Option<String> {
+    let is_telling: IsHeader =
+        |header| header.keys.iter().any(|key| TELLING_KEYS.split(' ').any(|start| key.starts_with(start)));
+    let lack = match Header::sniff(head, is_telling)?.find(&NAME_KEYS) {
+        None => "no column of names, such as `Kernel Name` or `Name`",
+        Some(_) => "no columns of times or counters under the headings that the profiler gave them",
+    };
+    Some(format!("This table seems to be a GPU profiler's, but has {lack}. Give the file with all its columns."))
+}
+
+fn check_row(bytes: usize) -> io::Result<()> {
+    match bytes > LONGEST_ROW_BYTES {
+        true => Err(past_limit(format!("has a row longer than the limit of {} MiB", LONGEST_ROW_BYTES >> 20))),
+        false => Ok(()),
+    }
+}
+
 fn from_utf16(bytes: &[u8]) -> Option<String> {
     let units = bytes.strip_prefix(UTF16_MARK)?.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit));
     Some(String::from_utf16_lossy(&units.collect::<Vec<_>>()))
@@ -87,6 +111,7 @@ fn first_header(text: &mut dyn BufRead, is_header: IsHeader) -> io::Result<Optio
         let (taken, is_last) = (end.unwrap_or(rest.len()), rest.is_empty());
         let is_line_feed = rest.get(taken) == Some(&b'\n');
         text.consume(taken);
+        check_row(line.len())?;
         if end.is_some() || is_last {
             match Header::of_line(&line).filter(is_header) {
                 None if !is_last => line.clear(),
@@ -103,6 +128,8 @@ struct Ending {
     text: Box<dyn BufRead>,
     last: u8,
     is_in_quotes: bool,
+    /// Read since the last row ended.
+    row_bytes: usize,
 }
 
 impl Read for Ending {
@@ -110,7 +137,8 @@ impl Read for Ending {
         let read = self.text.read(buffer)?;
         self.last = buffer[..read].last().copied().unwrap_or(self.last);
         self.is_in_quotes ^= memchr::memchr_iter(b'"', &buffer[..read]).count() % 2 == 1;
-        Ok(read)
+        self.row_bytes += read;
+        check_row(self.row_bytes).map(|()| read)
     }
 }
 
@@ -174,10 +202,12 @@ impl CsvFile {
         if text.fill_buf()?.starts_with(UTF16_MARK) {
             text = Box::new(Cursor::new(from_utf16(&input.bytes(source)?).unwrap_or_default()));
         }
-        let (header, header_line) = first_header(&mut text, is_header)?.ok_or(Refusal::unrelated("plain text"))?;
+        let Some((header, header_line)) = first_header(&mut text, is_header)? else {
+            return Err(refuse(&Head { bytes: &input.head(source)?, source, input }));
+        };
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(header.separator);
-        let reader = builder.from_reader(Ending { text, last: b'\n', is_in_quotes: false });
+        let reader = builder.from_reader(Ending { text, last: b'\n', is_in_quotes: false, row_bytes: 0 });
         Ok(Self { header, is_header, header_line, reader, path: source.path.clone() })
     }
 
@@ -185,14 +215,22 @@ impl CsvFile {
         self.reader.records().find_map(|row| Some(row.ok()?.get(column).filter(|cell| !cell.is_empty())?.into()))
     }
 
+    fn next_row(&mut self, row: &mut ByteRecord) -> io::Result<bool> {
+        self.reader.get_mut().row_bytes = 0;
+        self.reader.read_byte_record(row).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            _ => io::ErrorKind::InvalidData.into(),
+        })
+    }
+
     /// Visits each row, and tells what was left out.
     pub fn read(mut self, mut visit: impl FnMut(&Row) -> Result<(), Unusable>) -> Result<Notices, Refusal> {
         let (mut notices, mut is_first, mut width) = (Notices::default(), true, self.header.names.len());
         let (mut record, mut ahead) = (ByteRecord::new(), ByteRecord::new());
-        let mut has_more = self.reader.read_byte_record(&mut ahead).map_err(io::Error::from)?;
+        let mut has_more = self.next_row(&mut ahead)?;
         while has_more {
             std::mem::swap(&mut record, &mut ahead);
-            has_more = self.reader.read_byte_record(&mut ahead).map_err(io::Error::from)?;
+            has_more = self.next_row(&mut ahead)?;
             let line = self.header_line + record.position().map_or(1, |position| position.line().max(2)) - 1;
             let mut note = |code, what: &str| {
                 notices.add_for(&self.path, code, 1, || format!("Line {} {what}", grouped(line as i64)));

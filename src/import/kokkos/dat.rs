@@ -21,7 +21,7 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     bytes.split_off(..N)?.try_into().ok()
 }
 
-fn app_seconds(bytes: &mut &[u8]) -> Option<f64> {
+pub fn app_seconds(bytes: &mut &[u8]) -> Option<f64> {
     // The clock ticks in microseconds, which tells a time from most other eight bytes.
     take(bytes).map(f64::from_le_bytes).filter(|&seconds| seconds == 0.0 || (is_time(seconds) && seconds > 1e-7))
 }

@@ -75,11 +75,11 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     let document = parse(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'), &mut part)?;
     let mut process = Process::new(job, part);
     if let Some(nodes) = document[STACK].as_array() {
-        return Ok(vec![stack::from_json(process, nodes)]);
+        return Ok(vec![stack::from_json(process, nodes)?]);
     }
     let data = document.get("kokkos-kernel-data").unwrap_or(&document);
-    process.timers.app_seconds = data["total-app-time"].as_f64().filter(|&seconds| is_time(seconds));
-    process.part.info.about.ranks.extend(data["mpi-rank"].as_i64());
+    process.timers.app_seconds = seconds(&data["total-app-time"]);
+    process.part.info.about.ranks.extend(count(&data["mpi-rank"]).and_then(|rank| i64::try_from(rank).ok()));
     for (list, are_regions) in LISTS {
         for row in data[list].as_array().into_iter().flatten() {
             match timer(row, are_regions) {
@@ -94,11 +94,24 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     Ok(vec![process.finish()])
 }
 
+/// A script that has rewritten the file may have quoted its numbers.
+pub fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+}
+
+pub fn count(value: &Value) -> Option<u64> {
+    value.as_u64().or_else(|| number(value).filter(|it| it.fract() == 0.0 && *it >= 0.0).map(|count| count as u64))
+}
+
+pub fn seconds(value: &Value) -> Option<f64> {
+    number(value).filter(|&seconds| is_time(seconds))
+}
+
 fn timer(row: &Value, is_region: bool) -> Option<(&str, TimerKind, u64, f64)> {
     let kind = match is_region {
         true => TimerKind::Region,
         false => super::kind_named(&row["kernel-type"].as_str()?.rsplit(['-', '_']).next()?.to_ascii_lowercase())?,
     };
     let name = row["kernel-name"].as_str().or(row["region-name"].as_str())?;
-    Some((name, kind, row["call-count"].as_u64()?, row["total-time"].as_f64().filter(|&seconds| is_time(seconds))?))
+    Some((name, kind, count(&row["call-count"])?, seconds(&row["total-time"])?))
 }

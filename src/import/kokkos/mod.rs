@@ -1,14 +1,15 @@
 //! Kokkos Tools: the kernel timer's files and tables, and the space-time stack.
 
 mod dat;
+mod folder;
 mod json;
 mod stack;
 mod text;
 
 use super::demangle::demangled_type;
-use super::log_text::mentions;
+use super::log_text::{mentions, text_of};
 use super::{Format, Imported, Reader, Sniff};
-use crate::input::{Entry, Head, Input, Job, Plan};
+use crate::input::{Head, Input, Job};
 use crate::model::{Part, Timer, TimerKind, Timers};
 use crate::notice::Refusal;
 use crate::strings::StringId;
@@ -16,52 +17,30 @@ use foldhash::HashMap;
 
 const DAT: &str = "kokkos-dat";
 const JSON: &str = "kokkos-json";
+const LOG: &str = "kokkos-log";
 pub const TRACING: &str = "kokkos-tracing";
 /// The note of a job whose folder holds other ranks.
 const HAS_PEERS: &str = "peers";
 
 pub const FORMATS: &[Format] = &[
-    Format { plan: Some(plan), ..Format::new(DAT, dat::sniff, Reader::Pulling(dat::read)) },
+    Format { plan: Some(folder::plan), ..Format::new(DAT, dat::sniff, Reader::Pulling(dat::read)) },
     Format::new(JSON, json::sniff, Reader::Pulling(json::read)),
 ];
 
-pub const LOG_FORMATS: &[Format] = &[Format::new("kokkos-log", sniff_log, Reader::Pulling(read_log))];
+pub const LOG_FORMATS: &[Format] = &[Format::new(LOG, sniff_log, Reader::Pulling(read_log))];
 
 fn sniff_log(head: &Head) -> Sniff {
     mentions(head, &[text::APP_TIME, " (ParFor) ", " (ParRed) ", stack::BEGINNING]).into()
 }
 
 fn read_log(job: &Job, input: &Input) -> Imported {
-    let bytes = input.bytes(&job.sources[0])?;
-    let log = String::from_utf8_lossy(&bytes);
+    let log = text_of(&input.bytes(&job.sources[0])?);
     let mut parts = text::read(job, &log)?;
     parts.extend(stack::read_text(job, &log));
     if parts.is_empty() {
         return Err(Refusal::unrelated("text that mentions Kokkos but holds none of its reports"));
     }
     Ok(parts)
-}
-
-/// Each process writes `<host>-<pid>`, and some tools add `-<rank>`. JSON under another name holds a whole job.
-fn is_one_process(entry: &Entry) -> bool {
-    let stem = entry.source.file_name().trim_end_matches(".json");
-    let is_pid = |word: &str| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_digit());
-    entry.is(DAT) || entry.is(TRACING) || (entry.is(JSON) && stem.rsplit('-').take(2).any(is_pid))
-}
-
-fn plan(plan: &mut Plan) {
-    let mut folders: HashMap<(String, &str), Vec<Job>> = HashMap::default();
-    for Entry { source, format } in plan.entries.extract_if(.., |entry| is_one_process(entry)) {
-        if let Ok(format) = format {
-            folders.entry((source.folder().into(), format.id)).or_default().push(Job::new(format, vec![source]));
-        }
-    }
-    let mut folders: Vec<_> = folders.into_iter().collect();
-    folders.sort_by(|a, b| a.0.cmp(&b.0));
-    for (_, jobs) in folders {
-        let note = if jobs.len() > 1 { HAS_PEERS } else { "" };
-        plan.planned.jobs.extend(jobs.into_iter().map(|job| Job { note: note.into(), ..job }));
-    }
 }
 
 /// Gathers the timers of one process, joining those of one name and kind.

@@ -1,12 +1,16 @@
 //! The space-time stack's top-down tree. Its bottom-up tree repeats the same times.
 
+use super::json::{count, number, seconds};
 use super::{Process, is_time, kind_named, readable_name};
 use crate::input::Job;
 use crate::model::{Part, Phase, TimerKind};
+use crate::notice::Refusal;
 use serde_json::Value;
 
 pub const BEGINNING: &str = "BEGIN KOKKOS PROFILING REPORT";
 const BRANCH: &str = "|-> ";
+/// Each level repeats the path to it, so a tree's size grows with the square of its depth.
+const DEEPEST_ROW: usize = 256;
 
 struct Node<'a> {
     depth: usize,
@@ -71,18 +75,23 @@ pub fn read_text(job: &Job, log: &str) -> Vec<Part> {
     reports.iter().enumerate().filter_map(part_of).collect()
 }
 
-pub fn from_json(mut process: Process, rows: &[Value]) -> Part {
+pub fn from_json(mut process: Process, rows: &[Value]) -> Result<Part, Refusal> {
     let (mut nodes, mut open) = (Vec::new(), Vec::new());
     for row in rows {
         open.truncate(open.iter().position(|id| *id == &row["parent-id"]).map_or(0, |parent| parent + 1));
+        if open.len() >= DEEPEST_ROW {
+            return Err(Refusal::unreadable(format!(
+                "Its regions nest deeper than the limit of {DEEPEST_ROW} levels. Check that each pushRegion has its popRegion."
+            )));
+        }
         let node = || {
             Some(Node {
                 depth: open.len(),
                 name: row["name"].as_str()?,
-                kind: kind_named(row["kernel-type"].as_str()?)?,
-                seconds: row["average-time"].as_f64().filter(|&seconds| is_time(seconds))?,
-                calls: row["number-of-calls"].as_u64()?,
-                imbalance_pct: row["imbalance"].as_f64(),
+                kind: kind_named(&row["kernel-type"].as_str()?.trim().to_ascii_lowercase())?,
+                seconds: seconds(&row["average-time"])?,
+                calls: count(&row["number-of-calls"])?,
+                imbalance_pct: number(&row["imbalance"]),
             })
         };
         nodes.extend(node());
@@ -93,10 +102,10 @@ pub fn from_json(mut process: Process, rows: &[Value]) -> Part {
     notices.add("estimated-total", || {
         "The file does not state the application's time. It is estimated from the largest row's percentage.".into()
     });
-    let shares = rows.iter().filter_map(|row| row["percent"].as_f64().zip(row["average-time"].as_f64()));
+    let shares = rows.iter().filter_map(|row| number(&row["percent"]).zip(seconds(&row["average-time"])));
     let estimate = shares.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(percent, seconds)| seconds * 100.0 / percent);
     process.timers.app_seconds = estimate.filter(|&seconds| is_time(seconds));
-    finish(process, &nodes)
+    Ok(finish(process, &nodes))
 }
 
 fn finish(mut process: Process, nodes: &[Node]) -> Part {

@@ -82,7 +82,7 @@ fn tables<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Vec<Table>, Refusa
                     Some(name) if is_padded && name.len() == NAME_WIDTH => {
                         table.rows.push((name.trim_start().into(), kind, calls, seconds));
                     }
-                    Some(name) => table.rows.push((name.into(), kind, calls, seconds)),
+                    Some(name) => table.rows.push((name.trim_end_matches([' ', '\t']).into(), kind, calls, seconds)),
                     None => table.damaged_rows += 1,
                 }
             }
@@ -116,8 +116,7 @@ fn labels(log: &str) -> Vec<&str> {
 }
 
 pub fn read(job: &Job, log: &str) -> Imported {
-    let (log, mut found) = (log.trim_start_matches('\u{feff}'), Vec::new());
-    let mut labels = labels(log);
+    let (mut labels, mut found) = (labels(log), Vec::new());
     let heads_a_table =
         |label: &str| log.lines().any(|line| line.strip_prefix(label).map(str::trim) == Some("Kernels:"));
     // A time stamp differs from line to line, but not in its width.

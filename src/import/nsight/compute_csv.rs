@@ -131,6 +131,9 @@ impl Pages {
 
     fn set(&mut self, activity: usize, label: &str, unit: &(Unit, i32), text: &str) {
         let (part, id) = (&mut self.part, metric_id(label, &unit.0));
+        if has_unknown_unit(id, &unit.0, part) {
+            return;
+        }
         let metric = part.metrics.define_counter(id, || unit.0.clone());
         if id != label {
             part.metrics.relabel(metric, label);
@@ -179,6 +182,16 @@ impl Pages {
     }
 }
 
+/// A time or a rate that cannot be brought to its base unit would be off by a power of 1000.
+fn has_unknown_unit(id: &str, unit: &Unit, part: &mut Part) -> bool {
+    let Unit::Other(written) = unit else { return false };
+    let is_scaled = matches!(nvidia::unit_of(id), Unit::Nanos | Unit::Hertz | Unit::BytesPerSecond);
+    part.notices().add_many("unknown-unit", is_scaled.into(), || {
+        format!("The unit “{written}” of {id} is none that `ncu` prints, so its value is unknown.")
+    });
+    is_scaled
+}
+
 fn has_more_than_two_decimals(text: &str) -> bool {
     text.rsplit_once(['.', ',']).is_some_and(|(_, decimals)| decimals.len() > 2)
 }
@@ -210,6 +223,9 @@ impl Summary {
         let sum =
             self.groups.entry(group.into()).or_insert_with(|| Sum { name: name.clone(), calls, ..Sum::default() });
         let (label, unit) = (row.named(&["metricname"]), base_unit(row.named(&["metricunit"])));
+        if has_unknown_unit(metric_id(label, &unit.0), &unit.0, part) {
+            return Ok(());
+        }
         let values = ["average", "minimum", "maximum"].map(|key| measured(row.named(&[key]), &unit));
         if metric_id(label, &unit.0) == nvidia::DURATION {
             sum.total_ns = values[0].map(|mean| (mean.float() * calls as f64).round() as i64);

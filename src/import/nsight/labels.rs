@@ -71,11 +71,12 @@ pub fn base_unit(printed: &str) -> (Unit, i32) {
 }
 
 fn unprefixed(unit: &str) -> (String, i32) {
-    let unit = unit.trim().to_lowercase();
+    let unit = unit.trim().trim_end_matches('.').to_lowercase();
     let small = [("", 0), ("m", -3), ("u", -6), ("µ", -6), ("μ", -6), ("n", -9)];
     let large = [("", 0), ("k", 3), ("m", 6), ("g", 9), ("t", 12), ("p", 15)];
-    let bases = [("second", "second", &small), ("s", "second", &small), ("byte", "byte", &large), ("hz", "hz", &large)];
-    let known = bases.into_iter().find_map(|(written, base, prefixes)| {
+    let times = ["second", "seconds", "sec", "secs", "s"].map(|written| (written, "second", &small));
+    let others = [("byte", "byte", &large), ("hz", "hz", &large)];
+    let known = times.into_iter().chain(others).find_map(|(written, base, prefixes)| {
         let prefix = unit.strip_suffix(written)?;
         prefixes.iter().find(|(known, _)| *known == prefix).map(|&(_, power)| (base.to_owned(), power))
     });

@@ -30,7 +30,6 @@ impl Measure {
                 "kb" => 3,
                 "mb" => 6,
                 "gb" => 9,
-                "sec" | "secs" | "seconds" => 9,
                 unit => Some(base_unit(unit)).filter(|(unit, _)| *unit == Unit::Nanos)?.1,
             };
             keys.contains(&&*key).then_some(Self(Some(column), power))

@@ -78,7 +78,9 @@ impl Layout {
 
     pub fn launch(&self, row: &Row, recording: &mut Recording) -> Result<(), Unusable> {
         let dispatch = self.dispatch(row, recording)?;
-        if self.counter.0.is_none() && self.counters.is_empty() {
+        // A column of remarks that someone has added does not make a trace a counter run.
+        let is_counted = |&(column, _): &(usize, usize)| row.decimal(Some(column), EITHER_MARK).is_some();
+        if self.counter.0.is_none() && !self.counters.iter().any(is_counted) {
             recording.launch(&dispatch);
             return Ok(());
         }

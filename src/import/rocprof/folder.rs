@@ -4,7 +4,7 @@
 //! program again for more counters has a prefix or a folder of its own, and is joined to the process that it repeats.
 
 use super::FORMAT;
-use super::form::{Form, head_bytes, is_header};
+use super::form::{Form, is_header};
 use crate::import::gpu::csv_file::CsvFile;
 use crate::input::{Input, Job, Plan, Source};
 use std::collections::BTreeMap;
@@ -127,7 +127,8 @@ fn sets(files: Vec<File>, plan: &mut Plan) -> Vec<Set> {
 /// rocprofv3's JSON and its database each hold everything. rocprof v1's database holds no more than its other files.
 fn drop_repeats(files: &mut Vec<File>, input: &Input) {
     let is_rocpd = |file: &File| {
-        file.form == Form::Database && memchr::memmem::find(&head_bytes(input, &file.source), b"rocpd_").is_some()
+        file.form == Form::Database
+            && memchr::memmem::find(&input.head(&file.source).unwrap_or_default(), b"rocpd_").is_some()
     };
     if let Some(whole) = files.iter().position(is_rocpd).or(files.iter().position(|file| file.form == Form::Json)) {
         *files = vec![files.swap_remove(whole)];

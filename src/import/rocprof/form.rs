@@ -3,10 +3,6 @@
 use crate::import::gpu::csv_file::Header;
 use crate::import::sqlite;
 use crate::input::{Head, Input, Source};
-use std::io::Read;
-
-/// Enough for any sniffer, and for the first row under a header.
-const HEAD_BYTES: u64 = 64 << 10;
 
 /// In the order in which one process's files are read: the first that has launches gives them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,13 +32,6 @@ pub fn is_header(header: &Header) -> bool {
     Form::of_header(header).is_some()
 }
 
-pub fn head_bytes(input: &Input, source: &Source) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    // What cannot be read is reported by the reader that meets it.
-    _ = input.read(source).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut bytes));
-    bytes
-}
-
 impl Form {
     pub fn of(head: &Head) -> Option<Self> {
         let names_any = |words: &[&str]| words.iter().any(|word| head.contains(word));
@@ -63,7 +52,7 @@ impl Form {
     }
 
     pub fn of_source(input: &Input, source: &Source) -> Option<Self> {
-        Self::of(&Head { bytes: &head_bytes(input, source), source, input })
+        Self::of(&Head { bytes: &input.head(source).ok()?, source, input })
     }
 
     pub fn of_header(header: &Header) -> Option<Self> {

@@ -6,10 +6,10 @@ mod nsight;
 mod perfetto;
 mod rocprof;
 
+use crate::damage::survives_damage;
 use crate::support::{Opened, Scratch};
 use std::path::PathBuf;
 use tracedrop::internal::{Content, Place, Reading, Reply, Request, Section, choose_metrics};
-use tracedrop::{Export, Grouping, Session};
 
 /// Writes protobuf.
 mod wire {
@@ -76,28 +76,4 @@ fn database(scratch: &Scratch, name: &str, statements: &str) -> PathBuf {
     let path = scratch.write(name, "");
     rusqlite::Connection::open(&path).unwrap().execute_batch(&format!("BEGIN; {statements} COMMIT;")).unwrap();
     path
-}
-
-/// Cuts and corrupts a file in many ways. Each must open or be refused, and every table must build.
-fn survives_damage(bytes: &[u8]) {
-    let (mut random, scratch, mut opened) = (fastrand::Rng::with_seed(4), Scratch::new(), 0);
-    for _ in 0..150 {
-        let mut damaged = bytes.to_vec();
-        for _ in 0..random.usize(..6) {
-            damaged[random.usize(..bytes.len())] = random.choice([0, 0x7f, 0xff, b'9', b',', b'"', b'-']).unwrap();
-        }
-        damaged.truncate(random.usize(1..bytes.len() * 2));
-        if let Ok(mut session) = Session::open(&[scratch.write("damaged", damaged)], Grouping::Together) {
-            for table in session.runs()[0].tables.clone() {
-                session.table(0, &table, Export::Json).unwrap();
-            }
-            let mut run = Opened(session, None);
-            if !run.rows("launches").is_empty() {
-                run.screen_of_launches(None);
-                run.sections(0);
-            }
-            opened += 1;
-        }
-    }
-    assert!(opened > 10, "only {opened} opened, so little was tested");
 }

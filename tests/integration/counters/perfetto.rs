@@ -5,6 +5,7 @@ use super::wire::{double, int, nested, text};
 use crate::support::{open_bytes, refusal};
 use serde_json::json;
 use std::io::Write;
+use tracedrop::internal::{Job, Reader, formats};
 
 const COUNTERS: [&str; 2] = ["gpu__time_duration.sum", "sm__throughput.avg.pct_of_peak_sustained_elapsed"];
 
@@ -152,4 +153,20 @@ fn text_after_a_blank_line_is_not_a_trace() {
 #[test]
 fn damage_never_panics() {
     survives_damage(&[two_gpus().concat(), slices()].concat());
+}
+
+#[test]
+fn any_split_into_chunks_gives_the_same_part() {
+    let Reader::Streaming(begin) = formats().find(|format| format.id == "perfetto").unwrap().reader else { panic!() };
+    for seed in 0..100 {
+        let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), [two_gpus().concat(), slices()].concat());
+        let length = bytes.len();
+        (0..seed % 3).for_each(|_| bytes[random.usize(..length)] = random.u8(..));
+        let read = |size: usize| {
+            let mut stream = begin(&Job::default());
+            bytes.chunks(size).for_each(|chunk| stream.push(chunk));
+            stream.finish().map(|parts| format!("{:?} {:?} {:?}", parts[0].info, parts[0].spans, parts[0].activities))
+        };
+        assert_eq!(read(random.usize(1..60)), read(length), "seed {seed}");
+    }
 }
