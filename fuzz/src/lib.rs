@@ -3,8 +3,8 @@
 use std::io::{self, Cursor, Read};
 use std::sync::{Arc, Mutex};
 use tracedrop::internal::{
-    Content, Desk, Halt, Input, Place, Plan, ReadSeek, Reply, Request, Rows, Run, Source, Storage, Store, Summary,
-    conclude,
+    Content, Desk, FLAME, Halt, Input, Place, Plan, ReadSeek, Reply, Request, Rows, Run, Source, Storage, Store,
+    Summary, TIMELINE, Viewport, conclude,
 };
 use tracedrop::{Export, Grouping};
 
@@ -74,6 +74,11 @@ impl Reader {
             });
             self.screen(run, place(table, first_key));
         }
+        for view in [TIMELINE, FLAME] {
+            self.screen(run, place(view, None));
+        }
+        let viewport = Viewport { from: 0.0, to: 1e7, columns: 50, first_lane: 0, last_lane: i64::MAX };
+        self.ask(Request::Slices { run: run.clone(), rows: Rows::of("lanes"), viewport });
         self.ask(Request::Export { run: run.clone(), rows: Rows::of("phases"), format: Export::Csv });
         self.ask(Request::KokkosJson { run: run.clone() });
         if let Some(Reply::Text(saved)) =

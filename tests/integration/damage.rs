@@ -3,7 +3,7 @@
 use crate::support::{Opened, Scratch, fixture_files, open_bytes, open_files};
 use crate::traces::*;
 use serde_json::Value;
-use tracedrop::internal::{Content, Place, Reply, Request};
+use tracedrop::internal::{Content, FLAME, Place, Reply, Request, TIMELINE};
 use tracedrop::{Grouping, Session};
 
 const FIXTURES: [&str; 17] = [
@@ -51,10 +51,14 @@ fn damage(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
     }
 }
 
-/// Builds the summary, and every table with its tab and its first row's details.
-pub fn look_through(session: &mut Session) {
+/// Builds the summary, the pictures, and every table with its tab and its first row's details.
+fn look_through(session: &mut Session) {
     session.summary_json(Some(2)).unwrap();
     let run = session.runs()[0].clone();
+    for view in [TIMELINE, FLAME] {
+        // A run may have nothing to draw.
+        _ = session.ask(&Request::Screen { run: run.clone(), place: Place { table: Some(view.into()), row: None } });
+    }
     for table in &run.tables {
         let place = |row| Place { table: Some(table.clone()), row };
         let mut screen = |row| session.ask(&Request::Screen { run: run.clone(), place: place(row) });
@@ -90,7 +94,7 @@ fn every_fixture_survives_damage() {
     FIXTURES.iter().for_each(|name| files_survive_damage(&fixture_files(name), 30));
     let covered: Vec<_> = FIXTURES.iter().flat_map(|name| fixture_files(name)).collect();
     for file in fixture_files("") {
-        assert!(covered.contains(&file) || file.0.starts_with("fuzz/"), "{} is not listed", file.0);
+        assert!(covered.contains(&file), "{} is not listed", file.0);
     }
 }
 

@@ -106,6 +106,28 @@ fn nesting_in_an_event_costs_that_event() {
 }
 
 #[test]
+fn an_endless_event_costs_that_event() {
+    let first = format!(r#"{EVENTS}{}, {{"ph": "X", "name": ""#, kernel("a", 1.0, 1.0));
+    let printed = capped(&Scratch::new().write("input", gzip_repeating(&first, b"x", 260)), 768);
+    assert!(printed.out.contains(r#""launches":1"#) && printed.out.contains("cut-short"), "{}", printed.err);
+}
+
+#[test]
+fn a_time_of_centuries_is_no_time() {
+    let printed = capped(&Scratch::new().write("input", trace(&[host("", "a", 5e15, 1.0, "")])), 64);
+    assert!(printed.out.contains("event-without-time"), "{}", printed.err);
+}
+
+#[test]
+fn launches_times_metrics() {
+    let mut table = "Dispatch_Id,Kernel_Name,Counter_Name,Counter_Value\n".to_owned();
+    table.extend((0..20_000).map(|launch| format!("{launch},k,C0,1\n")));
+    table.extend((1..20_000).map(|counter| format!("19999,k,C{counter},1\n")));
+    let printed = capped(&Scratch::new().write("input", table), 2048);
+    assert!(printed.out.contains("limit of 120 million"), "{}", printed.err);
+}
+
+#[test]
 fn long_names_are_cut_and_stay_apart() {
     let named = |last: &str, start| kernel(&("x".repeat(2 << 20) + last), start, 1.0);
     let events = [named("a", 1.0), named("b", 2.0), named("a", 3.0)];
