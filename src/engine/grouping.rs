@@ -77,9 +77,10 @@ pub fn group(parts: &[PartInfo], grouping: Grouping) -> Vec<Run> {
     groups.retain(|group| !group.is_empty());
     groups.sort_by_key(|group| group[0].id);
     let mut runs: Vec<Run> = groups.iter().map(|group| run_of(group)).collect();
-    let names: Vec<String> = runs.iter().map(|run| run.about.name.clone()).collect();
+    let mut namesakes: BTreeMap<String, usize> = BTreeMap::new();
+    runs.iter().for_each(|run| *namesakes.entry(run.about.name.clone()).or_default() += 1);
     for (run, group) in runs.iter_mut().zip(&groups) {
-        if names.iter().filter(|name| **name == run.about.name).count() > 1 {
+        if namesakes[&run.about.name] > 1 {
             run.about.name = group[0].path.clone() + if group.len() > 1 { ", …" } else { "" };
         }
     }

@@ -1,12 +1,14 @@
 // Input that would harm a careless page: names with markup, and a file too large for a worker's memory.
 
 import assert from 'node:assert/strict';
+import {execFileSync} from 'node:child_process';
 import {cpSync} from 'node:fs';
 import {join} from 'node:path';
 import {after, test} from 'node:test';
+import {gzipSync} from 'node:zlib';
 import {serve} from '../../scripts/serve.js';
 import {trainingTrace} from '../../www/js/samples.js';
-import {DIST, give, opened, rows, scratch, tab, totals, tracedrop, visit, write} from './harness.mjs';
+import {DIST, ROOT, give, opened, rows, scratch, tab, totals, tracedrop, visit, write} from './harness.mjs';
 
 const NAME = `<img src=x onerror='alert(1)'></td>|=1+1`;
 const event = (cat, name, ts, dur, args) => ({ph: 'X', cat, name, pid: 1, tid: 1, ts, dur, args});
@@ -73,4 +75,15 @@ test('a worker that runs out of memory is replaced, the page says so, and the op
   await tab(page, 'Steps', 'steps');
   assert.equal((await rows(page, 'steps')).length, 6);
   await give(page, large);
+});
+
+// The other limits are tested in Rust, whose build without optimisation takes a minute to reach this one.
+test('an event past the limit of 256 MiB costs that event, within a cap on memory and time', () => {
+  const start = gzipSync(`{"traceEvents": [${JSON.stringify(launch(10, 1)[1])}, {"ph": "X", "name": "`);
+  const end = gzipSync(`"}, ${JSON.stringify(launch(50, 2)[1])}]}`);
+  const path = write('endless.json.gz', Buffer.concat([start, ...Array(600).fill(gzipSync('x'.repeat(1 << 20))), end]));
+  const program = process.env.TRACEDROP ?? join(ROOT, 'target/release/tracedrop');
+  const script = 'ulimit -d 786432 && ulimit -t 30 && exec "$0" summary --json "$1"';
+  const [run] = JSON.parse(execFileSync('sh', ['-c', script, program, path], {stdio: 'pipe'})).runs;
+  assert.deepEqual([run.totals.launches, run.notices.map(({code}) => code)], [2, ['damaged-event']]);
 });

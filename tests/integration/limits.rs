@@ -106,13 +106,6 @@ fn nesting_in_an_event_costs_that_event() {
 }
 
 #[test]
-fn an_endless_event_costs_that_event() {
-    let first = format!(r#"{EVENTS}{}, {{"ph": "X", "name": ""#, kernel("a", 1.0, 1.0));
-    let printed = capped(&Scratch::new().write("input", gzip_repeating(&first, b"x", 260)), 768);
-    assert!(printed.out.contains(r#""launches":1"#) && printed.out.contains("cut-short"), "{}", printed.err);
-}
-
-#[test]
 fn a_time_of_centuries_is_no_time() {
     let printed = capped(&Scratch::new().write("input", trace(&[host("", "a", 5e15, 1.0, "")])), 64);
     assert!(printed.out.contains("event-without-time"), "{}", printed.err);
