@@ -11,10 +11,15 @@ const NINJA: &str = "# ninja log v7\n0\t100\t0\ta\t1\n100\t300\t0\tb\t2\n";
 
 #[test]
 fn line_ends_and_trailing_spaces_change_no_log() {
-    for log in [text_of("kokkos/timer.log"), text_of("kokkos/stack.log"), NINJA.into()] {
+    for log in [text_of("kokkos/timer.log"), text_of("kokkos/stack.log"), text_of("xla/loop.log.gz"), NINJA.into()] {
         let clean = open_bytes(&log).summary()["tables"].take();
         for end in ["\r", "\r\n", "  \n"] {
-            assert_eq!(open_bytes(log.replace('\n', end)).summary()["tables"], clean, "{end:?} in {}", &log[..20]);
+            assert_eq!(
+                open_bytes(log.replace('\n', end)).summary()["tables"],
+                clean,
+                "{end:?} in {}",
+                log.lines().next().unwrap()
+            );
         }
     }
 }

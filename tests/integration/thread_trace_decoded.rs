@@ -192,14 +192,15 @@ fn a_csv_file_alone_gives_the_listing_however_it_was_saved() {
                  1,256,\"; gemm\",0,0,0,0,\"\"\n1,256,\"v_mov_b32 v0, 1\",4,2000,4,2,\"k.hip:3\"\n";
     let resaved = "\u{feff}My kernel\r\n\r\ncodeobj;vaddr;instruction;hitcount;latency;stall;idle;source\r\n\
                    1;256;\"; gemm\";0;0;0;0;\r\n;;;;;;;\r\n1;256;v_mov_b32 v0, 1;4;2.000;4;2;k.hip:3\r\n";
-    for text in [clean, resaved] {
+    let retyped = clean.replace("Hitcount", "Hit Count").replace(",2000,", ",2000.0,").replace('\n', "\r");
+    for text in [clean, resaved, &retyped] {
         let mut run = crate::support::open_bytes(text);
         let columns = ["text", "hits", "latency", "stall", "idle", "source", "function"];
         assert_eq!(run.columns("isa", &columns), json!([["v_mov_b32 v0, 1", 4, 2000, 4, 2, "k.hip:3", "gemm"]]));
         assert_eq!(run.notice_codes(), ["totals-only"]);
     }
     assert!(refusal("CodeObj,Vaddr,Instruction,Hitcount,Latency\n1,256,s_nop 0,4,20\n").contains("Stall"));
-    assert!(refusal(clean.replace("2000", "2.0E+03")).contains("row 3 has no number under Latency"));
+    assert!(refusal(clean.replace("2000", "2.0E+03")).contains("row 2 below the header has no number under Latency"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use std::io::{self, BufRead, Cursor, Read};
 
 const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
 /// Each header that is read has one of these.
-const HEADER_WORDS: [&[u8]; 5] = [b"name", b"time", b"dura", b"arch", b"hbmb"];
+const HEADER_WORDS: [&[u8]; 6] = [b"name", b"time", b"dura", b"addr", b"arch", b"hbmb"];
 /// What Windows PowerShell's `>` begins a file with.
 const UTF16_MARK: &[u8] = b"\xff\xfe";
 /// How the profilers' own messages begin, which may come between rows.
@@ -19,7 +19,7 @@ const MESSAGES: [&str; 5] = ["==", "Processing ", "Generating ", "SKIPPED", "NOT
 const LONGEST_ROW_BYTES: usize = 16 << 20;
 /// The start of keys that only a profiler's table has, and the keys that say what its rows are of.
 const TELLING_KEYS: &str =
-    "kernelname metricname countername processid totaltime totalduration starttimestamp beginns grdx";
+    "kernelname metricname countername processid totaltime totalduration starttimestamp beginns grdx hitcount";
 const NAME_KEYS: [&str; 7] = ["kernelname", "name", "function", "direction", "operation", "range", "instruction"];
 
 #[derive(Default)]

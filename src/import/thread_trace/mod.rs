@@ -11,6 +11,7 @@ mod plan;
 mod read;
 mod stitch;
 
+use super::gpu::csv_file::Header;
 use super::{Format, Imported, Reader, Sniff};
 use crate::input::{Head, Input, Job};
 use crate::notice::Refusal;
@@ -40,18 +41,13 @@ fn sniff_decoded(head: &Head) -> Sniff {
             head.source.file_name() == "code.json" || has_all(&["\"; ", "\"s_"])
         }
         Some(_) => has_all(&["\"wave_filenames\""]) || has_all(&["\"num_stitched\"", "\"wave\""]),
-        None => csv_header_row(head.bytes).is_some(),
+        None => Header::sniff(head, is_listing).is_some(),
     }
     .into()
 }
 
-/// The row at which a CSV file of instructions starts, from 0.
-fn csv_header_row(bytes: &[u8]) -> Option<usize> {
-    const MOST_TITLE_ROWS: usize = 8;
-    bytes.split(|&byte| byte == b'\n').take(MOST_TITLE_ROWS).position(|row| {
-        let row = row.to_ascii_lowercase();
-        ["codeobj", "vaddr", "hitcount"].iter().all(|column| memchr::memmem::find(&row, column.as_bytes()).is_some())
-    })
+fn is_listing(header: &Header) -> bool {
+    ["codeobj", "vaddr", "instruction", "hitcount"].iter().all(|key| header.has(key))
 }
 
 fn sniff_code_object(head: &Head) -> Sniff {

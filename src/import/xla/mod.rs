@@ -5,7 +5,7 @@ mod execution;
 mod report;
 mod xspace;
 
-use super::log_text::mentions;
+use super::log_text::{mentions, text_of};
 use super::{Format, Imported, Reader};
 use crate::input::{Input, Job, Plan};
 use crate::notice::{Notices, Refusal};
@@ -38,7 +38,7 @@ fn read(job: &Job, input: &Input) -> Imported {
     let (mut logged, mut dumped, mut refusals) = (Vec::<Execution>::new(), Vec::new(), Vec::<Refusal>::new());
     for (at, source) in job.sources.iter().enumerate() {
         let read = input.bytes(source).map_err(Refusal::from).and_then(|bytes| match at < logs {
-            true => report::read(&String::from_utf8_lossy(&bytes), source).map(|found| logged.extend(found)),
+            true => report::read(&text_of(&bytes), source).map(|found| logged.extend(found)),
             false => dump::read(&bytes, source).map(|found| dumped.push(found)),
         });
         refusals.extend(read.err().map(|refusal| refusal.of(&source.path)));

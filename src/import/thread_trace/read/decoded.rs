@@ -96,13 +96,16 @@ impl<'a> Folder<'a> {
         parse(file?, self.input).map_err(report).ok()
     }
 
-    fn totals(&self, generation: Generation) -> Result<Totals, Refusal> {
+    fn totals(&mut self, generation: Generation) -> Result<Totals, Refusal> {
         let is_listing = |file: &&Source| !names::belongs_to_decoded_folder(file.file_name());
         let Some(file) = self.file("code.json").or(self.files.iter().find(is_listing)) else {
             return Ok(Totals::new(Vec::new(), generation));
         };
         let bytes = self.input.bytes(file)?;
-        let rows = if bytes.trim_ascii_start().starts_with(b"{") { json_rows(&bytes) } else { csv_rows(&bytes) };
+        let rows = match bytes.trim_ascii_start().starts_with(b"{") {
+            true => json_rows(&bytes),
+            false => csv_rows(self.input, file, &mut self.notices),
+        };
         Ok(Totals::new(rows.map_err(|refusal| refusal.of(&file.path))?, generation))
     }
 

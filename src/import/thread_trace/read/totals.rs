@@ -1,13 +1,18 @@
 //! The listing that rocprofv3 decoded, with each instruction's totals: `code.json`, or the `stats_` CSV file.
 
 use super::listing::Listing;
-use crate::import::thread_trace::csv_header_row;
+use crate::import::gpu::csv_file::{CsvFile, Unusable, key_of};
+use crate::import::gpu::notation::NO_MARKS;
 use crate::import::thread_trace::header::Generation;
+use crate::import::thread_trace::is_listing;
 use crate::import::thread_trace::isa::describe;
+use crate::input::{Input, Source};
 use crate::model::{LineCost, Record};
-use crate::notice::Refusal;
+use crate::notice::{Notices, Refusal};
 use foldhash::HashMap;
 use serde_json::Value;
+
+const NUMBER_COLUMNS: [&str; 6] = ["CodeObj", "Vaddr", "Hitcount", "Latency", "Stall", "Idle"];
 
 pub struct Row {
     /// What a wave's records call it.
@@ -55,44 +60,32 @@ pub fn json_rows(bytes: &[u8]) -> Result<Vec<Row>, Refusal> {
         .collect()
 }
 
-/// Every number here is whole, so a mark before three digits can only group thousands.
-fn whole_number(text: &str) -> Option<u64> {
-    let groups: Vec<&str> = text.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']).collect();
-    groups[1..].iter().all(|group| group.len() == 3).then(|| groups.concat().parse().ok())?
-}
-
-pub fn csv_rows(bytes: &[u8]) -> Result<Vec<Row>, Refusal> {
-    // A spreadsheet may have saved it under a title, and with its own separator.
-    let title_rows = csv_header_row(bytes).unwrap_or(0);
-    let bytes = bytes.splitn(title_rows + 1, |&byte| byte == b'\n').last().unwrap_or_default();
-    let separator = bytes.iter().copied().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(separator).flexible(true).trim(csv::Trim::All).from_reader(bytes);
-    let names = reader.headers().map_err(damaged)?.clone();
-    let mut rows = Vec::new();
-    for (at, cells) in reader.records().enumerate() {
-        let cells = cells.map_err(damaged)?;
-        if cells.iter().all(str::is_empty) {
-            continue;
-        }
-        let column = |name: &str| names.iter().position(|known| known.eq_ignore_ascii_case(name));
-        let text = |name| column(name).and_then(|column| cells.get(column)).unwrap_or_default();
-        let number = |name| {
-            whole_number(text(name))
-                .ok_or_else(|| damaged(format!("row {} has no number under {name}", title_rows + at + 2)))
+pub fn csv_rows(input: &Input, source: &Source, notices: &mut Notices) -> Result<Vec<Row>, Refusal> {
+    let (mut rows, mut lacking) = (Vec::new(), None);
+    let skipped = CsvFile::open(input, source, is_listing)?.read(|row| {
+        let number = |name: &str| {
+            let exact = row.decimal(row.header.find(&[&key_of(name)]), NO_MARKS).filter(|it| !it.is_rounded());
+            u64::try_from(exact?.int()?).ok()
         };
-        let [hits, latency, stall, idle] =
-            ["Hitcount", "Latency", "Stall", "Idle"].map(|name| column(name).map(|_| number(name)).transpose());
+        let numbers @ [code_object, address, hits, latency, stall, idle] = NUMBER_COLUMNS.map(number);
+        code_object.or(address).ok_or(Unusable)?;
+        let is_lacking = |(name, number): &(&str, Option<u64>)| number.is_none() && row.header.has(&key_of(name));
+        if let Some((name, _)) = NUMBER_COLUMNS.into_iter().zip(numbers).find(is_lacking) {
+            lacking.get_or_insert((rows.len() + 1, name));
+        }
         rows.push(Row {
-            number: at as u64,
-            text: text("Instruction").into(),
-            source: text("Source").into(),
-            code_object: number("CodeObj")?,
-            address: number("Vaddr")?,
-            cost: cost([hits?, latency?, stall?, idle?]),
+            number: rows.len() as u64,
+            text: row.named(&["instruction"]).into(),
+            source: row.named(&["source"]).into(),
+            code_object: code_object.unwrap_or(0),
+            address: address.unwrap_or(0),
+            cost: cost([hits, latency, stall, idle]),
         });
-    }
-    Ok(rows)
+        Ok(())
+    })?;
+    notices.extend(&skipped);
+    lacking
+        .map_or(Ok(rows), |(row, name)| Err(damaged(format!("row {row} below the header has no number under {name}"))))
 }
 
 impl Totals {
