@@ -30,8 +30,9 @@ async function timed(page, input, act) {
       const ticking = setInterval(tick, 1);
       const observer = new MutationObserver(() => (waited = true));
       observer.observe(document.body, {subtree: true, attributeFilter: ['aria-busy']});
+      // A link takes effect in a later task than its click.
       do await new Promise(requestAnimationFrame);
-      while (document.querySelector('[aria-busy=true]'));
+      while (waited ? document.querySelector('[aria-busy=true]') : performance.now() < timeStamp + 5000);
       // A task that is queued in a frame runs once the frame is painted.
       await new Promise((resolve) => setTimeout(resolve));
       tick();

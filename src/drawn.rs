@@ -7,6 +7,12 @@ use serde::{Deserialize, Serialize};
 
 /// A lane's id is its part's number times this, plus its place in the part.
 pub const LANES_PER_PART: i64 = 1 << 20;
+/// Added to the id of a host's lane, so that the streams of all ranks lie side by side above those.
+pub const LOWER_LANES: i64 = 1 << 61;
+
+fn part_of(lane: i64) -> i64 {
+    lane % LOWER_LANES / LANES_PER_PART
+}
 
 /// A timeline without its slices, which the page asks for as they come into view.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,7 +54,12 @@ pub struct Viewport {
 
 impl Viewport {
     pub fn shows(&self, part: PartId) -> bool {
-        (self.first_lane / LANES_PER_PART..=self.last_lane / LANES_PER_PART).contains(&part.number())
+        let (is_late, is_early) = (part.number() >= part_of(self.first_lane), part.number() <= part_of(self.last_lane));
+        if self.first_lane < LOWER_LANES && self.last_lane >= LOWER_LANES {
+            is_late || is_early
+        } else {
+            is_late && is_early
+        }
     }
 }
 
@@ -95,7 +106,7 @@ impl From<PackedSlice> for Slice {
 
 impl Slice {
     pub fn part(&self) -> i64 {
-        self.lane / LANES_PER_PART
+        part_of(self.lane)
     }
 }
 

@@ -7,7 +7,7 @@ use super::Scope;
 use super::filtering::Reads;
 use super::metrics::aggregated;
 use crate::filter::overlaps;
-use crate::model::{Advice, Metric, Metrics, Part, SpanKind, Spans};
+use crate::model::{Advice, Metric, Metrics, Part, Runs, SpanKind, Spans};
 use crate::strings::StringId;
 
 /// These explain the gaps between launches by the spans around their calls, wherever those lie. The other analyses of
@@ -32,17 +32,15 @@ fn range_of(part: &Part, scope: &Scope) -> Option<(i64, i64)> {
 }
 
 /// The rows of the activities that pass.
-pub fn passing_activities(part: &Part, scope: &Scope) -> Vec<u32> {
+pub fn passing_activities(part: &Part, scope: &Scope) -> Runs {
     let (activities, filter, range) = (&part.activities, scope.filter(), range_of(part, scope));
     let step = filter.step.map(|step| part.strings.find(step.as_bytes()));
-    let passes = |&row: &u32| {
-        let row = row as usize;
+    Runs::of(activities.len(), |row| {
         let interval = |start: i64| (start, start.saturating_add(activities.duration[row].unwrap_or(0)));
         step.is_none_or(|step| step == Some(activities.step[row]))
             && filter.device.is_none_or(|device| activities.device[row].map(i64::from) == Some(device))
             && range.is_none_or(|range| activities.start[row].is_some_and(|start| overlaps(interval(start), range)))
-    };
-    (0..activities.len() as u32).filter(passes).collect()
+    })
 }
 
 /// Rows keep their order, and only what `table` reads is gathered.
@@ -60,8 +58,8 @@ pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
     let window @ (from, to) = (range.0.max(of_step.0), range.1.min(of_step.1));
     if reads == Reads::HostEvents {
         excerpt.spans = cut(spans_in(part, window, false), window);
-        let marks = (0..part.marks.len() as u32).filter(|&row| (from..to).contains(&part.marks.time[row as usize]));
-        excerpt.marks = part.marks.gathered(&marks.collect::<Vec<_>>());
+        excerpt.marks =
+            part.marks.gathered(&Runs::of(part.marks.len(), |row| (from..to).contains(&part.marks.time[row])));
         return excerpt;
     }
 
@@ -84,13 +82,12 @@ pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
 }
 
 fn spans_in(part: &Part, window: (i64, i64), only_steps: bool) -> Spans {
-    let (spans, mut rows) = (&part.spans, Vec::new());
-    for (row, &kind) in spans.kind.iter().enumerate().filter(|_| window.0 < window.1) {
-        if (!only_steps || kind == SpanKind::Step) && overlaps((spans.start[row], spans.end(row)), window) {
-            rows.push(row as u32);
-        }
-    }
-    spans.gathered(&rows)
+    let (spans, count) = (&part.spans, if window.0 < window.1 { part.spans.len() } else { 0 });
+    let (kinds, starts, durations) = (&spans.kind[..count], &spans.start[..count], &spans.duration[..count]);
+    spans.gathered(&Runs::of(count, |row| {
+        (!only_steps || kinds[row] == SpanKind::Step)
+            && overlaps((starts[row], starts[row].saturating_add(durations[row])), window)
+    }))
 }
 
 fn cut(mut spans: Spans, (from, to): (i64, i64)) -> Spans {
@@ -107,22 +104,22 @@ fn cut(mut spans: Spans, (from, to): (i64, i64)) -> Spans {
     spans
 }
 
-fn gather_metrics(part: &Part, metrics: &[&Metric], rows: &[u32], gathered: &mut Metrics) {
+fn gather_metrics(part: &Part, metrics: &[&Metric], rows: &Runs, gathered: &mut Metrics) {
     for metric in metrics {
         let at = match metric.is_counter {
             true => gathered.define_counter(&metric.id, || metric.unit.clone()),
             false => gathered.define(&metric.id, "", metric.unit.clone()),
         };
         gathered.relabel(at, &metric.label);
-        for (place, &row) in rows.iter().enumerate() {
-            if let Some(number) = metric.get(row as usize) {
+        for (place, row) in rows.rows().enumerate() {
+            if let Some(number) = metric.get(row) {
                 gathered.set(at, place, number);
-            } else if let Some(text) = metric.value(row as usize, &part.strings).text() {
+            } else if let Some(text) = metric.value(row, &part.strings).text() {
                 gathered.set_text(at, place, part.strings.find(text.as_bytes()).unwrap_or(StringId::NONE));
             }
         }
     }
-    let moved =
-        |advice: &Advice| Some(Advice { activity: rows.binary_search(&(advice.activity as u32)).ok()?, ..*advice });
+    let rows: Vec<usize> = if part.metrics.advice.is_empty() { Vec::new() } else { rows.rows().collect() };
+    let moved = |advice: &Advice| Some(Advice { activity: rows.binary_search(&advice.activity).ok()?, ..*advice });
     gathered.advice = part.metrics.advice.iter().filter_map(moved).collect();
 }

@@ -91,7 +91,7 @@ fn kernels(part: &Part, scope: &Scope) -> Table {
     };
     // The latest kernel of each call, and for each kernel the one before it.
     let (mut by_call, mut earlier) = (HashMap::<(i64, StringId), usize>::default(), vec![None; activities.len()]);
-    for row in passing_activities(part, scope).into_iter().map(|row| row as usize) {
+    for row in passing_activities(part, scope).rows() {
         match activities.call_start[row] {
             _ if activities.kind[row] != ActivityKind::Kernel => {}
             Some(start) => earlier[row] = by_call.insert((start, activities.call[row]), row),

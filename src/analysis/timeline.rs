@@ -34,8 +34,7 @@ pub enum Role {
 pub struct Lanes {
     table: Table,
     viewport: Option<Viewport>,
-    first_lane: i64,
-    lanes: i64,
+    next_lane: i64,
 }
 
 /// A lane that is in view.
@@ -92,12 +91,13 @@ impl Lanes {
         let columns = [("role", Unit::Id), ("lane", Unit::Id)].into_iter().chain(times).chain(numbers);
         let columns = columns.chain(["label", "table", "row", "note"].map(|id| (id, Unit::Text)));
         let table = Table::new(name, Order::ascending("lane"), columns.map(|(id, unit)| Column::same(id, id, unit)));
-        Self { table, viewport: scope.viewport, first_lane: part.info.id.number() * LANES_PER_PART, lanes: 0 }
+        Self { table, viewport: scope.viewport, next_lane: part.info.id.number() * LANES_PER_PART }
     }
 
-    /// Of the lane that is added at this place.
-    pub fn id_of(&self, place: i64) -> i64 {
-        self.first_lane + place
+    /// Of a lane that is still to be added.
+    pub fn new_id(&mut self) -> i64 {
+        self.next_lane += 1;
+        self.next_lane - 1
     }
 
     pub fn explain(&mut self, hue: Hue, label: &str) {
@@ -126,9 +126,14 @@ impl Lanes {
     }
 
     /// Adds a lane, and gives it if its slices are wanted. `peak` makes it plot a quantity.
-    pub fn add(&mut self, group: &str, title: &str, extent: Range<i64>, peak: Option<f64>) -> Option<LaneInView<'_>> {
-        let id = self.id_of(self.lanes);
-        self.lanes += 1;
+    pub fn add_as(
+        &mut self,
+        id: i64,
+        group: &str,
+        title: &str,
+        extent: Range<i64>,
+        peak: Option<f64>,
+    ) -> Option<LaneInView<'_>> {
         let Some(Viewport { from, to, columns, first_lane, last_lane }) = self.viewport else {
             let drawn = Drawn { value: peak, ..Drawn::over(extent) };
             push(&mut self.table, Role::Lane, id, drawn, Subject::named(title), group);
@@ -150,6 +155,15 @@ impl LaneInView<'_> {
         if drawn.span.start < self.span.end && drawn.span.end > self.span.start && !drawn.span.is_empty() {
             push(self.table, if drawn.is_faded { Role::Faded } else { Role::Slice }, self.id, drawn, subject, "");
         }
+    }
+}
+
+#[cfg(feature = "all-formats")]
+impl Lanes {
+    /// Like [`Self::add_as`], under the next id.
+    pub fn add(&mut self, group: &str, title: &str, extent: Range<i64>, peak: Option<f64>) -> Option<LaneInView<'_>> {
+        let id = self.new_id();
+        self.add_as(id, group, title, extent, peak)
     }
 }
 

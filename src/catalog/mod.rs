@@ -8,9 +8,7 @@ mod timers;
 mod views;
 mod waves;
 
-pub use views::{FLAME, FOUND_ON_THE_TIMELINE, RANKS_BY_STEP, TIMELINE};
-
-use crate::run::Run;
+pub use views::{Drawing, FLAME, FOUND_ON_THE_TIMELINE, RANKS_BY_STEP, TIMELINE, VIEWS, View, view_named};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -22,8 +20,6 @@ pub enum Role {
     Supporting,
     /// Is built only for a row's details or for a chart.
     Detail,
-    /// Is no table but a tab, drawn from whichever of its charts' tables the run has.
-    View,
 }
 
 pub struct TableInfo {
@@ -62,7 +58,6 @@ pub enum Shape {
     /// The switches for units and words, and the table's metrics to add as columns.
     Choices,
     Timeline,
-    Flame,
     Heat(&'static Axes),
     /// The instructions of a dispatch, in order.
     Code,
@@ -97,14 +92,6 @@ impl TableInfo {
 
     pub fn has_tab(&self) -> bool {
         matches!(self.role, Role::Aggregate | Role::Events)
-    }
-
-    /// Those of its charts for which a run has the table, and so has its baseline.
-    pub fn sources(&self, run: &Run) -> impl Iterator<Item = &'static Panel> {
-        let compares = |panel: &Panel, before: &Run| panel.shape == Shape::Flame && before.has(panel.table);
-        self.charts
-            .iter()
-            .filter(move |it| run.has(it.table) && run.baseline.as_ref().is_none_or(|before| compares(it, before)))
     }
 
     pub fn is_saved(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use super::{Axes, Link, Panel, Role, Shape, TableInfo};
 use crate::filter::{RANK_FILTER, STEP_FILTER};
+use crate::run::Run;
 
 pub const TIMELINE: &str = "timeline";
 pub const FLAME: &str = "flame";
@@ -13,44 +14,79 @@ pub const FOUND_ON_THE_TIMELINE: [&str; 9] =
 /// Of the open row's part alone.
 pub const OWN_TIMELINE: Panel = Panel { title: "Timeline", table: "lanes", shape: Shape::Timeline, link: Link::Focus };
 
-pub const RANKS_BY_STEP: Panel = source(
-    "rank-steps",
-    "Ranks by step",
-    Shape::Heat(&Axes {
+pub const RANKS_BY_STEP: Panel = Panel {
+    title: "Ranks by step",
+    table: "rank-steps",
+    shape: Shape::Heat(&Axes {
         down: ("rank", RANK_FILTER),
         across: ("name", STEP_FILTER),
         measures: &["communication_ns", "wait_ns", "wall_ns", "compute_ns"],
     }),
-);
+    link: Link::All,
+};
 
-const fn source(table: &'static str, title: &'static str, shape: Shape) -> Panel {
-    Panel { title, table, shape, link: Link::All }
+/// A tab that is drawn from whichever of some tables the run has.
+pub struct View {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// It has something to say of a baseline.
+    compares: bool,
+    sources: &'static [Drawing],
 }
 
-const fn drawn(name: &'static str, about: &'static str) -> TableInfo {
-    TableInfo::new(name, name, Role::Detail, about)
+pub struct Drawing {
+    pub table: &'static str,
+    pub title: &'static str,
+    pub about: &'static str,
+}
+
+const fn drawing(table: &'static str, title: &'static str, about: &'static str) -> Drawing {
+    Drawing { table, title, about }
+}
+
+pub const VIEWS: &[View] = &[
+    View {
+        name: TIMELINE,
+        title: "Timeline",
+        compares: false,
+        sources: &[drawing("step-lanes", "", ""), drawing("lanes", "", "")],
+    },
+    View {
+        name: FLAME,
+        title: "Flame graph",
+        compares: true,
+        sources: &[
+            drawing("flame-kernels", "Kernels", "Kernel time, under the ranges and operators around each launch call."),
+            drawing("flame-templates", "Templates", "Instantiations under those that need them, by template set."),
+            drawing("flame-includes", "Includes", "Headers under those that include them."),
+            drawing("flame-regions", "Regions", "Regions, and the kernels inside them."),
+            drawing("flame-spans", "Host spans", "Spans by call path, added up over threads."),
+        ],
+    },
+];
+
+pub fn view_named(name: &str) -> Option<&'static View> {
+    VIEWS.iter().find(|view| view.name == name)
+}
+
+impl View {
+    /// Those that a run has, and so has its baseline.
+    pub fn sources(&self, run: &Run) -> impl Iterator<Item = &'static Drawing> {
+        let is_shared = |table| run.baseline.as_ref().is_none_or(|before| self.compares && before.has(table));
+        self.sources.iter().filter(move |source| run.has(source.table) && is_shared(source.table))
+    }
+}
+
+const fn drawn(name: &'static str) -> TableInfo {
+    TableInfo::new(name, name, Role::Detail, "")
 }
 
 pub const TABLES: &[TableInfo] = &[
-    TableInfo {
-        charts: &[source("step-lanes", "", Shape::Timeline), source("lanes", "", Shape::Timeline)],
-        ..TableInfo::new(TIMELINE, "Timeline", Role::View, "")
-    },
-    TableInfo {
-        charts: &[
-            source("flame-kernels", "Kernels", Shape::Flame),
-            source("flame-templates", "Templates", Shape::Flame),
-            source("flame-includes", "Includes", Shape::Flame),
-            source("flame-regions", "Regions", Shape::Flame),
-            source("flame-spans", "Host spans", Shape::Flame),
-        ],
-        ..TableInfo::new(FLAME, "Flame graph", Role::View, "")
-    },
-    drawn("lanes", ""),
-    drawn("step-lanes", ""),
-    drawn("flame-kernels", "Kernel time, under the ranges and operators around each launch call."),
-    drawn("flame-templates", "Instantiations under those that asked for them, by template set, over all units."),
-    drawn("flame-includes", "Headers under those that include them, over all units."),
-    drawn("flame-regions", "Regions, and the kernels inside them."),
-    drawn("flame-spans", "Spans by call path, added up over threads."),
+    drawn("lanes"),
+    drawn("step-lanes"),
+    drawn("flame-kernels"),
+    drawn("flame-templates"),
+    drawn("flame-includes"),
+    drawn("flame-regions"),
+    drawn("flame-spans"),
 ];

@@ -3,7 +3,7 @@
 use crate::display::short_names;
 use crate::drawn::{Flame, FlameBox};
 use crate::strings::Strings;
-use crate::table::Table;
+use crate::table::{Table, Value};
 use foldhash::HashMap;
 
 /// Of the box that is zoomed to.
@@ -12,21 +12,28 @@ const NARROWEST: f64 = 0.002;
 const MOST_BOXES: usize = 700;
 const ROOT: i64 = 0;
 
-/// A flame graph's table, with its sums divided as a comparison by step asks.
+/// The paths of a run and of its baseline together.
 struct Tree<'a> {
-    table: &'a Table,
-    divisor: f64,
-    rows: HashMap<i64, usize>,
+    /// The run's table and then the baseline's, each with what a comparison by step divides its sums by.
+    sides: &'a [(&'a Table, f64)],
+    rows: HashMap<i64, [Option<usize>; 2]>,
     children: HashMap<i64, Vec<i64>>,
 }
 
 impl<'a> Tree<'a> {
-    fn of(table: &'a Table, divisor: f64) -> Self {
-        let mut tree = Self { table, divisor, rows: HashMap::default(), children: HashMap::default() };
-        for row in table.rows() {
-            let Some((id, parent)) = table.get(row, "id").int().zip(table.get(row, "parent").int()) else { continue };
-            tree.rows.insert(id, row);
-            tree.children.entry(parent).or_default().push(id);
+    fn of(sides: &'a [(&'a Table, f64)]) -> Self {
+        let mut tree = Self { sides, rows: HashMap::default(), children: HashMap::default() };
+        for (side, (table, _)) in sides.iter().enumerate() {
+            for row in table.rows() {
+                let Some((id, parent)) = table.get(row, "id").int().zip(table.get(row, "parent").int()) else {
+                    continue;
+                };
+                let rows = tree.rows.entry(id).or_default();
+                if *rows == [None; 2] {
+                    tree.children.entry(parent).or_default().push(id);
+                }
+                rows[side] = Some(row);
+            }
         }
         tree
     }
@@ -35,33 +42,43 @@ impl<'a> Tree<'a> {
         self.children.get(&id).map_or(&[], |children| children)
     }
 
-    fn number(&self, id: i64, column: &str) -> Option<f64> {
-        Some(self.table.get(*self.rows.get(&id)?, column).number()? / self.divisor)
+    fn cell(&self, side: usize, id: i64, column: &str) -> Option<Value<'a>> {
+        Some(self.sides.get(side)?.0.get(self.rows.get(&id)?[side]?, column))
     }
 
-    fn inside(&self, id: i64) -> f64 {
-        self.children(id).iter().filter_map(|&child| self.number(child, "total_ns")).sum()
+    fn number(&self, side: usize, id: i64, column: &str) -> Option<f64> {
+        Some(self.cell(side, id, column)?.number()? / self.sides[side].1)
+    }
+
+    fn inside(&self, side: usize, id: i64) -> f64 {
+        self.children(id).iter().fold(0.0, |sum, &child| sum + self.total(side, child))
     }
 
     /// A path that never ran took no time.
-    fn total(&self, id: i64) -> f64 {
-        if id == ROOT { self.inside(id) } else { self.number(id, "total_ns").unwrap_or(0.0) }
+    fn total(&self, side: usize, id: i64) -> f64 {
+        if id == ROOT { self.inside(side, id) } else { self.number(side, id, "total_ns").unwrap_or(0.0) }
+    }
+
+    /// Both runs' time, so that a path which is gone is seen as well as one which is new.
+    fn weight(&self, id: i64) -> f64 {
+        self.total(0, id) + self.total(1, id)
+    }
+
+    fn either(&self, id: i64, column: &str) -> Option<Value<'a>> {
+        self.cell(0, id, column).or_else(|| self.cell(1, id, column))
     }
 
     fn name(&self, id: i64) -> &'a str {
-        self.rows.get(&id).and_then(|&row| self.table.get(row, "name").text()).unwrap_or("All")
-    }
-
-    fn parent(&self, id: i64) -> Option<i64> {
-        self.table.get(*self.rows.get(&id)?, "parent").int()
+        self.either(id, "name").and_then(Value::text).unwrap_or("All")
     }
 }
 
-/// `tables` are the run's and its baseline's, each with its divisor. A node that the run lacks shows the whole.
-pub fn flame((table, divisor): (&Table, f64), before: Option<(&Table, f64)>, zoomed: Option<i64>) -> Flame {
-    let (tree, before) = (Tree::of(table, divisor), before.map(|(table, divisor)| Tree::of(table, divisor)));
+/// A node that neither run has shows the whole.
+pub fn flame(sides: &[(&Table, f64)], zoomed: Option<i64>) -> Flame {
+    let tree = Tree::of(sides);
     let zoomed = zoomed.filter(|id| tree.rows.contains_key(id)).unwrap_or(ROOT);
-    let mut path: Vec<i64> = std::iter::successors(Some(zoomed), |&id| tree.parent(id)).take(table.len() + 1).collect();
+    let mut path: Vec<i64> =
+        std::iter::successors(Some(zoomed), |&id| tree.either(id, "parent")?.int()).take(tree.rows.len() + 1).collect();
     path.reverse();
     // Each is a node, its depth, its left edge and its width.
     let mut placed: Vec<(i64, usize, f64, f64)> =
@@ -73,10 +90,10 @@ pub fn flame((table, divisor): (&Table, f64), before: Option<(&Table, f64)>, zoo
     while let Some(at) = widest(&pending).filter(|_| placed.len() < ancestors + MOST_BOXES) {
         let (id, depth, mut left, width) = *placed.push_mut(pending.remove(at));
         // Rounded children can exceed their parent.
-        let whole = tree.total(id).max(tree.inside(id));
+        let whole = tree.weight(id).max(tree.inside(0, id) + tree.inside(1, id));
         let mut children: Vec<(i64, f64)> = Vec::new();
         for &child in tree.children(id) {
-            let width = tree.total(child) * width / whole;
+            let width = tree.weight(child) * width / whole;
             if width >= NARROWEST {
                 children.insert(children.partition_point(|&it| (it.1, it.0) > (width, child)), (child, width));
             }
@@ -96,10 +113,10 @@ pub fn flame((table, divisor): (&Table, f64), before: Option<(&Table, f64)>, zoo
         depth,
         left,
         width,
-        total_ns: tree.total(id),
-        self_ns: (tree.total(id) - tree.inside(id)).max(0.0),
-        calls: tree.number(id, "calls"),
-        before_ns: before.as_ref().map(|before| before.total(id)),
+        total_ns: tree.total(0, id),
+        self_ns: (tree.total(0, id) - tree.inside(0, id)).max(0.0),
+        calls: tree.number(0, id, "calls"),
+        before_ns: (sides.len() > 1).then(|| tree.total(1, id)),
     });
-    Flame { table: table.name.clone(), boxes: boxes.collect(), zoomed: ancestors, name: tree.name(zoomed).into() }
+    Flame { table: sides[0].0.name.clone(), boxes: boxes.collect(), zoomed: ancestors, name: tree.name(zoomed).into() }
 }

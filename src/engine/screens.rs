@@ -5,7 +5,7 @@ use super::histogram::histogram;
 use super::scatter::scatter;
 use super::sections::{choices, lead_blocks, sections};
 use super::{Desk, Halt};
-use crate::catalog::{Link, Panel, RANKS_BY_STEP, Role, Shape, leading_table, table_info, table_title};
+use crate::catalog::{Link, Panel, RANKS_BY_STEP, Shape, leading_table, table_info, table_title, view_named};
 use crate::protocol::{Block, Content, Focus, Place, Rows, Screen};
 use crate::readings::wants_base_units;
 use crate::run::Run;
@@ -38,7 +38,7 @@ fn note_screen(note: String) -> Screen {
 
 impl Desk {
     pub(super) fn screen(&mut self, run: &Run, place: &Place) -> Result<Screen, Halt> {
-        let view = place.table.as_deref().and_then(table_info).filter(|info| info.role == Role::View);
+        let view = place.table.as_deref().and_then(view_named);
         let screen = match (view, run.filtered_baseline(), &place.table, &place.row) {
             (Some(view), .., row) => self.view(run, view, row.as_deref()),
             (_, Some(before), ..) => self.compared_screen(&before, run, place),
@@ -153,7 +153,7 @@ fn content(shape: Shape, listing: &Listing, rows: Rows) -> Option<Content> {
         Shape::Sections => sections(&listing.table),
         Shape::Choices => choices(&listing.table),
         Shape::Grid => Content::Grid { rows, first },
-        Shape::Code | Shape::Timeline | Shape::Flame => return None,
+        Shape::Code | Shape::Timeline => return None,
         Shape::Breakdown => Content::Breakdown(listing.breakdown()),
         Shape::Series => Content::Series(listing.window(&rows.selection, 0, usize::MAX)),
         Shape::Histogram(column) => Content::Histogram(histogram(listing, &rows.selection, column)?),

@@ -3,7 +3,7 @@
 use super::desk::Need;
 use super::screens::{FIRST_ROWS, block, or_note};
 use super::{Desk, Halt};
-use crate::catalog::{FLAME, Panel, TIMELINE, TableInfo, table_info, table_title};
+use crate::catalog::{Drawing, FLAME, TIMELINE, View, table_title};
 use crate::compare::Comparison;
 use crate::display::counted;
 use crate::drawn::Menu;
@@ -38,8 +38,8 @@ fn menu(view: &str, label: &str, entries: &[(&str, &str)], wanted: Option<&str>)
 }
 
 impl Desk {
-    pub(super) fn view(&mut self, run: &Run, info: &TableInfo, row: Option<&str>) -> Result<Screen, Halt> {
-        let sources: Vec<&Panel> = info.sources(run).collect();
+    pub(super) fn view(&mut self, run: &Run, info: &View, row: Option<&str>) -> Result<Screen, Halt> {
+        let sources: Vec<&Drawing> = info.sources(run).collect();
         let blocks = match sources.first() {
             None => return Err(Halt::Failed(format!("This run has no {}.", info.title.to_lowercase()))),
             Some(lanes) if info.name == TIMELINE => self.timeline(run, lanes.table, row)?,
@@ -91,13 +91,13 @@ impl Desk {
     }
 
     /// `row` is a table and, after a comma, the node that is zoomed to.
-    fn flames(&mut self, run: &Run, sources: &[&Panel], row: &str) -> Result<Vec<Block>, Halt> {
+    fn flames(&mut self, run: &Run, sources: &[&Drawing], row: &str) -> Result<Vec<Block>, Halt> {
         let (wanted, node) = row.split_once(',').unwrap_or((row, ""));
-        let entries: Vec<(&str, &str)> = sources.iter().map(|panel| (panel.table, panel.title)).collect();
+        let entries: Vec<(&str, &str)> = sources.iter().map(|it| (it.table, it.title)).collect();
         let menu = menu(FLAME, "Flame graph of", &entries, Some(wanted));
-        let table = entries[menu.chosen].0;
+        let Drawing { table, about, .. } = sources[menu.chosen];
         let flame = or_note(self.flame(run, table, node.parse().ok()))?;
-        Ok(vec![block("", "", Content::Menu(menu)), block("", table_info(table).map_or("", |it| it.about), flame)])
+        Ok(vec![block("", "", Content::Menu(menu)), block("", about, flame)])
     }
 
     fn flame(&mut self, run: &Run, table: &str, zoomed: Option<i64>) -> Result<Content, Halt> {
@@ -107,7 +107,8 @@ impl Desk {
             let totals = (self.listings(&baseline, &["totals"])?, self.listings(run, &["totals"])?);
             divisors = Comparison::new(totals.0, totals.1, &run.settings).map_err(Halt::Failed)?.divisors();
         }
-        let before = before.as_ref().map(|listing| (&listing.table, divisors[0]));
-        Ok(Content::Flame(super::flame::flame((&after.table, divisors[1]), before, zoomed)))
+        let mut sides = vec![(&after.table, divisors[1])];
+        sides.extend(before.as_ref().map(|listing| (&listing.table, divisors[0])));
+        Ok(Content::Flame(super::flame::flame(&sides, zoomed)))
     }
 }

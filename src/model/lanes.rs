@@ -5,6 +5,7 @@ use crate::strings::StringId;
 use foldhash::HashMap;
 use std::cell::RefCell;
 use std::cmp::Reverse;
+use std::ops::Range;
 
 /// Asynchronous events can have a track each. Those past this many share one.
 const MOST_TRACKS: usize = 256;
@@ -78,7 +79,7 @@ impl Part {
 
 impl EventLane {
     /// The largest value of the samples at these positions.
-    pub fn peak(&self, part: &Part, positions: std::ops::Range<usize>) -> f64 {
+    pub fn peak(&self, part: &Part, positions: Range<usize>) -> f64 {
         let (mut at, mut peak) = (positions.start, f64::MIN);
         while at < positions.end {
             let is_whole_block = at.is_multiple_of(BLOCK) && at + BLOCK <= positions.end;
@@ -181,17 +182,25 @@ impl Dealer<'_> {
         let Part { spans, tracks, strings, .. } = self.part;
         let process = |track: u32| tracks.get(track as usize).map_or("", |track| strings.text(track.process));
         let is_one_process = (0..tracks.len() as u32).all(|track| process(track) == process(0));
-        let mut first = 0;
-        for _ in 0..MOST_TRACKS {
-            let Some(&track) = spans.track.get(first) else { break };
+        // The threads of a process go by their first span, which puts the main one on top.
+        let (mut first, mut ordered) = (0, Vec::<Range<usize>>::new());
+        while let Some(&track) = spans.track.get(first).filter(|_| ordered.len() < MOST_TRACKS) {
             let end = spans.track.partition_point(|&other| other <= track).max(first + 1);
+            let is_sibling = |rows: &Range<usize>| process(spans.track[rows.start]) == process(track);
+            let later =
+                ordered.iter().position(|rows| is_sibling(rows) && spans.start[rows.start] > spans.start[first]);
+            let last = ordered.iter().rposition(is_sibling).map_or(ordered.len(), |at| at + 1);
+            ordered.insert(later.unwrap_or(last), first..end);
+            first = end;
+        }
+        for rows in ordered {
+            let track = spans.track[rows.start];
             let name = tracks.get(track as usize).map_or("", |track| strings.text(track.name).trim());
             let [group, title] = [("Process", process(track)), ("Thread", name)].map(|(word, name)| {
                 if name.parse::<i64>().is_ok() || name.is_empty() { format!("{word} {name}") } else { name.into() }
             });
             let group = if is_one_process || process(track).is_empty() { "Host" } else { &group };
-            self.deal(LaneKind::Spans, group, &title, None, (first as u32..end as u32).collect());
-            first = end;
+            self.deal(LaneKind::Spans, group, &title, None, (rows.start as u32..rows.end as u32).collect());
         }
         self.deal(LaneKind::Spans, "Host", "Other tracks", None, (first as u32..spans.len() as u32).collect());
     }

@@ -42,12 +42,12 @@ macro_rules! columns {
 
             /// Keeps these rows, in this order.
             pub fn keep(&mut self, rows: &[u32]) {
-                $(self.$field = super::gather(&self.$field, rows);)*
+                $(self.$field = rows.iter().map(|&row| self.$field[row as usize]).collect();)*
             }
 
-            /// A copy of these rows, in this order.
-            pub fn gathered(&self, rows: &[u32]) -> Self {
-                Self { $($field: super::gather(&self.$field, rows),)* }
+            /// A copy of these rows.
+            pub fn gathered(&self, rows: &super::Runs) -> Self {
+                Self { $($field: rows.gather(&self.$field),)* }
             }
 
             pub fn memory_bytes(&self) -> usize {
@@ -62,6 +62,7 @@ mod build;
 mod lanes;
 mod metrics;
 mod ops;
+mod runs;
 mod spans;
 mod summed;
 mod waves;
@@ -71,6 +72,7 @@ pub use build::{Build, BuildUnit, Nest, Nested, Step};
 pub use lanes::{EventLane, EventLanes, LaneKind};
 pub use metrics::{Advice, MOST_METRIC_VALUES, Metric, Metrics};
 pub use ops::{CallNode, Cost, Op, Ops, Spent};
+pub use runs::Runs;
 pub use spans::{Mark, Marks, Span, SpanKind, Spans, Track};
 pub use summed::{Phase, Timer, TimerKind, Timers};
 pub use waves::*;
@@ -80,10 +82,6 @@ use crate::run::PartInfo;
 use crate::strings::Strings;
 use crate::table::Table;
 use std::cell::OnceCell;
-
-fn gather<T: Copy>(column: &[T], rows: &[u32]) -> Vec<T> {
-    rows.iter().map(|&row| column[row as usize]).collect()
-}
 
 /// One rank, compiler process or dispatch. Times are nanoseconds on the file's own clock.
 #[derive(Debug, Default)]

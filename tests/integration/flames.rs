@@ -58,13 +58,16 @@ fn spans_merge_by_call_path_and_kernels_lie_under_their_operators() {
 }
 
 #[test]
-fn each_path_knows_its_time_in_the_baseline() {
+fn each_path_knows_its_time_in_the_baseline_and_one_that_is_gone_is_drawn_too() {
     let scratch = Scratch::new();
-    let mut both = open(&[scratch.write("a.json", steps(30.0)), scratch.write("b.json", steps(20.0))]);
+    let before = steps(20.0).replace("stray", "gone").replace("\"dur\": 5,", "\"dur\": 15,");
+    let mut both = open(&[scratch.write("a.json", steps(30.0)), scratch.write("b.json", before)]);
     both.0.runs().sort_by(|a, b| a.about.name.cmp(&b.about.name));
     both.0.runs()[0].baseline = Some(Box::new(both.0.runs()[1].clone()));
-    let changes = flame(&mut both, "flame-kernels").boxes.into_iter().map(|it| it.total_ns - it.before_ns.unwrap());
-    assert_eq!(changes.collect::<Vec<_>>(), [20_000.0, 20_000.0, 20_000.0, 20_000.0, 0.0, 0.0]);
+    let flame = flame(&mut both, "flame-kernels");
+    let leaves = flame.boxes.iter().filter(|it| ["gemm", "gone", "stray"].contains(&&*it.label));
+    let times: Vec<_> = leaves.map(|it| (&*it.label, it.before_ns.unwrap() / 1000.0, it.total_ns / 1000.0)).collect();
+    assert_eq!(times, [("gemm", 40.0, 60.0), ("gone", 30.0, 0.0), ("stray", 0.0, 10.0)]);
 }
 
 #[test]

@@ -128,6 +128,19 @@ fn the_search_visits_what_it_finds_in_order_of_time_over_all_ranks() {
 }
 
 #[test]
+fn the_streams_of_all_ranks_lie_above_their_hosts() {
+    let (scratch, events) = (Scratch::new(), [call(1.0, 1), gpu("kernel", "k", 5.0, 1.0, 7, 1)]);
+    (0..2).for_each(|at| _ = scratch.write(&format!("{at}.json"), rank(at, 2, &events)));
+    let mut drawn = Drawn::of(open(&[scratch.path()]));
+    assert_eq!(
+        drawn.titles().iter().map(|it| &it[it.find('/').unwrap() + 1..]).collect::<Vec<_>>(),
+        ["Stream 7", "Stream 7", "Thread 9", "Thread 9"]
+    );
+    drawn.2.lanes.pop();
+    assert_eq!(drawn.all(100).slices.iter().map(|slice| slice.start).collect::<Vec<_>>(), [4000, 4000, 0]);
+}
+
+#[test]
 fn a_counter_keeps_its_peak_at_any_zoom() {
     let sample = |at: u32| {
         let value = if at == 777 { 9.5 } else { f64::from(at % 3) };

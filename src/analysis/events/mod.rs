@@ -6,7 +6,7 @@ mod search;
 use super::excerpt::step_extent;
 use super::timeline::Lanes;
 use super::{Analysis, Scope};
-use crate::drawn::Hue;
+use crate::drawn::{Hue, LOWER_LANES};
 use crate::model::{ActivityKind, EventLane, LaneKind, Part, SpanKind};
 use crate::strings::StringId;
 use crate::table::{Table, Unit};
@@ -137,13 +137,12 @@ fn lanes(name: &str, part: &Part, scope: &Scope) -> Table {
     let index = part.event_lanes();
     search::update(&events, &scope.search);
     let found = &index.found.borrow().1;
-    let shown: Vec<search::Shown> = (index.lanes.iter().enumerate().filter(|(_, lane)| is_shown(lane)).zip(0..))
-        .map(|((at, lane), place)| search::Shown {
-            id: table.id_of(place),
-            lane,
-            found: found.get(at).map(|it| &it[..]),
-        })
-        .collect();
+    let mut shown = Vec::new();
+    for (at, lane) in index.lanes.iter().enumerate().filter(|(_, lane)| is_shown(lane)) {
+        let is_lower = !matches!(lane.kind, LaneKind::Activities | LaneKind::BuildSteps);
+        let id = table.new_id() + if is_lower { LOWER_LANES } else { 0 };
+        shown.push(search::Shown { id, lane, found: found.get(at).map(|rows| &rows[..]) });
+    }
     if let Some(pick) = scope.pick {
         search::pick(&events, &shown, pick, &mut table);
         return table.into_table();
@@ -153,10 +152,10 @@ fn lanes(name: &str, part: &Part, scope: &Scope) -> Table {
     let (from, to) =
         index.lanes.iter().filter_map(ends).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
     let owner = owner(part);
-    for search::Shown { lane, found, .. } in &shown {
+    for search::Shown { id, lane, found } in &shown {
         let group = if scope.viewport.is_none() { format!("{owner}{}", lane.group) } else { String::new() };
         let peak = (lane.kind == LaneKind::Samples).then(|| lane.peak(part, 0..lane.rows.len()));
-        match table.add(&group, &lane.title, from..to, peak) {
+        match table.add_as(*id, &group, &lane.title, from..to, peak) {
             Some(mut view) if peak.is_some() => draw::samples(&events, lane, to, &mut view),
             Some(mut view) => {
                 draw::slices(&events, lane, &lane.rows, found.is_some(), &mut view);

@@ -10,8 +10,8 @@ use crate::timeline::timeline_view;
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedrop::internal::{
-    Block, Cell, Content, FOUND_ON_THE_TIMELINE, Place, RANGE_FILTER, Role, Run, TIMELINE, Window, counted, table_info,
-    table_title,
+    Block, Cell, Content, FOUND_ON_THE_TIMELINE, Place, RANGE_FILTER, Run, TIMELINE, Window, counted, table_title,
+    view_named,
 };
 use tracedrop_ui::{
     Address, Breakdown, Facts, Findings, HistogramChart, Links, ScatterChart, SeriesChart, Sheet, SheetEvent, Totals,
@@ -47,7 +47,7 @@ fn screen_view(Shown { run, place, screen, .. }: Shown) -> Vec<AnyView> {
         }
     };
     let table = place.table.clone().unwrap_or_default();
-    let is_a_row = place.row.is_some() && table_info(&table).is_none_or(|info| info.role != Role::View);
+    let is_a_row = place.row.is_some() && view_named(&table).is_none();
     let is_drawn = run.has("lanes") && run.baseline.is_none() && FOUND_ON_THE_TIMELINE.contains(&&*table);
     let subject = is_a_row.then(|| view! { <Subject table name=screen.subject is_drawn /> }.into_any());
     let blocks = screen.blocks.into_iter().skip(usize::from(is_timeline_tab(&place)));

@@ -103,12 +103,19 @@ impl Pen {
     /// Cut to fit.
     pub fn text(&self, text: &str, x: f64, y: f64, width: f64) {
         let fitting = (width / LETTER_PX) as usize;
+        let text = fitted(text, fitting);
         let shown = match text.char_indices().nth(fitting) {
             Some(_) => text.chars().take(fitting.saturating_sub(1)).chain(['…']).collect(),
             None => text.to_owned(),
         };
         _ = self.fill_text(&shown, x, y);
     }
+}
+
+/// A path that is longer than so many letters loses its folders, since its end is what tells it apart.
+pub fn fitted(text: &str, letters: usize) -> &str {
+    let is_path = |(folders, name): &(&str, &str)| !folders.contains(['<', '(', ' ']) && !name.is_empty();
+    text.rsplit_once('/').filter(|_| text.len() > letters).filter(is_path).map_or(text, |(_, name)| name)
 }
 
 /// Beside a point of a stage of this size, on the side that has room.

@@ -1,5 +1,6 @@
 //! A flame graph, growing downwards. Zooming asks for another screen, so the address and Back follow it.
 
+use crate::canvas::fitted;
 use crate::state::state;
 use leptos::ev::{KeyboardEvent, MouseEvent};
 use leptos::html::Div;
@@ -11,6 +12,8 @@ use tracedrop_ui::css_percent;
 const LEVEL_PX: usize = 20;
 /// A narrower box has no room for a word.
 const LABELLED_FROM: f64 = 0.02;
+/// Of the whole graph, on a usual screen.
+const WIDTH_IN_LETTERS: f64 = 180.0;
 /// A box that changed by less than the first stays grey, and each of the others deepens its colour.
 const CHANGE_STEPS: [f64; 3] = [0.03, 0.15, 0.4];
 
@@ -65,7 +68,7 @@ pub fn flame_view(flame: Flame) -> AnyView {
     let height = format!("{}px", flame.boxes.iter().fold(0, |most, it| it.depth.max(most)) * LEVEL_PX + LEVEL_PX);
     let place = |it: &FlameBox| (css_percent(it.left), format!("{}px", it.depth * LEVEL_PX), css_percent(it.width));
     let boxes = flame.boxes.iter().enumerate().map(|(at, it)| {
-        let ((left, top, width), label) = (place(it), if it.width >= LABELLED_FROM { &it.label } else { "" });
+        let ((left, top, width), label) = (place(it), if it.width >= LABELLED_FROM { fitted(&it.label, (it.width * WIDTH_IN_LETTERS) as usize) } else { "" });
         let class = if at < flame.zoomed || at == 0 && it.before_ns.is_none() { "above".into() } else { class_of(it) };
         view! { <span class=class data-box=at style:left=left style:top=top style:width=width>{label.to_owned()}</span> }
     });
@@ -111,7 +114,7 @@ pub fn flame_view(flame: Flame) -> AnyView {
     };
     let help = match is_compared {
         true => {
-            "Widths are this run's. Red rose and green fell, deeper past 15% and 40%. A click or Enter zooms in, and Escape out."
+            "A box is as wide as both runs' time. Red rose and green fell, deeper past 15% and 40%. A click or Enter zooms in, and Escape out."
         }
         false => "A click or Enter zooms in, and Escape out. Boxes too narrow to see appear as you zoom.",
     };

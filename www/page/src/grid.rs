@@ -15,6 +15,8 @@ use tracedrop_ui::{Sheet, SheetEvent};
 const ROW_PX: usize = 30;
 /// Browsers cap an element's height. Past this, a pixel of scrolling moves more than a pixel of rows.
 const TALLEST_PX: usize = 8_000_000;
+/// As many as the style sheet lets a grid among others show, so that it is drawn once and not again when measured.
+const USUAL_ROWS: usize = 14;
 /// Rows fetched on either side of those in view.
 const MARGIN_ROWS: usize = 40;
 
@@ -40,7 +42,7 @@ pub fn Grid(
     let scroller = Scroller::new(Signal::derive(move || fetched.read().1.selected_rows));
     keep_fetched(source, selection, scroller, fetched);
 
-    let in_view = Signal::derive(move || {
+    let in_view = Memo::new(move |_| {
         let Fetched(_, window) = &*fetched.read();
         let count = scroller.fitting.get() + 1;
         // Until the wanted rows come, the nearest that are here stay up.
@@ -220,7 +222,8 @@ struct Scroller {
 
 impl Scroller {
     fn new(rows: Signal<usize>) -> Self {
-        let scroller = Self { element: NodeRef::new(), rows, top: RwSignal::new(0), fitting: RwSignal::new(20) };
+        let scroller =
+            Self { element: NodeRef::new(), rows, top: RwSignal::new(0), fitting: RwSignal::new(USUAL_ROWS) };
         let count = Memo::new(move |_| rows.get());
         Effect::new(move || {
             count.track();

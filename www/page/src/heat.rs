@@ -12,10 +12,10 @@ const GUTTER_PX: f64 = 72.0;
 const HEADING_PX: f64 = 20.0;
 const TALLEST_PX: f64 = 420.0;
 const TALLEST_CELL_PX: f64 = 24.0;
-/// The colours span at least this share of the largest value, so that noise stays pale.
+/// The colours span at least this share of the largest value, so that noise stays faint.
 const LEAST_SPREAD: f64 = 0.1;
 
-/// The values of the palest and of the deepest colour.
+/// The values of the faintest and of the strongest colour.
 fn scale(measure: &Measure) -> (f64, f64) {
     let (low, high) =
         measure.values.iter().flatten().fold((f64::MAX, 0.0), |(low, high), &it| (it.min(low), it.max(high)));
@@ -116,7 +116,11 @@ pub fn heat_view(heat: Heat, has_timeline: bool) -> AnyView {
             let (measure, hint) =
                 (&heat.measures[chosen.get()], if has_timeline { "A cell opens its timeline." } else { "" });
             let (low, high) = scale(measure);
-            return format!("Palest {}, deepest {}. {note}{hint}", text(measure, Some(low)), text(measure, Some(high)));
+            return format!(
+                "Faintest {}, strongest {}. {note}{hint}",
+                text(measure, Some(low)),
+                text(measure, Some(high))
+            );
         };
         let values =
             heat.measures.iter().map(|it| format!(" · {} {}", it.label, text(it, it.values[row * columns + column])));

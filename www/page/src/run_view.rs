@@ -10,7 +10,7 @@ use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedrop::Grouping;
-use tracedrop::internal::{Place, Request, Role, Run, TableInfo, comparable_tables, counted, table_info, tables};
+use tracedrop::internal::{Place, Request, Run, VIEWS, comparable_tables, counted, table_info, tables};
 use tracedrop_ui::NoticeList;
 
 /// Rows of each table in a summary for a dashboard, and in a report.
@@ -80,11 +80,10 @@ fn Heading(run: Arc<Run>) -> impl IntoView {
 fn Tabs(run: Arc<Run>) -> impl IntoView {
     let state = state();
     let compared = run.baseline.as_ref().map(|before| comparable_tables(|name| before.has(name)));
-    let is_shown = |info: &&TableInfo| match info.role {
-        Role::View => info.sources(&run).next().is_some(),
-        _ => info.has_tab() && run.has(info.name) && compared.as_ref().is_none_or(|tables| tables.contains(&info.name)),
-    };
-    let known = tables().filter(is_shown).map(|info| (info.name, info.title));
+    let views = VIEWS.iter().filter(|view| view.sources(&run).next().is_some()).map(|view| (view.name, view.title));
+    let is_compared = |name| compared.as_ref().is_none_or(|tables| tables.contains(&name));
+    let known = tables().filter(|info| info.has_tab() && run.has(info.name) && is_compared(info.name));
+    let known = views.chain(known.map(|info| (info.name, info.title)));
     let unknown =
         run.tables.iter().filter(|name| table_info(name).is_none()).map(|name| (name.as_str(), name.as_str()));
     let tables = known.chain(unknown.filter(|_| compared.is_none()));

@@ -90,6 +90,7 @@ fn titles(pen: &Pen, Scene { fixed, frame, .. }: &Scene) {
     let (lanes, in_view) = (&fixed.timeline.lanes, frame.lanes_in_view(&fixed.bands));
     pen.ink(Ink::Paper);
     pen.fill_rect(0.0, 0.0, frame.gutter(), frame.height);
+    let below = lanes[in_view.end.saturating_sub(1)..].iter().skip(1).filter(|lane| !lane.title.is_empty()).count();
     let topmost = in_view.clone().find(|&lane| frame.y(&fixed.bands[lane]) + 4.0 >= frame.top());
     for position in in_view {
         let (lane, band) = (&lanes[position], &fixed.bands[position]);
@@ -112,6 +113,13 @@ fn titles(pen: &Pen, Scene { fixed, frame, .. }: &Scene) {
             let text = format!("up to {}", readable(peak.into(), &Unit::Number));
             pen.text(&text, 8.0, frame.y(band) + 23.0, frame.gutter() - 8.0);
         }
+    }
+    // Scroll bars are often hidden.
+    if below > 0 {
+        pen.ink(Ink::Paper);
+        pen.fill_rect(0.0, frame.height - 18.0, frame.gutter(), 18.0);
+        pen.ink(Ink::Accent);
+        pen.text(&format!("↓ {below} more"), 8.0, frame.height - 8.0, frame.gutter());
     }
 }
 

@@ -22,7 +22,7 @@ pub fn moment_text(time: f64, largest: f64, apart: f64, unit: &Unit) -> String {
 }
 
 pub fn range_text(from: f64, to: f64, unit: &Unit) -> String {
-    let [start, end] = [from, to].map(|time| moment_text(time, to, (to - from) / 100.0, unit));
+    let [start, end] = [from, to].map(|time| moment_text(time, to, (to - from) / 500.0, unit));
     format!("{start} to {end} ({})", length_text(to - from, unit))
 }
 
