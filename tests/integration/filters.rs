@@ -139,3 +139,15 @@ fn a_range_that_holds_everything_changes_no_table() {
         }
     }
 }
+
+#[test]
+fn a_filter_that_leaves_nothing_still_gives_every_screen() {
+    let mut opened = open_bytes(rank(0, 2, &two_steps()));
+    for filter in [("rank", "7"), ("device", "7"), ("step", "none"), ("range", "-9..-5")] {
+        let run = filtered(&mut opened, &[filter]).0.runs()[0].clone();
+        assert!(opened.rows("kernels").is_empty());
+        for screen in ["", "timeline", "flame", "kernels", "launches", "phases", "ranks", "idle"] {
+            assert!(!contents(&mut opened, run.clone(), screen, None).is_empty());
+        }
+    }
+}

@@ -24,7 +24,8 @@ pub fn slices(events: &Events, lane: &EventLane, rows: &[u32], is_faded: bool, v
             (shows_load && count > 1).then(|| lane.busy_before[positions.end] - lane.busy_before[positions.start]);
         // The middle of the time, not of the rows, so that hues keep their shares.
         let middle = positions.start
-            + rows[positions].partition_point(|&row| events.end(lane, row) <= span.start.midpoint(span.end));
+            + rows[positions.start..positions.end - 1]
+                .partition_point(|&row| events.end(lane, row) <= span.start.midpoint(span.end));
         let label = if count == 1 { events.words(lane, first).0 } else { "" };
         let subject = Subject { label, hue: events.hue(lane, rows[middle]), link: None };
         let duration = if count == 1 { Some(events.duration(lane, first)) } else { busy };

@@ -77,7 +77,7 @@ pub fn heat_view(heat: Heat, has_timeline: bool) -> AnyView {
     Effect::new(move || {
         let (heat, width, chosen, pointed) = (heat.read_value(), width.get(), chosen.get(), pointed.get());
         let pen = canvas.get().filter(|_| width > GUTTER_PX).and_then(|canvas| swatches.pen(&canvas, width, height));
-        pen.map(|pen| paint(&pen, &heat, &heat.measures[chosen], width, pointed));
+        pen.iter().for_each(|pen| paint(pen, &heat, &heat.measures[chosen], width, pointed));
     });
     let point = move |event: &MouseEvent| {
         let (wide, tall) = cell_size(&heat.read_value(), width.get_untracked());

@@ -28,7 +28,10 @@ const LONGEST_TITLE: usize = 28;
 
 /// Whose timeline was last on its tab, and the times that were in view, so that it opens there again.
 #[derive(Clone, Copy, Default)]
-pub struct LastView(StoredValue<(Vec<PartId>, Option<(i64, i64)>, f64, f64)>);
+pub struct LastView(StoredValue<(Whose, f64, f64)>);
+
+/// The parts, and the step that is marked.
+type Whose = (Vec<PartId>, Option<(i64, i64)>);
 
 pub fn timeline_view(run: Arc<Run>, timeline: Timeline, is_main: bool) -> AnyView {
     let (bands, has_events) = (bands(&timeline), timeline.load.is_some());
@@ -44,17 +47,17 @@ pub fn timeline_view(run: Arc<Run>, timeline: Timeline, is_main: bool) -> AnyVie
         .iter()
         .map(|(hue, label)| view! { <li><i class=format!("hue-{}", *hue as u8) />{label.clone()}</li> }.into_any());
     let (legend, table, marked) = (legend.collect_view(), timeline.rows.table.clone(), timeline.marked);
-    let parts = run.parts.clone();
+    let whose = (run.parts.clone(), marked);
     let chart = Chart::new(Fixed { state: state(), run, timeline, bands, is_main }, frame);
     let Chart { frame, scroller, .. } = chart;
     marked.iter().for_each(|&(from, to)| chart.show_around(from as f64, to as f64));
     if is_main {
         let LastView(last) = expect_context();
-        let (were, was_marked, from, to) = last.get_value();
-        if (&were, was_marked) == (&parts, marked) {
+        let (was, from, to) = last.get_value();
+        if was == whose {
             chart.show(from, to);
         }
-        Effect::new(move || last.set_value((parts.clone(), marked, frame.read().from, frame.read().to)));
+        Effect::new(move || last.set_value((whose.clone(), frame.read().from, frame.read().to)));
     }
 
     let (canvas, swatches, input) = (NodeRef::<Canvas>::new(), Swatches::new(), Input::new(chart));
@@ -85,7 +88,8 @@ pub fn timeline_view(run: Arc<Run>, timeline: Timeline, is_main: bool) -> AnyVie
         let (fixed, slices, picked) = (chart.fixed.read_value(), chart.slices.read(), chart.picked.read());
         let (frame, range) = (frame.get(), chart.range.get());
         let scene = Scene { fixed: &fixed, frame, slices: &slices, picked: picked.as_ref(), range };
-        canvas.get().and_then(|canvas| swatches.pen(&canvas, frame.width, frame.height)).map(|pen| paint(&pen, &scene));
+        let pen = canvas.get().and_then(|canvas| swatches.pen(&canvas, frame.width, frame.height));
+        pen.iter().for_each(|pen| paint(pen, &scene));
     });
 
     let is_clickable = move |point| {
