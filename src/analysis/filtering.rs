@@ -4,6 +4,7 @@ use crate::filter::Filter;
 use crate::model::Part;
 
 pub const SUMMED: &str = "its numbers are sums that do not say when or where their time was spent";
+pub const OTHER_CLOCK: &str = "the range is on the clock of the build's log, which the compilers' traces do not share";
 
 /// What a family of analyses reads.
 #[derive(Clone, Copy, PartialEq)]

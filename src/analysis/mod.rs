@@ -59,6 +59,8 @@ pub struct Scope {
     pub settings: Settings,
     /// The run's first event, where a filter or a timeline counts from it.
     pub origin_ns: i64,
+    /// The range was taken on a build system's clock, which nothing else shares.
+    pub has_build_range: bool,
     /// These three are for a timeline.
     pub viewport: Option<Viewport>,
     pub pick: Option<Pick>,
@@ -115,6 +117,9 @@ pub fn build(name: &str, part: &Part, scope: &Scope) -> Vec<Table> {
     let chosen: Vec<(Reads, &Analysis)> = applicable.take(most - ready.len()).collect();
     let refusal = match ready.is_empty() {
         false if filter.cuts_parts() || filter.rank.is_some() && ranks.len() > 1 => Some(filtering::SUMMED),
+        _ if scope.has_build_range && !chosen.is_empty() && part.build_steps().is_empty() => {
+            Some(filtering::OTHER_CLOCK)
+        }
         _ => chosen.iter().find_map(|(reads, _)| reads.refusal(&filter, part)),
     };
     if let Some(reason) = refusal {

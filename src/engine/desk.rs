@@ -54,6 +54,7 @@ impl Need {
             scope: Scope {
                 focus,
                 settings,
+                has_build_range: run.filter().range.is_some() && run.has("step-lanes"),
                 origin_ns: run.filter().range.map_or(0, |_| origin_ns),
                 ..Scope::default()
             },

@@ -4,8 +4,8 @@ use crate::support::{Opened, Scratch, corpus_cases, fixture, open, open_bytes};
 use crate::timeline::contents;
 use crate::traces::{call, gpu, host, kernel, random_events, rank, trace};
 use serde_json::{Value, json};
-use tracedrop::Export;
 use tracedrop::internal::Content;
+use tracedrop::{Export, Grouping, Session};
 
 fn filtered<'a>(opened: &'a mut Opened, filters: &[(&str, &str)]) -> &'a mut Opened {
     opened.0.runs()[0].settings = filters.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
@@ -150,4 +150,13 @@ fn a_filter_that_leaves_nothing_still_gives_every_screen() {
             assert!(!contents(&mut opened, run.clone(), screen, None).is_empty());
         }
     }
+}
+
+#[test]
+fn a_range_of_build_steps_is_not_taken_for_one_of_the_compilers_clock() {
+    let scratch = Scratch::new();
+    let log = scratch.write(".ninja_log", "# ninja log v5\n0\t40\t1\ta.o\ta1\n40\t90\t1\tb.o\tb1\n");
+    let mut run = Opened(Session::open(&[log, fixture("cpp-build/hip")], Grouping::Merge).unwrap(), None);
+    assert_eq!(filtered(&mut run, &[("range", "0..1000")]).columns("build-steps", &["name"]), json!([["a.o"]]));
+    assert!(run.0.table(0, "spans", Export::Json).unwrap_err().to_string().contains("clock"));
 }
