@@ -118,23 +118,18 @@ impl State {
         });
     }
 
-    /// The current run's first screen has not come yet.
+    /// The first screen of the current run and baseline has not come yet.
     pub fn is_loading(self) -> bool {
-        let shown = self.shown.with(|shown| shown.as_ref().map(|shown| shown.whole.parts.clone()));
-        self.openings.get() > 0 || self.run.with(|run| run.as_ref().map(|run| &run.parts) != shown.as_ref())
+        let parts = |run: &Arc<Run>| (run.parts.clone(), run.baseline.as_ref().map(|before| before.parts.clone()));
+        let shown = self.shown.with(|shown| shown.as_ref().map(|shown| parts(&shown.whole)));
+        self.openings.get() > 0 || self.run.with(|run| run.as_ref().map(parts) != shown)
     }
 
     /// The screen is not yet the one that the address names.
     pub fn is_stale(self) -> bool {
         let (address, shown) = (self.address.read(), self.shown.read());
-        shown.as_ref().is_some_and(|it| {
-            (&it.place, &it.run.settings, it.run.baseline.is_some())
-                != (
-                    &address.place,
-                    &address.settings,
-                    self.run.read().as_ref().is_some_and(|run| run.baseline.is_some()),
-                )
-        })
+        let is_behind = |it: &Shown| it.place != address.place || it.run.settings != address.settings;
+        shown.as_ref().is_some_and(is_behind) || self.is_loading()
     }
 
     fn report_to_document(self) {
