@@ -199,7 +199,7 @@ test('a file that is chosen, or dropped on the right, becomes the baseline and c
   assert.equal(await baselineTime(), sumOf(events(slower, 'kernel')).kernel_ns);
   await page.getByRole('tab', {name: 'Flame graph'}).click();
   const classOf = (label) => page.locator('[data-flame]').getByText(label).first().getAttribute('class');
-  assert.deepEqual([await classOf('aten::mm'), await classOf('aten::gelu')], ['fell-3', 'same']);
+  assert.deepEqual([await classOf('aten::mm'), await classOf('aten::_flash_attention')], ['fell-3', 'same']);
 });
 
 test('a cell of the heat map opens the timeline of its rank and step', async (t) => {
