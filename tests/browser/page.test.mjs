@@ -42,8 +42,8 @@ test('a gzipped trace that is dragged onto the window gives its overview', async
   }
   assert.match(await page.locator('[data-finding=gpu-idle]').innerText(), /idle \d+\.\d% of the time/);
   assert.match((await rows(page, 'kernels'))[0].name, /^sm90_xmma_gemm/);
-  await page.getByRole('link', {name: 'See phases'}).click();
-  assert.equal((await rows(page, 'phases'))[0].path, 'GPU time');
+  await page.getByRole('link', {name: 'See idle'}).click();
+  assert.match((await rows(page, 'idle'))[0].name, /DataLoader/);
 });
 
 test('a folder of two ranks is one run, which splits and merges', async (t) => {
