@@ -37,6 +37,14 @@ fn hash(bytes: &[u8]) -> u32 {
     FixedState::default().hash_one(bytes) as u32
 }
 
+/// By words, since WebAssembly's `memcmp` goes byte by byte.
+#[inline(always)]
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    let (Some(last), true) = (a.last_chunk::<8>(), a.len() == b.len()) else { return a == b };
+    let (words, others) = (a.as_chunks::<8>().0, b.as_chunks::<8>().0);
+    Some(last) == b.last_chunk() && words.iter().zip(others).all(|(a, b)| a == b)
+}
+
 fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
@@ -93,7 +101,8 @@ impl Strings {
 
     #[inline]
     fn lookup(&self, hash: u32, bytes: &[u8]) -> Option<StringId> {
-        let same = |&(known, id): &(u32, StringId)| known == hash && &self.text.as_bytes()[self.range(id)] == bytes;
+        let same =
+            |&(known, id): &(u32, StringId)| known == hash && are_equal(&self.text.as_bytes()[self.range(id)], bytes);
         self.index.find(widen(hash), same).map(|&(_, id)| id)
     }
 

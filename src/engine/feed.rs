@@ -1,36 +1,27 @@
 //! Feeds a streaming importer with bytes that its caller reads, unpacking gzip on the way.
 
+use super::Gunzip;
 use crate::import::{Imported, Reader, Stream, formats};
 use crate::input::{Codec, Input, Job, check_unpacked};
-use flate2::write::MultiGzDecoder;
-use std::io::{self, Write};
+use std::io;
 
-/// Takes the stored bytes of a job's first source, cut anywhere.
+/// Takes the bytes of a job's first source, cut anywhere: as they are stored, or as another thread has unpacked them.
 pub struct Feed {
-    sink: Sink,
+    importer: Importer,
+    gunzip: Option<Gunzip>,
     damage: Option<io::Error>,
 }
 
-enum Sink {
-    Plain(Importer),
-    Gzip(Box<MultiGzDecoder<Importer>>),
-}
-
 struct Importer {
-    stream: Option<Box<dyn Stream>>,
+    stream: Box<dyn Stream>,
     fed: u64,
 }
 
-impl Write for Importer {
-    fn write(&mut self, chunk: &[u8]) -> io::Result<usize> {
+impl Importer {
+    /// Says whether it takes more.
+    fn push(&mut self, chunk: &[u8]) -> bool {
         self.fed += chunk.len() as u64;
-        check_unpacked(self.fed)?;
-        self.stream.iter_mut().for_each(|stream| stream.push(chunk));
-        Ok(chunk.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        check_unpacked(self.fed).map(|()| self.stream.push(chunk)).is_ok()
     }
 }
 
@@ -38,34 +29,39 @@ impl Feed {
     /// Nothing if the job must pull its bytes.
     pub fn new(job: &Job) -> Option<Self> {
         let Reader::Streaming(begin) = formats().find(|format| format.id == job.format)?.reader else { return None };
-        let importer = || Importer { stream: Some(begin(job)), fed: 0 };
-        let sink = match job.sources.first()?.codecs[..] {
-            [] => Sink::Plain(importer()),
-            [Codec::Gzip] => Sink::Gzip(Box::new(MultiGzDecoder::new(importer()))),
+        let gunzip = match job.sources.first()?.codecs[..] {
+            [] => None,
+            [Codec::Gzip] => Some(Gunzip::default()),
             _ => return None,
         };
-        Some(Self { sink, damage: None })
+        Some(Self { importer: Importer { stream: begin(job), fed: 0 }, gunzip, damage: None })
     }
 
-    pub fn push(&mut self, chunk: &[u8]) {
-        if self.damage.is_none() {
-            self.damage = match &mut self.sink {
-                Sink::Plain(importer) => importer.write_all(chunk).err(),
-                Sink::Gzip(gzip) => gzip.write_all(chunk).err(),
-            };
-        }
-    }
-
-    pub(super) fn finish(mut self, job: &Job, input: &Input) -> Imported {
-        let importer = match &mut self.sink {
-            Sink::Plain(importer) => importer,
-            Sink::Gzip(gzip) => {
-                self.damage = self.damage.or(gzip.try_finish().err());
-                gzip.get_mut()
+    /// Says whether it takes more.
+    pub fn push(&mut self, stored: &[u8]) -> bool {
+        let Some(gunzip) = &mut self.gunzip else { return self.importer.push(stored) };
+        gunzip.push(stored);
+        while let piece @ [_, ..] = gunzip.pull() {
+            if !self.importer.push(piece) {
+                return false;
             }
-        };
-        check_unpacked(importer.fed)?;
-        self.damage.iter().for_each(|error| input.note_damage(job.path(), error));
-        importer.stream.take().map_or(Ok(Vec::new()), Stream::finish)
+        }
+        true
+    }
+
+    /// Says whether it takes more.
+    pub fn push_unpacked(&mut self, piece: &[u8]) -> bool {
+        self.importer.push(piece)
+    }
+
+    /// What the other thread found wrong.
+    pub fn note_damage(&mut self, damage: String) {
+        self.damage = Some(io::Error::other(damage));
+    }
+
+    pub(super) fn finish(self, job: &Job, input: &Input) -> Imported {
+        check_unpacked(self.importer.fed)?;
+        self.damage.or(self.gunzip.and_then(Gunzip::damage)).inspect(|error| input.note_damage(job.path(), error));
+        self.importer.stream.finish()
     }
 }

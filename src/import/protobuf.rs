@@ -3,6 +3,7 @@
 //! prost decodes a whole message into owned values, or fails. Traces need neither: they are larger than memory, most
 //! of their fields are skipped, and a file that was cut off must keep what came before the cut.
 
+use foldhash::HashMap;
 use std::borrow::Cow;
 
 /// A field's value. Read as the wrong type, it gives zero or nothing, as an absent field does.
@@ -70,18 +71,24 @@ pub enum Fault {
     Invalid,
 }
 
-#[inline]
+#[inline(always)]
 fn varint(bytes: &mut &[u8]) -> Result<u64, Fault> {
-    if let [first @ ..0x80, rest @ ..] = *bytes {
-        *bytes = rest;
-        return Ok((*first).into());
-    }
+    let value;
+    (value, *bytes) = match *bytes {
+        [first @ ..0x80, rest @ ..] => ((*first).into(), rest),
+        // By value, so that the caller's slice can stay in registers.
+        long => long_varint(long)?,
+    };
+    Ok(value)
+}
+
+#[inline(never)]
+fn long_varint(bytes: &[u8]) -> Result<(u64, &[u8]), Fault> {
     let mut value = 0;
     for (place, &byte) in bytes.iter().take(10).enumerate() {
         value |= u64::from(byte & 0x7f) << (7 * place);
         if byte < 0x80 {
-            *bytes = &bytes[place + 1..];
-            return Ok(value);
+            return Ok((value, &bytes[place + 1..]));
         }
     }
     Err(if bytes.len() < 10 { Fault::Short } else { Fault::Invalid })
@@ -110,6 +117,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The last field with this number, which is the one that counts.
+    #[inline(never)]
     pub fn get(self, number: u32) -> Option<Field<'a>> {
         self.repeated(number).last()
     }
@@ -119,7 +127,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The next field. After a fault nothing has been consumed.
-    #[inline]
+    #[inline(always)]
     pub fn try_next(&mut self) -> Result<(u32, Field<'a>), Fault> {
         let mut rest = self.0;
         let tag = varint(&mut rest)?;
@@ -143,9 +151,45 @@ impl<'a> Fields<'a> {
 impl<'a> Iterator for Fields<'a> {
     type Item = (u32, Field<'a>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         self.try_next().ok()
+    }
+}
+
+/// What a file's ids stand for. Writers count them up from zero, so most need no hashing.
+pub struct ById<T> {
+    low: Vec<Option<T>>,
+    high: HashMap<u64, T>,
+}
+
+impl<T> Default for ById<T> {
+    fn default() -> Self {
+        Self { low: Vec::new(), high: HashMap::default() }
+    }
+}
+
+impl<T> ById<T> {
+    /// An id that leaps further than this is hashed, so that memory follows the number of ids and not their size.
+    const LONGEST_LEAP: u64 = 16;
+
+    pub fn insert(&mut self, id: u64, value: T) {
+        if id >= self.low.len() as u64 + Self::LONGEST_LEAP {
+            self.high.insert(id, value);
+        } else {
+            self.low.resize_with(self.low.len().max(id as usize + 1), || None);
+            self.low[id as usize] = Some(value);
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: u64) -> Option<&T> {
+        usize::try_from(id).ok().and_then(|at| self.low.get(at)?.as_ref()).or_else(|| self.high.get(&id))
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, id: u64) -> Option<&mut T> {
+        usize::try_from(id).ok().and_then(|at| self.low.get_mut(at)?.as_mut()).or_else(|| self.high.get_mut(&id))
     }
 }
 
@@ -238,6 +282,16 @@ mod tests {
             Field::Bytes(b"\x01\xac\x02").varints().chain(field(1).varints()).collect::<Vec<_>>(),
             [1, 300, 300]
         );
+    }
+
+    #[test]
+    fn the_latest_meaning_of_an_id_holds_however_it_is_kept() {
+        let mut ids = ById::default();
+        [40, u64::MAX].into_iter().chain(0..39).for_each(|id| ids.insert(id, 'a'));
+        ids.insert(41, 'b');
+        assert_eq!([39, 40, 41, u64::MAX].map(|id| ids.get(id).copied()), [None, Some('a'), Some('b'), Some('a')]);
+        ids.insert(40, 'c');
+        assert_eq!(ids.get(40), Some(&'c'));
     }
 
     #[test]

@@ -89,6 +89,8 @@ pub struct Wave {
     pub records: Vec<Record>,
     /// The cycles spent in each [`WaveState`], from `Idle` on.
     pub state_cycles: [i64; 4],
+    /// The records without a line, and how many of those are traps. Set by [`Wave::count_lineless`].
+    pub lineless: (usize, usize),
 }
 
 /// A wave's start or end, on any compute unit of the engine.
@@ -244,15 +246,7 @@ impl WaveTrace {
     /// The cost of each line in these waves.
     pub fn costs_in<'a>(&self, waves: impl IntoIterator<Item = &'a Wave>) -> Vec<LineCost> {
         let mut costs = vec![LineCost::default(); self.lines.len()];
-        for wave in waves {
-            let mut busy_until = wave.begin;
-            for record in &wave.records {
-                if let Some(cost) = costs.get_mut(record.line as usize) {
-                    *cost += LineCost { idle: (record.time - busy_until).max(0), ..record.cost() };
-                    busy_until = busy_until.max(record.finish());
-                }
-            }
-        }
+        waves.into_iter().for_each(|wave| wave.add_costs(&mut costs));
         costs
     }
 
@@ -275,9 +269,26 @@ impl WaveTrace {
 }
 
 impl Wave {
+    #[inline(never)]
+    fn add_costs(&self, costs: &mut [LineCost]) {
+        let mut busy_until = self.begin;
+        for record in &self.records {
+            if let Some(cost) = costs.get_mut(record.line as usize) {
+                *cost += LineCost { idle: (record.time - busy_until).max(0), ..record.cost() };
+                busy_until = busy_until.max(record.finish());
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub fn count_lineless(&mut self) {
+        let lineless = self.records.iter().filter(|record| record.line == Record::UNSTITCHED);
+        self.lineless = lineless
+            .fold((0, 0), |(all, traps), record| (all + 1, traps + usize::from(record.category == Category::Trap)));
+    }
+
     /// Traps are left out: they stand for no instruction of the code.
     pub fn unstitched_count(&self) -> usize {
-        let is_unstitched = |record: &&Record| record.line == Record::UNSTITCHED && record.category != Category::Trap;
-        self.records.iter().filter(is_unstitched).count()
+        self.lineless.0 - self.lineless.1
     }
 }

@@ -140,6 +140,36 @@ impl Cells {
         }
     }
 
+    pub fn push(&mut self, value: Value<'_>, strings: &mut Strings) {
+        match (&mut *self, value) {
+            (Self::Int(cells), Value::Int(whole)) => cells.push(whole),
+            (Self::Int(cells), Value::Unknown) => cells.push(UNKNOWN_INT),
+            (Self::Int(cells), _) => {
+                let row = cells.len();
+                cells.push(UNKNOWN_INT);
+                self.set(row, value, strings);
+            }
+            (Self::Float(cells), _) => cells.push(value.number().unwrap_or(f64::NAN)),
+            (Self::Text(cells), _) => cells.push(value.text().map_or(StringId::NONE, |text| strings.intern(text))),
+            (Self::Samples(cells), Value::Samples(samples)) => cells.push(samples.to_vec()),
+            (Self::Samples(cells), _) => cells.push(Vec::new()),
+        }
+    }
+
+    /// The largest size in these rows.
+    #[inline(never)]
+    pub fn largest(&self, rows: &[u32]) -> f64 {
+        let rows = rows.iter().map(|&row| row as usize);
+        match self {
+            // The size of an unknown wraps round to below zero.
+            Self::Int(cells) => rows.fold(0, |most, row| cells[row].wrapping_abs().max(most)) as f64,
+            Self::Float(cells) => {
+                rows.fold(0.0, |most, row| if cells[row].abs() > most { cells[row].abs() } else { most })
+            }
+            _ => 0.0,
+        }
+    }
+
     /// Adds unknown cells up to `len`.
     pub fn grow(&mut self, len: usize) {
         match self {

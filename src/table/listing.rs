@@ -38,6 +38,10 @@ pub struct Selection {
 }
 
 impl Selection {
+    fn shows(&self, column: &Column) -> bool {
+        column.shown == Shown::Always || self.all_columns
+    }
+
     pub fn toggle(&mut self, key: String) {
         match self.toggled.iter().position(|toggled| *toggled == key) {
             Some(at) => _ = self.toggled.remove(at),
@@ -132,8 +136,7 @@ impl Listing {
 
     fn window_of(&self, rows: &[usize], selected: &Selected) -> Window {
         let (table, selection) = (&self.table, &selected.selection);
-        let wanted = |column: &Column| column.shown == Shown::Always || selection.all_columns;
-        let shown: Vec<usize> = (0..table.columns.len()).filter(|&column| wanted(&table.columns[column])).collect();
+        let shown: Vec<usize> = (0..table.columns.len()).filter(|&at| selection.shows(&table.columns[at])).collect();
         let rows = rows.iter().map(|&row| WindowRow {
             key: self.key(row),
             cells: shown.iter().map(|&column| self.cell(row, column, selected)).collect(),
@@ -254,10 +257,9 @@ impl Listing {
             }
         }
         let mut rows: Vec<u32> = table.rows().filter(|&row| wanted[row]).map(|row| row as u32).collect();
-        let largest = (0..table.columns.len()).map(|column| {
-            let sizes = rows.iter().filter_map(|&row| table.cell(row as usize, column).number());
-            if table.columns[column].unit.is_quantity() { sizes.fold(0.0, |a, b| b.abs().max(a)) } else { 0.0 }
-        });
+        let has_bars = |column: &Column| column.unit.is_quantity() && selection.shows(column);
+        let columns = table.columns.iter().zip(&table.cells);
+        let largest = columns.map(|(column, cells)| if has_bars(column) { cells.largest(&rows) } else { 0.0 });
         let largest = largest.collect();
         if let Some(sort) = &selection.sort
             && let Some(column) = table.column(&sort.column)

@@ -118,12 +118,31 @@ impl Table {
 
 impl Merger {
     pub fn add(&mut self, table: Table) {
-        let keys = table.key_columns();
+        if self.sum.is_none() && !table.has_remainder && self.index_if_distinct(&table) {
+            return self.sum = Some(table);
+        }
         match &mut self.sum {
-            None if keys.is_empty() && !table.has_remainder => self.sum = Some(table),
             Some(sum) if sum.order == Order::Single && sum.len == 1 && table.len == 1 => sum.merge_single(&table),
             _ => self.add_rows(&table),
         }
+    }
+
+    /// Whether no two rows have one key, in which case the table is its own sum.
+    fn index_if_distinct(&mut self, table: &Table) -> bool {
+        let keys = table.key_columns();
+        if keys.is_empty() {
+            return true;
+        }
+        let mut index = HashTable::with_capacity(table.len);
+        for row in table.rows() {
+            let hash = hash_values(keys.iter().map(|&column| table.cell(row, column)));
+            if index.find(hash, |&(known, _)| known == hash).is_some() {
+                return false;
+            }
+            index.insert_unique(hash, (hash, row as u32), hash_of);
+        }
+        self.rows_by_key = index;
+        true
     }
 
     fn add_rows(&mut self, table: &Table) {
@@ -144,7 +163,7 @@ impl Merger {
                 None => {
                     let row = sum.copy_row(table, from, &sources);
                     if !keys.is_empty() {
-                        self.rows_by_key.insert_unique(hash, (hash, row as u32), |&(hash, _)| hash);
+                        self.rows_by_key.insert_unique(hash, (hash, row as u32), hash_of);
                     }
                     row
                 }
@@ -174,6 +193,10 @@ impl Merger {
         sum.fold_into_remainder(&kept, &doubtful, &self.remainders);
         Some(sum)
     }
+}
+
+fn hash_of(&(hash, _): &(u64, u32)) -> u64 {
+    hash
 }
 
 fn hash_values<'a>(values: impl Iterator<Item = Value<'a>>) -> u64 {

@@ -79,10 +79,15 @@ impl Table {
 
     /// Adds a row from one value for each column that is not derived. Keys may repeat until [`Table::merged`].
     pub fn push<'a>(&mut self, values: impl IntoIterator<Item = Value<'a>>) {
-        let row = self.add_row();
-        let given = self.cells.iter_mut().zip(&self.columns).filter(|(_, column)| !column.merge.is_derived());
-        for ((cells, _), value) in given.zip(values) {
-            cells.set(row, value, &mut self.strings);
+        self.push_from(&mut values.into_iter().fuse());
+    }
+
+    /// Not generic, so that the download holds it once.
+    fn push_from(&mut self, values: &mut dyn Iterator<Item = Value<'_>>) {
+        self.len += 1;
+        for (cells, column) in self.cells.iter_mut().zip(&self.columns) {
+            let given = if column.merge.is_derived() { None } else { values.next() };
+            cells.push(given.unwrap_or(Value::Unknown), &mut self.strings);
         }
     }
 

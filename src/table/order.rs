@@ -67,7 +67,9 @@ impl Table {
             rows = parents_first(&rows, &self.parents());
         }
         rows.extend(self.has_remainder.then(|| self.len as u32 - 1));
-        self.keep_rows(&rows);
+        if !rows.iter().copied().eq(0..self.len as u32) {
+            self.keep_rows(&rows);
+        }
     }
 
     /// For each row, a number that sorts as its cell should. `label` gives what a text is shown as.

@@ -1,6 +1,6 @@
 // What wasm-bindgen exports from www/widget.
 
-export default function init(options: {module_or_path: BufferSource}): Promise<unknown>;
+export default function init(options: {module_or_path: WebAssembly.Module}): Promise<unknown>;
 export function styles(): string;
 
 export class Runs {

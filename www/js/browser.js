@@ -20,10 +20,13 @@ export const browser = {
     worker.onerror = ({message}) => onCrash(message || 'it did not start; a security policy must allow `worker-src blob:`');
     return worker;
   },
-  async load(url) {
+  async compile(url) {
     const response = await fetch(url);
     if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-    return response.arrayBuffer();
+    // Some hosts name the wrong type. The response itself lets the browser cache the machine code.
+    const headers = {'content-type': 'application/wasm'};
+    const isTyped = response.headers.get('content-type') === headers['content-type'];
+    return WebAssembly.compileStreaming(isTyped ? response : new Response(response.body, {headers}));
   },
   cores: globalThis.navigator?.hardwareConcurrency ?? 2,
 };

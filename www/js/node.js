@@ -15,7 +15,7 @@ const node = {
     new Worker(new URL('worker-node.js', import.meta.url), {execArgv: []})
       .on('message', onMessage)
       .on('error', (error) => onCrash(error.message)),
-  load: (url) => readFile(url),
+  compile: async (url) => WebAssembly.compile(await readFile(url)),
   cores: availableParallelism(),
 };
 

@@ -6,10 +6,15 @@ import {Lost, Remote} from './remote.js';
  * @typedef {import('./station.js').Job} Job
  * @typedef {{path: string, size: number, root: unknown}} Dropped
  * @typedef {{signal?: AbortSignal, onProgress?: (read: number, total: number) => void}} OpenOptions
+ * @typedef {(remote: Remote, id: number, job: Job) => Promise<string>} Read
  */
 
 /** Each may hold its budget of columns, so more would cost more memory than they save time. */
 const MOST_WORKERS = 4;
+/** One to parse, and one for a second file or to unpack. */
+const SPARE_WORKERS = 2;
+/** Below this, a worker of its own for unpacking costs more than it saves. */
+const RELAYED_FROM_BYTES = 2 << 20;
 
 /** A worker with the jobs that it has read. If it is lost, another takes its place and reads them again on demand. */
 class Holder {
@@ -52,28 +57,45 @@ class Holder {
 /** @param {Job} job */
 const sizeOf = (job) => job.sources.reduce((sum, {size}) => sum + size, 0);
 
+/**
+ * @param {Holder} unpacker ends with the job
+ * @param {Remote} parser
+ * @param {number} id
+ * @param {Job} job
+ */
+async function readUnpackedBy(unpacker, parser, id, job) {
+  const {port1, port2} = new MessageChannel();
+  unpacker.live.onProgress = parser.onProgress;
+  const parsed = parser.call('read', id, job, port1);
+  const unpacked = unpacker.live.call('unpack', job.sources[0], port2);
+  // Else the parser would wait for ever.
+  unpacked.catch((error) => unpacker.isClosed || parser.stop(error.message));
+  return parsed.finally(() => unpacker.close());
+}
+
 export class Pool {
   #platform;
   /** @type {Map<number, Holder>} by job */
   #holders = new Map();
   #jobs = 0;
-  /** @type {Remote | undefined} */
-  #spare;
+  /** @type {Remote[]} */
+  #spares = [];
 
   /** @param {import('./remote.js').Platform} platform */
   constructor(platform) {
     this.#platform = platform;
   }
 
-  /** Starts a worker now, so that the next drop does not wait for one. */
+  /** Starts workers now, so that the next drop does not wait for them. */
   warm() {
-    this.#spare ??= new Remote(this.#platform, false);
+    while (this.#spares.length < SPARE_WORKERS) this.#spares.push(new Remote(this.#platform, false));
   }
 
   #hire = (/** @type {boolean} */ isFull) => {
-    const spare = isFull ? undefined : this.#spare;
-    if (spare) this.#spare = undefined;
-    return spare && !spare.lost ? spare : new Remote(this.#platform, isFull);
+    const spare = this.#spares.shift();
+    if (!spare || spare.lost) return new Remote(this.#platform, isFull);
+    if (isFull) spare.start(true);
+    return spare;
   };
 
   /**
@@ -93,7 +115,7 @@ export class Pool {
       let {planned, unpacked} = await crew[0].live.call('plan', listing);
       const isFull = JSON.parse(planned).needs_full_engine;
       if (isFull) {
-        crew.splice(0, 1, new Holder(this.#hire, roots, true))[0].close();
+        crew[0].live.start(true);
         ({planned, unpacked} = await crew[0].live.call('plan', listing));
       }
       roots.push(...unpacked);
@@ -102,7 +124,14 @@ export class Pool {
       const wanted = Math.max(1, Math.min(jobs.length, this.#platform.cores, MOST_WORKERS));
       while (crew.length < wanted) crew.push(new Holder(this.#hire, roots, isFull));
 
-      const results = await this.#read(jobs, crew, onProgress);
+      const isLargeGzip = (/** @type {Job} */ {sources: [{codecs, size}]}) => codecs.join() === 'Gzip' && size >= RELAYED_FROM_BYTES;
+      const hasCoresToSpare = 2 * jobs.length <= this.#platform.cores;
+      /** @type {Read} */
+      const read = async (remote, id, job) => {
+        if (!(hasCoresToSpare && isLargeGzip(job) && (await remote.call('begin', job)))) return remote.call('read', id, job);
+        return readUnpackedBy(new Holder(this.#hire, roots, false), remote, id, job);
+      };
+      const results = await this.#read(jobs, crew, read, onProgress);
       const opened = await crew[0].live.call('conclude', planned, `[${results.join()}]`);
       for (const holder of crew) {
         for (const id of holder.jobs.keys()) this.#holders.set(id, holder);
@@ -121,10 +150,11 @@ export class Pool {
   /**
    * @param {Job[]} jobs
    * @param {Holder[]} crew
+   * @param {Read} readJob
    * @param {(read: number, total: number) => void} onProgress
    * @returns {Promise<string[]>} for each job its parts or its refusal, as JSON
    */
-  async #read(jobs, crew, onProgress) {
+  async #read(jobs, crew, readJob, onProgress) {
     const queue = jobs.map((job) => ({job, id: this.#jobs++, size: sizeOf(job)})).sort((a, b) => a.size - b.size);
     const total = queue.reduce((sum, {size}) => sum + size, 0);
     /** @type {string[]} */
@@ -142,7 +172,7 @@ export class Pool {
         const remote = holder.live;
         remote.onProgress = advance;
         try {
-          results.push(await remote.call('read', id, job));
+          results.push(await readJob(remote, id, job));
           holder.jobs.set(id, job);
         } catch (error) {
           if (!(error instanceof Lost) || holder.isClosed) throw error;

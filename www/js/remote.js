@@ -2,14 +2,14 @@
 
 /**
  * @typedef {{id?: number, result?: unknown, error?: string, isFatal?: boolean, progress?: number}} Message
- * @typedef {{postMessage(message: unknown): void, terminate(): unknown}} Thread
+ * @typedef {{postMessage(message: unknown, transfer: any[]): void, terminate(): unknown}} Thread
  */
 
 /**
  * What differs between a browser and Node.
  * @typedef {object} Platform
  * @property {(onMessage: (message: Message) => void, onCrash: (cause: string) => void) => Thread} spawn
- * @property {(url: URL) => Promise<BufferSource>} load
+ * @property {(url: URL) => Promise<WebAssembly.Module>} compile
  * @property {number} cores
  */
 
@@ -26,7 +26,7 @@ const modules = new Map();
  */
 function compiled(platform, name) {
   const url = new URL(`${name}_bg.wasm`, import.meta.url);
-  const module = modules.get(name) ?? platform.load(url).then((bytes) => WebAssembly.compile(bytes));
+  const module = modules.get(name) ?? platform.compile(url);
   modules.set(name, module);
   module.catch(() => modules.delete(name));
   return module;
@@ -37,7 +37,10 @@ export class Remote {
   #pending = new Map();
   #calls = 0;
   #thread;
-  #started;
+  #platform;
+  /** @type {Promise<unknown>} */
+  #started = Promise.resolve();
+  isFull = false;
   /** @type {Lost | undefined} */
   lost;
   /** @type {(bytes: number) => void} */
@@ -48,14 +51,23 @@ export class Remote {
    * @param {boolean} isFull whether it runs the engine that reads every format
    */
   constructor(platform, isFull) {
-    this.isFull = isFull;
-    const name = isFull ? 'tracedrop-engine-full' : 'tracedrop-engine';
+    this.#platform = platform;
     this.#thread = platform.spawn(
       (message) => this.#receive(message),
       (cause) => this.stop(cause),
     );
-    this.#started = compiled(platform, name)
-      .then((module) => this.#send('start', [new URL(`${name}.js`, import.meta.url).href, module]))
+    this.start(isFull);
+  }
+
+  /**
+   * Starts an engine, in place of any that the worker ran before.
+   * @param {boolean} isFull
+   */
+  start(isFull) {
+    this.isFull = isFull;
+    const name = isFull ? 'tracedrop-engine-full' : 'tracedrop-engine';
+    this.#started = Promise.all([compiled(this.#platform, name), this.#started])
+      .then(([module]) => this.#send('start', [new URL(`${name}.js`, import.meta.url).href, module]))
       .catch((error) => this.stop(`the engine did not load: ${error.message}`));
   }
 
@@ -85,7 +97,7 @@ export class Remote {
     return new Promise((resolve, reject) => {
       if (this.lost) throw this.lost;
       this.#pending.set(++this.#calls, {resolve, reject});
-      this.#thread.postMessage({id: this.#calls, method, args});
+      this.#thread.postMessage({id: this.#calls, method, args}, args.filter((arg) => arg instanceof MessagePort));
     });
   }
 

@@ -1,7 +1,9 @@
 // The inside of a worker, in a browser or in Node: runs the engine's calls over the files that its host can read.
 
+import {receive, send} from './relay.js';
+
 /**
- * @typedef {{path: string, root: number, offset: number, size: number}} Source
+ * @typedef {{path: string, root: number, offset: number, size: number, codecs: string[]}} Source
  * @typedef {{sources: Source[]}} Job
  */
 
@@ -26,6 +28,8 @@ const STREAMED_FROM_BYTES = 2 << 20;
  */
 export function serve(post, host) {
   /** @type {any} */
+  let bindings;
+  /** @type {any} */
   let engine;
   /** @type {Root[]} */
   let roots = [];
@@ -45,6 +49,11 @@ export function serve(post, host) {
     return bytes;
   }
 
+  /** @param {Source} source */
+  async function* chunksOf(source) {
+    for await (const chunk of host.stream?.(roots[source.root], source) ?? []) yield counted(chunk);
+  }
+
   Object.assign(globalThis, {
     tracedropHost: {
       read: (/** @type {number} */ root, /** @type {number} */ offset, /** @type {number} */ length) =>
@@ -62,7 +71,7 @@ export function serve(post, host) {
   /** @type {Record<string, (...args: any[]) => unknown>} */
   const methods = {
     async start(/** @type {string} */ glue, /** @type {WebAssembly.Module} */ module) {
-      const bindings = await import(glue);
+      bindings = await import(glue);
       await bindings.default({module_or_path: module});
       engine = new bindings.Engine();
     },
@@ -73,15 +82,20 @@ export function serve(post, host) {
       const given = roots.length;
       return {planned: engine.plan(files), unpacked: roots.slice(given)};
     },
-    async read(/** @type {number} */ id, /** @type {Job} */ job) {
+    /** Says whether the job's bytes can be read ahead, by this worker or another. */
+    begin: (/** @type {Job} */ job) => host.stream !== undefined && engine.begin(JSON.stringify(job)),
+    /** Takes a port if another worker unpacks the job. */
+    async read(/** @type {number} */ id, /** @type {Job} */ job, /** @type {MessagePort | undefined} */ port) {
       const [source] = job.sources;
-      const text = JSON.stringify(job);
       unreported = 0;
-      if (host.stream && source.size >= STREAMED_FROM_BYTES && engine.begin(text)) {
-        for await (const chunk of host.stream(roots[source.root], source)) engine.push(counted(chunk));
+      if (port) {
+        engine.noteDamage(await receive(port, (piece) => engine.push(piece, true)));
+      } else if (source.size >= STREAMED_FROM_BYTES && methods.begin(job)) {
+        for await (const chunk of chunksOf(source)) if (!engine.push(chunk, false)) break;
       }
-      return engine.read(id, text);
+      return engine.read(id, JSON.stringify(job));
     },
+    unpack: (/** @type {Source} */ source, /** @type {MessagePort} */ port) => send(port, chunksOf(source), new bindings.Unpacker()),
     adopt: (/** @type {number} */ id, /** @type {Job} */ job) => engine.adopt(id, JSON.stringify(job)),
     answer(/** @type {string} */ request) {
       const answer = engine.answer(request);

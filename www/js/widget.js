@@ -23,8 +23,8 @@ let started;
 /** Loads the drawing code, once for all elements. */
 function start() {
   started ??= browser
-    .load(new URL('tracedrop-widget_bg.wasm', import.meta.url))
-    .then((bytes) => init({module_or_path: bytes}))
+    .compile(new URL('tracedrop-widget_bg.wasm', import.meta.url))
+    .then((module) => init({module_or_path: module}))
     .then(() => new CSSStyleSheet().replace(styles()));
   started.catch(() => (started = undefined));
   return started;

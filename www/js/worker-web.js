@@ -2,15 +2,47 @@
 
 import {serve} from './station.js';
 
-const CHUNK_BYTES = 2 << 20;
+const CHUNK_BYTES = 512 << 10;
 const CHUNKS_AHEAD = 3;
 
 /** @type {{readAsArrayBuffer(blob: Blob): ArrayBuffer}} */
 const reader = new /** @type {any} */ (globalThis).FileReaderSync();
 
+/** A read costs as much as this many more bytes, and a file's start is read several times to tell its format. */
+const LEAST_READ_BYTES = 64 << 10;
+
+/** @type {{blob?: Blob, offset: number, bytes: ArrayBuffer}} */
+let latest = {offset: 0, bytes: new ArrayBuffer(0)};
+
+/**
+ * Sends a buffer nowhere. During one long call the garbage collector lets hundreds of megabytes of them gather.
+ * @param {ArrayBuffer} buffer
+ */
+function free(buffer) {
+  const {port1, port2} = new MessageChannel();
+  port2.close();
+  port1.postMessage(null, [buffer]);
+  port1.close();
+}
+
+/**
+ * What it gives is good until the next call.
+ * @param {Blob} blob
+ * @param {number} offset
+ * @param {number} length
+ */
+function read(blob, offset, length) {
+  const end = Math.max(offset, Math.min(offset + length, blob.size));
+  if (blob !== latest.blob || offset < latest.offset || end > latest.offset + latest.bytes.byteLength) {
+    const bytes = reader.readAsArrayBuffer(blob.slice(offset, Math.max(end, offset + LEAST_READ_BYTES)));
+    free(latest.bytes);
+    latest = {blob, offset, bytes};
+  }
+  return new Uint8Array(latest.bytes, offset - latest.offset, end - offset);
+}
+
 export const handle = serve((message, transfer) => postMessage(message, {transfer}), {
-  read: (/** @type {Blob} */ blob, offset, length) =>
-    new Uint8Array(reader.readAsArrayBuffer(blob.slice(offset, offset + length))),
+  read,
 
   async *stream(blob, {offset, size}) {
     const bytes = blob.slice(offset, offset + size).stream().getReader({mode: 'byob'});

@@ -62,7 +62,7 @@ pub fn phases(Traced { trace, .. }: &Traced) -> Table {
         idle = idle.saturating_add(cost.idle);
     }
     // A line's idle time takes in the unstitched records before it, which have their own classes here.
-    if trace.waves.iter().flat_map(|wave| &wave.records).any(|record| trace.line_of(record).is_none()) {
+    if trace.waves.iter().any(|wave| wave.lineless.0 > 0) {
         idle = 0;
         for wave in &trace.waves {
             let mut busy_until = wave.begin;

@@ -13,19 +13,29 @@ const QUEUE_LENGTH: usize = 1024;
 /// For a wait and an operation, how many of the operation it waited for, and the cycles put down to that.
 type Pairs = HashMap<(u32, u32), (i64, i64)>;
 
-fn replay(wave: &Wave, lines: &[Line], pairs: &mut Pairs) {
+/// A bit for each queue that the line joins or waits on.
+fn queues_of(line: &Line) -> u8 {
+    let waits = (0..).zip(line.waits).fold(0, |bits, (queue, wait)| bits | u8::from(wait.is_some()) << queue);
+    if line.joins != 0 || line.purpose == Purpose::MemoryWait { line.joins | waits } else { 0 }
+}
+
+#[inline(never)]
+fn replay(wave: &Wave, lines: &[Line], involved: &[u8], pairs: &mut Pairs) {
     let mut queues: [VecDeque<u32>; Queue::COUNT] = Default::default();
     for record in &wave.records {
         let at = record.line;
-        let Some(line) = lines.get(at as usize).filter(|line| line.joins != 0 || line.purpose == Purpose::MemoryWait)
-        else {
-            continue;
-        };
+        let Some(mut left @ 1..) = involved.get(at as usize).copied() else { continue };
+        let line = &lines[at as usize];
         // The trace does not say which came back last. The likeliest is the latest in the slowest queue.
         let mut blamed = None;
-        for (number, queue) in queues.iter_mut().enumerate() {
+        while left != 0 {
+            let number = left.trailing_zeros() as usize;
+            let queue = &mut queues[number];
+            left &= left - 1;
             if line.joins >> number & 1 == 1 {
-                queue.drain(..queue.len().saturating_sub(QUEUE_LENGTH - 1));
+                if queue.len() == QUEUE_LENGTH {
+                    queue.pop_front();
+                }
                 queue.push_back(at);
             }
             let Some(staying) = line.waits[number].map(usize::from) else { continue };
@@ -56,7 +66,8 @@ pub fn waits(traced: &Traced) -> Table {
     ];
     let mut table = Table::new("waits", Order::descending("latency"), line_keys().chain(columns));
     let (lines, mut pairs) = (&traced.trace.lines, Pairs::default());
-    traced.waves().iter().for_each(|wave| replay(wave, lines, &mut pairs));
+    let involved: Vec<u8> = lines.iter().map(queues_of).collect();
+    traced.waves().iter().for_each(|wave| replay(wave, lines, &involved, &mut pairs));
     for ((wait_at, operation_at), (hits, latency)) in pairs {
         let (wait, operation) = (&lines[wait_at as usize], &lines[operation_at as usize]);
         let (number, source) = (traced.line_number(operation_at as usize), traced.source(operation));

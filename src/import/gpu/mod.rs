@@ -37,13 +37,17 @@ pub(super) use precision;
 pub const FP32: Precision = precision!("fp32", "FP32");
 pub const FP64: Precision = precision!("fp64", "FP64");
 
-pub fn set(part: &mut Part, activity: usize, (id, label, unit): Known, value: Option<f64>) {
-    if let Some(value) = value {
-        let is_new = part.metrics.position(id).is_none();
+pub fn define(part: &mut Part, (id, label, unit): Known) -> usize {
+    part.metrics.position(id).unwrap_or_else(|| {
         let metric = part.metrics.define_counter(id, || unit);
-        if is_new {
-            part.metrics.relabel(metric, label);
-        }
+        part.metrics.relabel(metric, label);
+        metric
+    })
+}
+
+pub fn set(part: &mut Part, activity: usize, known: Known, value: Option<f64>) {
+    if let Some(value) = value {
+        let metric = define(part, known);
         part.metrics.set(metric, activity, value);
     }
 }

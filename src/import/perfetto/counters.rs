@@ -5,8 +5,8 @@ use super::interned::metric_named;
 use super::packets::{Event, note_unresolved, note_untimed};
 use super::stages::Slice;
 use crate::display::grouped;
-use crate::import::gpu::{COMPUTE_PCT, MEMORY_PCT, nvidia, set};
-use crate::import::protobuf::Field;
+use crate::import::gpu::{COMPUTE_PCT, MEMORY_PCT, define, nvidia};
+use crate::import::protobuf::{ById, Field};
 use crate::model::{Mark, Part};
 use foldhash::HashMap;
 
@@ -14,7 +14,7 @@ use foldhash::HashMap;
 pub type Gpu = (u32, i32);
 
 /// For each counter id, its series.
-pub type Descriptor = HashMap<u64, usize>;
+pub type Descriptor = ById<usize>;
 
 const FORWARD_LOOKING: u64 = 2;
 /// The counters that tell a launch's duration; a later one wins.
@@ -24,9 +24,16 @@ struct Series {
     gpu: Gpu,
     metric: usize,
     looks_forward: bool,
-    /// For each sample its event, whose time it shares with the other counters'.
-    events: Vec<u32>,
-    values: Vec<f64>,
+    /// In blocks, since one growing array would leave as much memory behind as it takes.
+    samples: Vec<Vec<Sample>>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Sample {
+    /// Its time is shared with the other counters' samples.
+    event: u32,
+    value: f64,
 }
 
 #[derive(Default)]
@@ -39,20 +46,21 @@ pub struct Counters {
 }
 
 impl Counters {
-    pub fn describe(&mut self, descriptor: Field, gpu: Gpu, part: &mut Part) -> Descriptor {
-        let series_of = |spec: Field| {
+    pub fn describe(&mut self, specs: Field, gpu: Gpu, part: &mut Part, mut descriptor: Descriptor) -> Descriptor {
+        for spec in specs.fields().repeated(1) {
             let number = |field| spec.fields().get(field).map_or(0, Field::uint);
             let metric = metric_named(part, &spec.fields().get(2).map(Field::text).unwrap_or_default());
             let series = self.by_name.entry((gpu, metric)).or_insert_with(|| {
                 let looks_forward = number(11) == FORWARD_LOOKING;
-                self.series.push(Series { gpu, metric, looks_forward, events: Vec::new(), values: Vec::new() });
+                self.series.push(Series { gpu, metric, looks_forward, samples: Vec::new() });
                 self.series.len() - 1
             });
-            (number(1), *series)
-        };
-        descriptor.fields().repeated(1).map(series_of).collect()
+            descriptor.insert(number(1), *series);
+        }
+        descriptor
     }
 
+    #[inline(never)]
     pub fn event(&mut self, event: &Event, part: &mut Part) {
         let (mut gpu, mut inline, mut interned) = ((event.writer.machine, 0), None, None);
         for (number, field) in event.body.fields() {
@@ -64,31 +72,23 @@ impl Counters {
             }
         }
         if let Some(inline) = inline {
-            let descriptor = self.describe(inline, gpu, part);
-            self.inline.entry(gpu).or_default().extend(descriptor);
+            let earlier = self.inline.remove(&gpu).unwrap_or_default();
+            let descriptor = self.describe(inline, gpu, part, earlier);
+            self.inline.insert(gpu, descriptor);
         }
         let (own, index) = (self.inline.get(&gpu), self.stamps.len() as u32);
         self.stamps.extend(event.stamp);
         let descriptor = interned.map_or(own, |id| event.sequence.descriptors.get(&id));
-        for sample in event.body.fields().repeated(2) {
-            if event.stamp.is_none() {
+        for (number, sample) in event.body.fields() {
+            if number != 2 {
+                continue;
+            } else if event.stamp.is_none() {
                 return note_untimed(part);
             }
-            let (mut id, mut value) = (0, f64::NAN);
-            for (number, field) in sample.fields() {
-                match number {
-                    1 => id = field.uint(),
-                    2 => value = field.int() as f64,
-                    3 => value = field.float(),
-                    _ => {}
-                }
-            }
-            let of_any_gpu = || self.inline.values().filter(|_| interned.is_none()).find_map(|other| other.get(&id));
-            match descriptor.and_then(|descriptor| descriptor.get(&id)).or_else(of_any_gpu) {
-                Some(&series) => {
-                    self.series[series].events.push(index);
-                    self.series[series].values.push(value);
-                }
+            let (id, value) = id_and_value(sample);
+            let of_any_gpu = || self.inline.values().filter(|_| interned.is_none()).find_map(|other| other.get(id));
+            match descriptor.and_then(|descriptor| descriptor.get(id)).or_else(of_any_gpu) {
+                Some(&series) => self.series[series].push(Sample { event: index, value }),
                 None => note_unresolved(part),
             }
         }
@@ -116,7 +116,8 @@ impl Counters {
                 .into()
         });
         if part.metrics.distort_timeline {
-            let has_counters = |launch: &&Slice| part.metrics.number(nvidia::DURATION, launch.activity).is_some();
+            let durations = part.metrics.find(nvidia::DURATION);
+            let has_counters = |launch: &&Slice| durations.and_then(|it| it.get(launch.activity)).is_some();
             let replayed = grouped(launches.iter().filter(has_counters).count() as i64);
             part.notices().add("replayed-launches", || {
                 format!(
@@ -128,11 +129,37 @@ impl Counters {
     }
 }
 
+#[inline(always)]
+fn id_and_value(sample: Field) -> (u64, f64) {
+    // Most of a trace's bytes are samples, and nearly all have one of these two forms.
+    match *sample.bytes() {
+        [0x08, id @ ..0x80, 0x10, small @ ..0x80] => (id.into(), small.into()),
+        [0x08, id @ ..0x80, 0x19, a, b, c, d, e, f, g, h] => (id.into(), f64::from_le_bytes([a, b, c, d, e, f, g, h])),
+        _ => sample.fields().fold((0, f64::NAN), |(id, value), (number, field)| match number {
+            1 => (field.uint(), value),
+            2 => (id, field.int() as f64),
+            3 => (id, field.float()),
+            _ => (id, value),
+        }),
+    }
+}
+
 impl Series {
+    #[inline(always)]
+    fn push(&mut self, sample: Sample) {
+        if self.samples.last().is_none_or(|block| block.len() == block.capacity()) {
+            self.samples.push(Vec::with_capacity(4 << self.samples.len().min(12)));
+        }
+        self.samples.last_mut().into_iter().for_each(|block| block.push(sample));
+    }
+
     /// The samples by time. A value describes the interval that ends at its timestamp, so it moves to that one's start.
+    #[inline(never)]
     fn place(&self, times: &[i64], samples: &mut Vec<(i64, f64)>) {
         samples.clear();
-        samples.extend(self.events.iter().zip(&self.values).map(|(&event, &value)| (times[event as usize], value)));
+        for block in &self.samples {
+            samples.extend(block.iter().map(|&Sample { event, value }| (times[event as usize], value)));
+        }
         samples.sort_by_key(|(time, _)| *time);
         if !self.looks_forward {
             for at in 0..samples.len() {
@@ -143,12 +170,14 @@ impl Series {
 }
 
 /// Says whether any launch owns a sample.
+#[inline(never)]
 fn share_out(samples: &[(i64, f64)], metric: usize, launches: &[Slice], part: &mut Part, several: &mut [bool]) -> bool {
     let (adds_up, id) = (part.metrics.at(metric).adds_up(), part.metrics.at(metric).id.clone());
     let is_duration = DURATIONS.contains(&&*id);
     let throughputs = [(nvidia::COMPUTE, COMPUTE_PCT), (nvidia::MEMORY, MEMORY_PCT)];
     let throughput = throughputs.into_iter().find(|(counter, _)| *counter == id).map(|(_, known)| known);
-    let (mut rest, mut is_owned) = (samples, false);
+    let (mut rest, mut is_owned, mut throughput_metric) = (samples, false, None);
+    let is_replayed = id == nvidia::DURATION;
     for launch in launches {
         rest = &rest[rest.iter().take_while(|(time, _)| *time < launch.start).count()..];
         let owned = rest.iter().take_while(|(time, _)| *time < launch.end).map(|(_, value)| *value);
@@ -162,11 +191,12 @@ fn share_out(samples: &[(i64, f64)], metric: usize, launches: &[Slice], part: &m
         // Producers write zeros between launches, which a measured zero cannot be told from.
         let first = owned.clone().find(|&value| value != 0.0);
         several[launch.activity] |= count > 1 && (is_duration || throughput.is_some());
-        if let Some(known) = &throughput {
-            set(part, launch.activity, known.clone(), first);
+        if let Some((known, first)) = throughput.as_ref().zip(first) {
+            let metric = *throughput_metric.get_or_insert_with(|| define(part, known.clone()));
+            part.metrics.set(metric, launch.activity, first);
         } else if let Some(duration) = first.filter(|&duration| is_duration && duration > 0.0) {
             part.activities.duration[launch.activity] = Some(duration.round() as i64);
-            part.metrics.distort_timeline |= id == nvidia::DURATION;
+            part.metrics.distort_timeline |= is_replayed;
         }
     }
     is_owned

@@ -3,7 +3,7 @@
 use super::counters::{Counters, Descriptor};
 use crate::display::Words;
 use crate::import::gpu::{kernel_name, nvidia};
-use crate::import::protobuf::Field;
+use crate::import::protobuf::{ById, Field};
 use crate::model::Part;
 use crate::strings::StringId;
 use crate::table::Unit;
@@ -43,7 +43,7 @@ pub struct Stage {
 pub struct Sequence {
     texts: HashMap<(Text, u64), StringId>,
     /// Each argument's metric.
-    argument_names: HashMap<u64, usize>,
+    argument_names: ById<usize>,
     pub kernels: HashMap<u64, Kernel>,
     pub stages: HashMap<u64, Stage>,
     pub descriptors: HashMap<u64, Descriptor>,
@@ -84,9 +84,9 @@ impl Sequence {
                 47 => {
                     let gpu = (machine, entry.fields().get(3).map_or(0, Field::int) as i32);
                     let specs = entry.fields().get(2).unwrap_or(Field::Bytes(&[]));
-                    self.descriptors.insert(id(entry), counters.describe(specs, gpu, part));
+                    self.descriptors.insert(id(entry), counters.describe(specs, gpu, part, Descriptor::default()));
                 }
-                1001 => _ = self.argument_names.insert(id(entry), metric_named(part, &name())),
+                1001 => self.argument_names.insert(id(entry), metric_named(part, &name())),
                 _ => {}
             }
         }
@@ -104,12 +104,12 @@ impl Sequence {
     }
 
     /// A launch's or a kernel's argument, with its metric.
-    #[inline]
+    #[inline(always)]
     pub fn argument(&self, argument: Field, part: &mut Part) -> Option<(usize, Argument)> {
         let (mut metric, mut value) = (None, None);
         for (number, field) in argument.fields() {
             match number {
-                1 => metric = self.argument_names.get(&field.uint()).copied(),
+                1 => metric = self.argument_names.get(field.uint()).copied(),
                 2 => metric = Some(metric_named(part, &field.text())),
                 3 => value = Some(Argument::Number(field.int() as f64)),
                 4 => value = Some(Argument::Number(field.uint() as f64)),

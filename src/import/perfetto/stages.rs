@@ -4,7 +4,7 @@ use super::clocks::{Clocks, Stamp};
 use super::counters::Gpu;
 use super::interned::{Argument, Stage, Text, metric_named};
 use super::packets::{Event, note_unresolved, note_untimed};
-use crate::import::gpu::{REGISTERS, Threads, set};
+use crate::import::gpu::{REGISTERS, Threads, define};
 use crate::import::protobuf::Field;
 use crate::model::{Activity, ActivityKind, Part, Span, SpanKind};
 use crate::strings::StringId;
@@ -32,7 +32,8 @@ pub struct Stages {
 }
 
 fn is_copy(stage: &str) -> bool {
-    ["memcpy", "memset", "memorytransfer"].iter().any(|word| stage.to_ascii_lowercase().contains(word))
+    let stage = stage.to_ascii_lowercase();
+    ["memcpy", "memset", "memorytransfer"].iter().any(|word| stage.contains(word))
 }
 
 /// An absent y or z is 1.
@@ -134,14 +135,17 @@ impl Stages {
         let position = |ids: &[&str]| ids.iter().filter_map(|id| part.metrics.position(id)).collect::<Vec<_>>();
         let registers = position(&["registers_per_thread", "launch__registers_per_thread"]);
         let streams = position(&["stream"]);
-        let mut launches = Vec::new();
+        let (mut launches, mut registers_metric) = (Vec::with_capacity(self.activities.len()), None);
         for (activity, stamp, gpu) in self.activities {
             let first = |metrics: &[usize]| metrics.iter().find_map(|&metric| part.metrics.at(metric).get(activity));
             let (start, stream, registers) = (clocks.time(stamp), first(&streams), first(&registers));
             part.activities.start[activity] = Some(start);
             part.activities.stream[activity] = stream.map(|stream| stream as i64);
             if part.activities.kind[activity] == ActivityKind::Kernel {
-                set(part, activity, REGISTERS, registers);
+                if let Some(registers) = registers {
+                    let metric = *registers_metric.get_or_insert_with(|| define(part, REGISTERS));
+                    part.metrics.set(metric, activity, registers);
+                }
                 let end = start.saturating_add(part.activities.duration[activity].unwrap_or(0));
                 launches.push(Slice { gpu, start, end, activity });
             }

@@ -5,6 +5,7 @@
 
 use super::token::{Cursor, Place, Stop};
 use foldhash::HashMap;
+use wide::bytemuck::cast;
 use wide::i8x16;
 
 /// A longer joint is parsed every time, as are those past the most that are remembered.
@@ -35,8 +36,8 @@ enum Within {
 
 struct Joint {
     text: [i8x16; 3],
-    /// A bit for each byte of the text.
-    mask: u64,
+    /// All ones in each byte of the text.
+    mask: [i8x16; 3],
     length: usize,
     next: Next,
     leaves: Within,
@@ -54,7 +55,7 @@ impl Default for Joints {
     fn default() -> Self {
         let blank = |leaves| Joint {
             text: Default::default(),
-            mask: u64::MAX,
+            mask: Default::default(),
             length: 0,
             next: Next::End,
             leaves,
@@ -64,12 +65,6 @@ impl Default for Joints {
     }
 }
 
-#[inline(always)]
-fn blocks(bytes: &[u8; LONGEST]) -> [i8x16; 3] {
-    let (blocks, _) = bytes.as_chunks::<16>();
-    [0, 1, 2].map(|at| i8x16::from_array(blocks[at].map(|byte| byte as i8)))
-}
-
 impl Joints {
     /// The `latest` joint with which an event begins.
     pub const START: u16 = Within::Nothing as u16;
@@ -77,12 +72,14 @@ impl Joints {
     /// Steps over the joint that follows `latest`, which it then becomes.
     #[inline(always)]
     pub fn step(&mut self, cursor: &mut Cursor, latest: &mut u16) -> Result<Next, Stop> {
-        if let Some(ahead) = cursor.ahead() {
-            let ahead = blocks(ahead);
+        if let Some(&ahead) = cursor.ahead::<LONGEST>() {
+            let ahead: [i8x16; 3] = cast(ahead);
             for &follower in &self.known[usize::from(*latest)].followers {
                 let joint = &self.known[usize::from(follower)];
-                let same = |at: usize| u64::from(ahead[at].simd_eq(joint.text[at]).to_bitmask()) << (16 * at);
-                if (same(0) | same(1) | same(2)) & joint.mask == joint.mask {
+                let (text, mask) = (&joint.text, &joint.mask);
+                let differences =
+                    (ahead[0] ^ text[0]) & mask[0] | (ahead[1] ^ text[1]) & mask[1] | (ahead[2] ^ text[2]) & mask[2];
+                if differences.simd_eq(i8x16::ZERO).all() && joint.length > 0 {
                     cursor.at += joint.length;
                     *latest = follower;
                     return Ok(joint.next);
@@ -106,16 +103,11 @@ impl Joints {
             return Ok((next, cursor, leaves as u16));
         }
         let id = *self.by_text.entry((from, text.to_vec())).or_insert_with(|| {
-            let (mut padded, length) = ([0; LONGEST], text.len());
+            let (mut padded, length) = ([0u8; LONGEST], text.len());
+            let mut mask = padded;
             padded[..length].copy_from_slice(text);
-            self.known.push(Joint {
-                text: blocks(&padded),
-                mask: (1 << length) - 1,
-                length,
-                next,
-                leaves,
-                followers: [0; 4],
-            });
+            mask[..length].fill(u8::MAX);
+            self.known.push(Joint { text: cast(padded), mask: cast(mask), length, next, leaves, followers: [0; 4] });
             self.known.len() as u16 - 1
         });
         let followers = &mut self.known[usize::from(latest)].followers;

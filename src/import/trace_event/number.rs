@@ -26,7 +26,8 @@ impl Token<'_> {
 
     /// Nothing for `inf`, `nan` and their kin.
     pub fn float(self) -> Option<f64> {
-        str::from_utf8(self.bytes).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
+        let any = || str::from_utf8(self.bytes).ok()?.parse().ok().filter(|number: &f64| number.is_finite());
+        digits(self.bytes).map(|whole| whole as f64).or_else(any)
     }
 }
 
@@ -46,7 +47,11 @@ fn digits(text: &[u8]) -> Option<i64> {
         let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
         value = value * 100_000_000 + ((fours & 0xffff) * 10_000 + (fours >> 32)) as i64;
     }
-    rest.iter().try_fold(value, |value, byte| byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0')))
+    for byte in rest {
+        let digit @ ..10 = byte.wrapping_sub(b'0') else { return None };
+        value = value * 10 + i64::from(digit);
+    }
+    Some(value)
 }
 
 /// Any JSON number times ten to the `shift`, rounded.

@@ -54,7 +54,12 @@ impl<'a> Event<'a> {
 
     #[inline(always)]
     pub fn arg(&self, name: &str) -> Token<'a> {
-        self.args().find(|(key, _)| key.bytes == name.as_bytes()).map(|(_, value)| value).unwrap_or_default()
+        for (key, value) in self.args {
+            if key.len() == name.len() && key.of(self.buffer).is(name.as_bytes()) {
+                return value.of(self.buffer);
+            }
+        }
+        Token::default()
     }
 }
 

@@ -4,6 +4,7 @@
 //! and serde_json takes several times as long as reading the file does (docs/performance.md).
 
 use std::borrow::Cow;
+use wide::bytemuck::cast;
 use wide::i8x16;
 
 /// Arrays and objects inside one value.
@@ -39,6 +40,11 @@ pub struct Place {
 
 impl Place {
     #[inline(always)]
+    pub fn len(self) -> usize {
+        self.end.wrapping_sub(self.start) as usize
+    }
+
+    #[inline(always)]
     pub fn moved(self, by: usize) -> Self {
         Self { start: self.start.wrapping_add(by as u32), end: self.end.wrapping_add(by as u32), ..self }
     }
@@ -60,10 +66,17 @@ impl<'a> Token<'a> {
         self.kind == Kind::Absent
     }
 
-    /// Equality for a few bytes, which is quicker than the call to `memcmp` that `==` makes.
+    /// Equality that mostly spares the call to `memcmp`, which in WebAssembly goes byte by byte.
     #[inline(always)]
     pub fn is(self, text: &[u8]) -> bool {
-        self.bytes.len() == text.len() && self.bytes.iter().zip(text).all(|(a, b)| a == b)
+        let bytes = self.bytes;
+        bytes.len() == text.len()
+            && match (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
+                (Some(first), Some(last)) if bytes.len() <= 8 => {
+                    Some(first) == text.first_chunk() && Some(last) == text.last_chunk()
+                }
+                _ => bytes.first() == text.first() && (bytes.len() < 2 || bytes == text),
+            }
     }
 
     pub fn text(self) -> Cow<'a, str> {
@@ -233,7 +246,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn block(&self) -> Option<i8x16> {
-        Some(i8x16::from_array(self.ahead()?.map(|byte| byte as i8)))
+        Some(cast(*self.ahead::<16>()?))
     }
 
     /// Moves to the next quote, backslash, control byte or byte outside ASCII.

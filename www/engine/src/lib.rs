@@ -1,6 +1,9 @@
 //! The core as a worker calls it. Whatever holds a time crosses as JSON text, since JavaScript would round it.
 
+#[cfg(target_arch = "wasm32")]
+mod heap;
 mod storage;
+mod unpacker;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -62,8 +65,14 @@ impl Engine {
         Ok(self.feed.is_some())
     }
 
-    pub fn push(&mut self, chunk: &[u8]) {
-        self.feed.iter_mut().for_each(|feed| feed.push(chunk));
+    /// Says whether it takes more.
+    pub fn push(&mut self, chunk: &[u8], is_unpacked: bool) -> bool {
+        self.feed.as_mut().is_some_and(|feed| if is_unpacked { feed.push_unpacked(chunk) } else { feed.push(chunk) })
+    }
+
+    #[wasm_bindgen(js_name = noteDamage)]
+    pub fn note_damage(&mut self, damage: Option<String>) {
+        self.feed.as_mut().zip(damage).into_iter().for_each(|(feed, damage)| feed.note_damage(damage));
     }
 
     /// A `Result` of the job's parts or its refusal.

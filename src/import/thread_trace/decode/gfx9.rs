@@ -115,7 +115,7 @@ impl Gfx9 {
                 match self.waves[place.simd as usize].get_mut(place.slot as usize) {
                     None => into.impossible_tokens += 1,
                     Some(wave) if kind == NEW_PC => wave.iter_mut().for_each(|wave| wave.jump_to((token >> 16) * 4)),
-                    Some(wave) => wave.get_or_insert_with(|| Gfx9Wave::new(place, time, None)).describe(
+                    Some(wave) => wave.get_or_insert_with(|| Gfx9Wave::new(into.new_wave(place, time, None))).describe(
                         time,
                         bits(token, 11, 15),
                         &mut self.phase,
@@ -164,7 +164,7 @@ impl Gfx9 {
         }
         into.wave_starts(time, place, entry);
         if is_traced {
-            live.get_or_insert_with(|| Gfx9Wave::new(place, time, Some(entry)));
+            live.get_or_insert_with(|| Gfx9Wave::new(into.new_wave(place, time, Some(entry))));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! One gfx9 wave. An issue token opens a record, and a later instruction token says what it was.
 
 use super::{Ending, TracedWave};
-use crate::model::{Category, Record, WaveSlot, WaveState};
+use crate::model::{Category, Record, WaveState};
 use std::collections::VecDeque;
 
 const STALL: u64 = 1;
@@ -59,9 +59,9 @@ fn trim(record: &mut Record, time: i64) {
 }
 
 impl Gfx9Wave {
-    pub fn new(place: WaveSlot, begin: i64, entry: Option<u64>) -> Self {
+    pub fn new(traced: TracedWave) -> Self {
         let (undescribed, stalls, replayable) = Default::default();
-        Self { traced: TracedWave::new(place, begin, entry), flow: Flow::Running, undescribed, stalls, replayable }
+        Self { traced, flow: Flow::Running, undescribed, stalls, replayable }
     }
 
     #[inline]

@@ -84,6 +84,10 @@ impl Decoded {
         }
     }
 
+    fn new_wave(&self, place: WaveSlot, begin: i64, entry: Option<u64>) -> TracedWave {
+        TracedWave::new(place, begin, entry).like(self.waves.last())
+    }
+
     fn wave_starts(&mut self, time: i64, place: WaveSlot, entry: u64) {
         self.resident.insert(place, entry);
         self.entries.push(Some(entry));

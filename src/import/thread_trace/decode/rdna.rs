@@ -233,7 +233,8 @@ impl Rdna {
                 let entry = into.registers.entry(token >> (pipe_low + 2), bits(token, pipe_low, pipe_low + 1));
                 into.wave_starts(time, place, entry);
                 if self.is_traced(place) {
-                    let earlier = self.waves[usize::from(place.slot)].replace(RdnaWave::new(place, time, entry));
+                    let wave = RdnaWave::new(into.new_wave(place, time, Some(entry)));
+                    let earlier = self.waves[usize::from(place.slot)].replace(wave);
                     into.waves.extend(earlier.map(RdnaWave::closed));
                 }
             }

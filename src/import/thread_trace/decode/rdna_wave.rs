@@ -2,7 +2,7 @@
 
 use super::rdna_ops::Operation;
 use super::{Ending, TracedWave};
-use crate::model::{Category, Record, WaveSlot, WaveState};
+use crate::model::{Category, Record, WaveState};
 
 pub struct RdnaWave {
     traced: TracedWave,
@@ -12,8 +12,8 @@ pub struct RdnaWave {
 }
 
 impl RdnaWave {
-    pub fn new(place: WaveSlot, begin: i64, entry: u64) -> Self {
-        Self { traced: TracedWave::new(place, begin, Some(entry)), is_trapped: false, is_at_barrier: false }
+    pub fn new(traced: TracedWave) -> Self {
+        Self { traced, is_trapped: false, is_at_barrier: false }
     }
 
     fn is_running(&self) -> bool {

@@ -2,6 +2,8 @@
 
 use crate::model::{Record, Wave, WaveSlot, WaveState};
 
+const MOST_EXPECTED_RECORDS: usize = 1 << 16;
+
 /// The only addresses in a trace: a wave's entry, and where an indirect jump or a trap's return led.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Anchor {
@@ -27,6 +29,8 @@ pub struct TracedWave {
     pub(super) state: WaveState,
     /// When the state began.
     pub(super) since: i64,
+    /// How many records to make room for at first.
+    expected: usize,
 }
 
 impl TracedWave {
@@ -37,7 +41,13 @@ impl TracedWave {
             ending: Ending::Missing,
             state: WaveState::Idle,
             since: begin,
+            expected: 0,
         }
+    }
+
+    /// The waves of a kernel are about equally long, so room for as many records as the last had saves moving them.
+    pub(super) fn like(self, earlier: Option<&Self>) -> Self {
+        Self { expected: earlier.map_or(0, |earlier| earlier.wave.records.len().min(MOST_EXPECTED_RECORDS)), ..self }
     }
 
     pub fn entry(&self) -> Option<u64> {
@@ -46,12 +56,17 @@ impl TracedWave {
 
     #[inline]
     pub(super) fn push(&mut self, record: Record) {
-        let records = &mut self.wave.records;
-        // Doubling would leave up to half of the memory unused while long waves run.
-        if records.len() == records.capacity() {
-            records.reserve_exact(records.len() / 8 + 256);
+        if self.wave.records.len() == self.wave.records.capacity() {
+            self.make_room();
         }
-        records.push(record);
+        self.wave.records.push(record);
+    }
+
+    /// Doubling would leave up to half of the memory unused while long waves run.
+    #[cold]
+    fn make_room(&mut self) {
+        let records = &mut self.wave.records;
+        records.reserve_exact(if records.is_empty() { self.expected } else { records.len() / 4 }.max(256));
     }
 
     #[inline]

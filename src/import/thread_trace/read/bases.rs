@@ -94,6 +94,7 @@ fn trial(
     program.placements.push(Placement { marker, file: Some(file) });
     let outcome = Stitcher::new(decoded.generation, decoded.omits_barrier_waits).stitch(&mut sample, program);
     program.placements.pop();
+    sample.wave.count_lineless();
     let placed = sample.wave.records.len() - sample.wave.unstitched_count();
     (placed * 2 > own).then_some((placed, Reverse(outcome.passed_over)))
 }

@@ -153,7 +153,7 @@ fn wave_of(entry: WaveEntry, totals: &Totals) -> Wave {
         state_cycles.get_mut(state.wrapping_sub(1)).into_iter().for_each(|sum| *sum = time(*sum + time(cycles)));
     }
     let place = WaveSlot { cu: entry.cu, simd: entry.simd, slot: entry.slot };
-    Wave { place, begin: time(entry.begin), end: time(entry.end), records, state_cycles }
+    Wave { place, begin: time(entry.begin), end: time(entry.end), records, state_cycles, ..Wave::default() }
 }
 
 fn count_listed_waves(node: &Value) -> usize {

@@ -52,6 +52,7 @@ fn part_of(brief: &Brief, mut trace: WaveTrace, mut kernels: Vec<(Option<String>
     trace.occupancy.sort_by_key(|event| event.time);
     trace.counters.sort_by_key(|sample| sample.time);
     trace.waves.sort_by_key(|wave| (wave.place, wave.begin));
+    trace.waves.iter_mut().for_each(|wave| wave.count_lineless());
     if !trace.waves.is_empty() {
         trace.costs = trace.costs_in(&trace.waves);
     }

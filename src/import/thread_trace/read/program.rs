@@ -118,9 +118,7 @@ impl<'a> Program<'a> {
     /// Lists the functions that the waves ran, and makes each record's line a position in that listing.
     pub fn list(&self, waves: &mut [Wave]) -> Listing {
         let mut has_run = vec![false; self.nodes.len()];
-        for record in waves.iter().flat_map(|wave| &wave.records).filter(|record| record.line != Record::UNSTITCHED) {
-            has_run[record.line as usize] = true;
-        }
+        waves.iter().for_each(|wave| mark_lines(wave, &mut has_run));
         let mut run: BTreeMap<(u64, usize), Vec<u64>> = BTreeMap::new();
         for (node, _) in self.nodes.iter().zip(has_run).filter(|(_, has_run)| *has_run) {
             let placement = self.placements.iter().find(|placement| placement.file == Some(node.file));
@@ -144,10 +142,22 @@ impl<'a> Program<'a> {
                 (first..listing.lines.len()).for_each(|at| listing.set_source(at, find(listing.lines[at].address)));
             });
         }
-        for record in waves.iter_mut().flat_map(|wave| &mut wave.records) {
-            record.line = lines.get(record.line as usize).copied().unwrap_or(Record::UNSTITCHED);
-        }
+        waves.iter_mut().for_each(|wave| renumber(wave, &lines));
         listing
+    }
+}
+
+#[inline(never)]
+fn mark_lines(wave: &Wave, has_run: &mut [bool]) {
+    for record in &wave.records {
+        has_run.get_mut(record.line as usize).into_iter().for_each(|has_run| *has_run = true);
+    }
+}
+
+#[inline(never)]
+fn renumber(wave: &mut Wave, lines: &[u32]) {
+    for record in &mut wave.records {
+        record.line = lines.get(record.line as usize).copied().unwrap_or(Record::UNSTITCHED);
     }
 }
 

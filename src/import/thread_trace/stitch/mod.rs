@@ -134,7 +134,7 @@ fn take_anchor(walk: &mut Walk, records: &mut [Record], line: u32, code: &mut im
 }
 
 /// Gives the record this line, and moves past both.
-#[inline]
+#[inline(always)]
 fn take(walk: &mut Walk, records: &mut [Record], line: u32, code: &mut impl Code) {
     let (at, kind) = (walk.record, code.step(line).kind);
     let category = records[at].category;

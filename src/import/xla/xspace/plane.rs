@@ -1,9 +1,8 @@
 //! A plane: one device or host, with lines of events whose names and stats are ids into its own maps.
 
 use super::file::{File, Place};
-use crate::import::protobuf::{Field, Fields};
+use crate::import::protobuf::{ById, Field, Fields};
 use crate::strings::{StringId, Strings};
-use foldhash::HashMap;
 use std::io;
 
 /// The stats that are read as text.
@@ -91,9 +90,9 @@ struct Meaning {
 pub struct Plane {
     pub name: String,
     fields: Vec<(u64, Place)>,
-    meanings: HashMap<u64, Meaning>,
+    meanings: ById<Meaning>,
     /// What all events with an id share.
-    kinds: HashMap<u64, Event>,
+    kinds: ById<Event>,
     /// Events whose id is in no map, as happens when the file ends before it.
     pub unnamed_events: u64,
 }
@@ -132,7 +131,7 @@ impl Plane {
 
     /// Reads the maps, which come after the lines that need them.
     pub fn learn_names(&mut self, file: &mut File, strings: &mut Strings) -> io::Result<()> {
-        let mut meanings = HashMap::default();
+        let mut meanings = ById::default();
         self.each(file, 5, |bytes| {
             let (id, value) = entry(bytes);
             let name: String = value.get(2).map(|name| name.text().into()).unwrap_or_default();
@@ -140,7 +139,7 @@ impl Plane {
             let (label, number) = (place_in(&LABELS), place_in(&NUMBERS));
             meanings.insert(id, Meaning { name, interned: StringId::NONE, label, number });
         })?;
-        let mut kinds = HashMap::default();
+        let mut kinds = ById::default();
         self.each(file, 4, |bytes| {
             let ((id, value), mut kind) = (entry(bytes), Event::BLANK);
             for (number, field) in value {
@@ -151,7 +150,9 @@ impl Plane {
                     _ => {}
                 }
             }
-            kinds.extend(kind.name.is_some().then_some((id, kind)));
+            if kind.name.is_some() {
+                kinds.insert(id, kind);
+            }
         })?;
         (self.meanings, self.kinds) = (meanings, kinds);
         Ok(())
@@ -159,7 +160,7 @@ impl Plane {
 
     /// One of the plane's own stats, as text.
     pub fn stat(&self, file: &mut File, name: &str) -> io::Result<Option<String>> {
-        let (name_of, mut found) = (|id| self.meanings.get(&id).map(|meaning| meaning.name.as_str()), None);
+        let (name_of, mut found) = (|id| self.meanings.get(id).map(|meaning| meaning.name.as_str()), None);
         self.each(file, 6, |bytes| {
             let stat = Fields::new(bytes);
             if name_of(stat.get(1).map_or(0, Field::uint)) == Some(name) {
@@ -208,7 +209,7 @@ impl Plane {
     fn event(&mut self, fields: Fields, strings: &mut Strings) -> Option<Event> {
         // It comes first, unless it is 0.
         let id = { fields }.find(|(number, _)| *number == 1).map_or(0, |(_, id)| id.uint());
-        let mut event = *self.kinds.get(&id)?;
+        let mut event = *self.kinds.get(id)?;
         for (number, field) in fields {
             match number {
                 2 => event.offset_ps = field.int(),
@@ -223,16 +224,16 @@ impl Plane {
 }
 
 #[inline]
-fn read_stat(stat: Field, event: &mut Event, meanings: &mut HashMap<u64, Meaning>, strings: &mut Strings) {
+fn read_stat(stat: Field, event: &mut Event, meanings: &mut ById<Meaning>, strings: &mut Strings) {
     let (mut id, mut value) = (0, None);
     for (number, field) in stat.fields() {
         if number == 1 { id = field.uint() } else { value = Some((number, field)) }
     }
-    let Some(((kind, value), meaning)) = value.zip(meanings.get(&id)) else { return };
+    let Some(((kind, value), meaning)) = value.zip(meanings.get(id)) else { return };
     match (meaning.label, meaning.number, kind) {
         (Some(label), _, 5) => event.labels[label] = intern(value, strings),
         (Some(label), _, 7) => {
-            if let Some(text) = meanings.get_mut(&value.uint()) {
+            if let Some(text) = meanings.get_mut(value.uint()) {
                 if !text.interned.is_some() {
                     text.interned = intern(Field::Bytes(text.name.as_bytes()), strings);
                 }
