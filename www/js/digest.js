@@ -19,11 +19,7 @@ export function digest(platform, files, {top, also, signal, onProgress}) {
   const done = latest.then(async () => {
     const pool = new Pool(platform);
     try {
-      const opened = await pool.open(files, {signal, onProgress});
-      // The runs go back as the text they came in, since parsing would round their times.
-      const runs = opened.slice(opened.indexOf('],"runs":[') + '],"runs":'.length, -1);
-      const request = `{"Summary":{"runs":${runs},"top":${top ?? null},"also":${JSON.stringify(also ?? null)}}}`;
-      return JSON.parse(await pool.ask(request, JSON.parse(runs)[0].parts[0][0])).Text;
+      return await pool.summarize(await pool.open(files, {signal, onProgress}), top, also);
     } finally {
       pool.keepOnly([]);
     }

@@ -15,6 +15,7 @@ import init, {start} from './tracedrop-page.js';
 const pool = new Pool(browser);
 /** @type {Set<AbortController>} */
 const openings = new Set();
+const rehearsal = new AbortController();
 
 /**
  * @param {Wanted} wanted
@@ -38,9 +39,16 @@ async function gather(wanted, signal, progress) {
   return Promise.all(blobs);
 }
 
+/** @param {string} summary */
+async function reportOf(summary) {
+  const {default: init, report} = await import('./tracedrop-report.js');
+  await init({module_or_path: await browser.compile(new URL('tracedrop-report_bg.wasm', import.meta.url))});
+  return report(summary);
+}
+
 const host = {
   /**
-   * Gives `Opened` as JSON, or nothing if it was cancelled.
+   * Gives `Opened` as a message, or nothing if it was cancelled.
    * @param {Wanted} wanted
    * @param {Progress} progress
    */
@@ -48,6 +56,7 @@ const host = {
     const opening = new AbortController();
     const {signal} = opening;
     openings.add(opening);
+    rehearsal.abort();
     try {
       const report = /** @type {Progress} */ ((...args) => signal.aborted || progress(...args));
       const files = await gather(wanted, signal, report);
@@ -61,15 +70,16 @@ const host = {
     }
   },
   cancel: () => openings.forEach((opening) => opening.abort()),
-  ask: (/** @type {string} */ request, /** @type {number} */ job) => pool.ask(request, job),
+  ask: (/** @type {Uint8Array} */ request, /** @type {number} */ job) => pool.ask(request, job),
   keepOnly: (/** @type {Uint32Array} */ jobs) => pool.keepOnly(jobs),
   warm: () => pool.warm(),
 
   /**
    * @param {string} name
-   * @param {string} text
+   * @param {string} given
    */
-  save(name, text) {
+  async save(name, given) {
+    const text = name.endsWith('.html') ? await reportOf(given) : given;
     const href = URL.createObjectURL(new Blob([text], {type: 'application/octet-stream'}));
     Object.assign(document.createElement('a'), {href, download: name}).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -92,6 +102,8 @@ pool.warm();
 try {
   await init();
   start(host);
+  // Nothing depends on it, so its failure is nobody's concern.
+  if (openings.size === 0) import('./rehearsal.js').then(({rehearse}) => rehearse(rehearsal.signal)).catch(() => {});
 } catch (error) {
   const alert = Object.assign(document.createElement('p'), {role: 'alert', className: 'alert'});
   alert.textContent = `tracedrop did not start (${error}). It needs WebAssembly, and a web server rather than file://.`;

@@ -6,7 +6,7 @@ import {Lost, Remote} from './remote.js';
  * @typedef {import('./station.js').Job} Job
  * @typedef {{path: string, size: number, root: unknown}} Dropped
  * @typedef {{signal?: AbortSignal, onProgress?: (read: number, total: number) => void}} OpenOptions
- * @typedef {(remote: Remote, id: number, job: Job) => Promise<string>} Read
+ * @typedef {(remote: Remote, id: number, job: Job) => Promise<Uint8Array>} Read
  */
 
 /** Each may hold its budget of columns, so more would cost more memory than they save time. */
@@ -102,7 +102,7 @@ export class Pool {
    * Reads files into runs.
    * @param {Dropped[]} files
    * @param {OpenOptions} options
-   * @returns {Promise<string>} `Opened`, as JSON
+   * @returns {Promise<Uint8Array>} an `Opened`
    */
   async open(files, {signal, onProgress = () => {}} = {}) {
     signal?.throwIfAborted();
@@ -131,8 +131,8 @@ export class Pool {
         if (!(hasCoresToSpare && isLargeGzip(job) && (await remote.call('begin', job)))) return remote.call('read', id, job);
         return readUnpackedBy(new Holder(this.#hire, roots, false), remote, id, job);
       };
-      const results = await this.#read(jobs, crew, read, onProgress);
-      const opened = await crew[0].live.call('conclude', planned, `[${results.join()}]`);
+      const {results, losses} = await this.#read(jobs, crew, read, onProgress);
+      const opened = await crew[0].live.call('conclude', planned, results, JSON.stringify(losses));
       for (const holder of crew) {
         for (const id of holder.jobs.keys()) this.#holders.set(id, holder);
         if (holder.jobs.size === 0) holder.close();
@@ -152,13 +152,15 @@ export class Pool {
    * @param {Holder[]} crew
    * @param {Read} readJob
    * @param {(read: number, total: number) => void} onProgress
-   * @returns {Promise<string[]>} for each job its parts or its refusal, as JSON
+   * @returns {Promise<{results: Uint8Array[], losses: object[]}>} each job's outcome, or a refusal where its worker was lost
    */
   async #read(jobs, crew, readJob, onProgress) {
     const queue = jobs.map((job) => ({job, id: this.#jobs++, size: sizeOf(job)})).sort((a, b) => a.size - b.size);
     const total = queue.reduce((sum, {size}) => sum + size, 0);
-    /** @type {string[]} */
+    /** @type {Uint8Array[]} */
     const results = [];
+    /** @type {object[]} */
+    const losses = [];
     let read = 0;
     const work = async (/** @type {Holder} */ holder) => {
       for (let next; (next = queue.pop()); ) {
@@ -176,27 +178,27 @@ export class Pool {
           holder.jobs.set(id, job);
         } catch (error) {
           if (!(error instanceof Lost) || holder.isClosed) throw error;
-          results.push(JSON.stringify({Err: {file: job.sources[0].path, message: stopped(error), unrelated: false}}));
+          losses.push({file: job.sources[0].path, message: stopped(error), unrelated: false});
         }
         advance(unread);
       }
     };
     await Promise.all(crew.map(work));
-    return results;
+    return {results, losses};
   }
 
   /**
-   * @param {string} request a `Request`, as JSON
+   * @param {Uint8Array} request a `Request`
    * @param {number} job that of the run's first part, whose worker merges the run's tables
-   * @returns {Promise<string>} a `Reply`, as JSON
+   * @returns {Promise<Uint8Array>} a `Reply`
    */
   async ask(request, job) {
     try {
       const lead = this.#holderOf(job).live;
       for (;;) {
-        const {reply, needs} = await lead.call('answer', request);
+        const {reply, needs, jobs} = await lead.call('answer', request);
         if (reply !== undefined) return reply;
-        await Promise.all(needs.map((/** @type {string} */ need) => this.#supply(lead, need)));
+        await Promise.all(needs.map((/** @type {Uint8Array} */ need) => this.#supply(lead, need, jobs)));
       }
     } catch (error) {
       throw error instanceof Lost ? new Error(stopped(error)) : error;
@@ -204,13 +206,24 @@ export class Pool {
   }
 
   /**
-   * @param {Remote} lead
-   * @param {string} need
+   * @param {Uint8Array} opened
+   * @param {number} [top]
+   * @param {string | null} [also]
+   * @returns {Promise<string>} the summary document
    */
-  async #supply(lead, need) {
-    /** @type {[number, number][]} */
-    const parts = JSON.parse(need).parts;
-    const holders = [...new Set(parts.map(([job]) => this.#holderOf(job)))];
+  async summarize(opened, top, also) {
+    const [[job, holder]] = this.#holders;
+    const request = await holder.live.call('summaryRequest', opened, top, also);
+    return holder.live.call('textOf', await this.ask(request, job));
+  }
+
+  /**
+   * @param {Remote} lead
+   * @param {Uint8Array} need
+   * @param {Uint32Array} jobs
+   */
+  async #supply(lead, need, jobs) {
+    const holders = [...new Set([...jobs].map((job) => this.#holderOf(job)))];
     await lead.call('supply', need, await Promise.all(holders.map((holder) => holder.live.call('table', need))));
   }
 

@@ -9,7 +9,7 @@ import {trainingTrace} from './samples.js';
 import {named} from './sources.js';
 
 /** About 12 MB, which is enough for every function that runs once an event. */
-const REPEATS = 150;
+const REPEATS = 200;
 
 /** @param {string} text */
 const gzipped = (text) => new Response(new Blob([text]).stream().pipeThrough(new CompressionStream('gzip'))).blob();

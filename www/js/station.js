@@ -97,13 +97,15 @@ export function serve(post, host) {
     },
     unpack: (/** @type {Source} */ source, /** @type {MessagePort} */ port) => send(port, chunksOf(source), new bindings.Unpacker()),
     adopt: (/** @type {number} */ id, /** @type {Job} */ job) => engine.adopt(id, JSON.stringify(job)),
-    answer(/** @type {string} */ request) {
+    answer(/** @type {Uint8Array} */ request) {
       const answer = engine.answer(request);
-      const {reply, needs} = answer;
+      const {reply, needs, jobs} = answer;
       answer.free();
-      return {reply, needs};
+      return {reply, needs, jobs};
     },
     conclude: (...args) => engine.conclude(...args),
+    summaryRequest: (...args) => bindings.summaryRequest(...args),
+    textOf: (...args) => bindings.textOf(...args),
     table: (...args) => engine.table(...args),
     supply: (...args) => engine.supply(...args),
   };

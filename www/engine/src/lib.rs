@@ -1,10 +1,11 @@
-//! The core as a worker calls it. Whatever holds a time crosses as JSON text, since JavaScript would round it.
+//! The core as a worker calls it. What JavaScript must read crosses as JSON, and all else as postcard bytes.
 
 #[cfg(target_arch = "wasm32")]
 mod heap;
 mod storage;
 mod unpacker;
 
+use js_sys::Uint8Array;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
@@ -19,8 +20,12 @@ fn parse<T: DeserializeOwned>(json: &str) -> Result<T, JsError> {
     Ok(serde_json::from_str(json)?)
 }
 
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("messages are plain data")
+fn decode<T: DeserializeOwned>(message: &[u8]) -> Result<T, JsError> {
+    postcard::from_bytes(message).map_err(failure)
+}
+
+fn encode(value: &impl Serialize) -> Uint8Array {
+    postcard::to_allocvec(value).expect("messages are plain data")[..].into()
 }
 
 fn failure(message: impl ToString) -> JsError {
@@ -30,8 +35,22 @@ fn failure(message: impl ToString) -> JsError {
 /// What `Engine::answer` gives: a reply, or the tables that other workers must help to build.
 #[wasm_bindgen(getter_with_clone)]
 pub struct Answer {
-    pub reply: Option<String>,
-    pub needs: Vec<String>,
+    pub reply: Option<Uint8Array>,
+    pub needs: Vec<Uint8Array>,
+    /// Those that hold a needed part.
+    pub jobs: Vec<u32>,
+}
+
+/// The request for the summary of all that was opened.
+#[wasm_bindgen(js_name = summaryRequest)]
+pub fn summary_request(opened: &[u8], top: Option<f64>, also: Option<String>) -> Result<Uint8Array, JsError> {
+    Ok(encode(&Request::Summary { runs: decode::<Opened>(opened)?.runs, top: top.map(|top| top as usize), also }))
+}
+
+#[wasm_bindgen(js_name = textOf)]
+pub fn text_of(reply: &[u8]) -> Result<String, JsError> {
+    // A reply begins with its variant's number. Decoding it as a whole would add every variant to the download.
+    Ok(decode::<(u32, String)>(reply)?.1)
 }
 
 #[wasm_bindgen]
@@ -56,7 +75,7 @@ impl Engine {
     pub fn plan(&self, files: &str) -> Result<String, JsError> {
         let files: Vec<(String, u64)> = parse(files)?;
         let sources = (0..).zip(files).map(|(root, (path, size))| Source::whole(&path, root, size));
-        Ok(json(&Plan::make(&self.input, sources.collect())))
+        Ok(serde_json::to_string(&Plan::make(&self.input, sources.collect()))?)
     }
 
     /// Whether the job's bytes can be pushed before [`Self::read`] is called.
@@ -76,8 +95,8 @@ impl Engine {
     }
 
     /// A `Result` of the job's parts or its refusal.
-    pub fn read(&mut self, id: u32, job: &str) -> Result<String, JsError> {
-        Ok(json(&match self.feed.take() {
+    pub fn read(&mut self, id: u32, job: &str) -> Result<Uint8Array, JsError> {
+        Ok(encode(&match self.feed.take() {
             Some(feed) => self.store.finish(id, parse(job)?, feed),
             None => self.store.read(id, parse(job)?),
         }))
@@ -88,22 +107,25 @@ impl Engine {
         Ok(())
     }
 
-    /// From the plan and an array of what [`Self::read`] gave, an [`Opened`].
-    pub fn conclude(&self, planned: &str, results: &str) -> Result<String, JsError> {
-        let results = parse(results)?;
-        Ok(json(&conclude(parse(planned)?, results, Grouping::Together).map_err(failure)?))
+    /// From the plan, what [`Self::read`] gave, and the refusals of jobs whose workers were lost, an [`Opened`].
+    pub fn conclude(&self, planned: &str, read: Vec<Uint8Array>, losses: &str) -> Result<Uint8Array, JsError> {
+        let mut results = read.iter().map(|result| decode(&result.to_vec())).collect::<Result<Vec<_>, _>>()?;
+        results.extend(parse::<Vec<Refusal>>(losses)?.into_iter().map(Err));
+        Ok(encode(&conclude(parse(planned)?, results, Grouping::Together).map_err(failure)?))
     }
 
-    pub fn answer(&mut self, request: &str) -> Result<Answer, JsError> {
-        let request: Request = parse(request)?;
+    pub fn answer(&mut self, request: &[u8]) -> Result<Answer, JsError> {
+        let request: Request = decode(request)?;
         loop {
             let needs = match self.desk.answer(&request) {
-                Ok(reply) => return Ok(Answer { reply: Some(json(&reply)), needs: Vec::new() }),
+                Ok(reply) => return Ok(Answer { reply: Some(encode(&reply)), needs: vec![], jobs: vec![] }),
                 Err(Halt::Failed(message)) => return Err(failure(message)),
                 Err(Halt::Needs(needs)) => needs,
             };
-            if !needs.iter().flat_map(|need| &need.parts).all(|&part| self.store.has(part)) {
-                return Ok(Answer { reply: None, needs: needs.iter().map(json).collect() });
+            let parts = || needs.iter().flat_map(|need| &need.parts);
+            if !parts().all(|&part| self.store.has(part)) {
+                let jobs = parts().map(|part| part.0).collect();
+                return Ok(Answer { reply: None, needs: needs.iter().map(encode).collect(), jobs });
             }
             for need in needs {
                 let table = self.store.table(&need).map_err(failure)?;
@@ -113,15 +135,14 @@ impl Engine {
     }
 
     /// This worker's share of a needed table.
-    pub fn table(&mut self, need: &str) -> Result<Vec<u8>, JsError> {
-        postcard::to_allocvec(&self.store.table(&parse(need)?).map_err(failure)?).map_err(failure)
+    pub fn table(&mut self, need: &[u8]) -> Result<Uint8Array, JsError> {
+        Ok(encode(&self.store.table(&decode(need)?).map_err(failure)?))
     }
 
     /// Takes every worker's share of a needed table.
-    pub fn supply(&mut self, need: &str, shares: Vec<js_sys::Uint8Array>) -> Result<(), JsError> {
-        let tables =
-            shares.iter().filter_map(|share| postcard::from_bytes::<Option<Table>>(&share.to_vec()).transpose());
-        self.desk.supply(parse(need)?, tables.collect::<Result<_, _>>().map_err(failure)?);
+    pub fn supply(&mut self, need: &[u8], shares: Vec<Uint8Array>) -> Result<(), JsError> {
+        let tables = shares.iter().filter_map(|share| decode::<Option<Table>>(&share.to_vec()).transpose());
+        self.desk.supply(decode(need)?, tables.collect::<Result<_, _>>()?);
         Ok(())
     }
 }

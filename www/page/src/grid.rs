@@ -113,7 +113,7 @@ pub fn Grid(
         let save = move |_| {
             let (run, rows) = source.get_value();
             let rows = Rows { selection: selection.get_untracked(), ..rows };
-            state.save(&run, Request::Export { run: Run::clone(&run), rows, format }, &suffix, Ok);
+            state.save(&run, Request::Export { run: Run::clone(&run), rows, format }, &suffix);
         };
         view! { <button class="button" title="Save these rows" on:click=save>{label}</button> }
     };

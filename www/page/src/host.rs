@@ -1,6 +1,6 @@
 //! The calls into `page.js`, which runs the workers.
 
-use js_sys::{Error, Promise};
+use js_sys::{Error, Promise, Uint8Array};
 use std::cell::OnceCell;
 use tracedrop::internal::{Opened, PartId, Reply, Request};
 use wasm_bindgen::prelude::*;
@@ -13,7 +13,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn open(this: &Host, wanted: &JsValue, progress: &Closure<dyn Fn(String, f64, f64)>) -> Promise;
     #[wasm_bindgen(method)]
-    fn ask(this: &Host, request: &str, job: u32) -> Promise;
+    fn ask(this: &Host, request: Vec<u8>, job: u32) -> Promise;
     #[wasm_bindgen(method)]
     pub fn cancel(this: &Host);
     #[wasm_bindgen(method, js_name = keepOnly)]
@@ -21,7 +21,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn warm(this: &Host);
     #[wasm_bindgen(method)]
-    pub fn save(this: &Host, name: &str, text: &str);
+    fn save(this: &Host, name: &str, text: &str) -> Promise;
     #[wasm_bindgen(method)]
     pub fn copy(this: &Host, text: &str);
 }
@@ -39,9 +39,15 @@ pub fn host() -> Host {
 }
 
 async fn settled<T: serde::de::DeserializeOwned>(promise: Promise) -> Result<Option<T>, String> {
-    let json =
+    let value =
         JsFuture::from(promise).await.map_err(|error| String::from(error.unchecked_into::<Error>().message()))?;
-    json.as_string().map(|json| serde_json::from_str(&json).map_err(|error| error.to_string())).transpose()
+    let message = value.dyn_into::<Uint8Array>().ok().map(|bytes| postcard::from_bytes(&bytes.to_vec()));
+    message.transpose().map_err(|error| error.to_string())
+}
+
+/// Under the name of an HTML file, a summary is saved as a report.
+pub async fn save(name: &str, text: &str) -> Result<(), String> {
+    settled::<()>(host().save(name, text)).await.map(drop)
 }
 
 /// Starts at once, since a drop's files can be had only during its event. Gives nothing if it is cancelled.
@@ -56,6 +62,6 @@ pub fn open<F: Fn(String, f64, f64) + 'static>(
 
 /// Asks the worker that holds `lead`.
 pub async fn ask(lead: PartId, request: &Request) -> Result<Reply, String> {
-    let request = serde_json::to_string(request).map_err(|error| error.to_string())?;
-    settled(host().ask(&request, lead.0)).await?.ok_or_else(|| "The worker gave no answer.".into())
+    let request = postcard::to_allocvec(request).map_err(|error| error.to_string())?;
+    settled(host().ask(request, lead.0)).await?.ok_or_else(|| "The worker gave no answer.".into())
 }

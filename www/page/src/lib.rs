@@ -12,7 +12,6 @@ mod flame;
 mod grid;
 mod heat;
 mod host;
-mod report;
 mod run_extras;
 mod run_view;
 mod sections;

@@ -11,7 +11,7 @@ pub fn RunExtras(run: Arc<Run>) -> impl IntoView {
     let clock = clock.then(|| view! { <ClockField given=run.settings.get(CLOCK_GHZ).cloned().unwrap_or_default() /> });
     let export = (run.about.format == "kokkos").then(|| {
         let state = state();
-        let save = move |_| state.save(&run, Request::KokkosJson { run: Run::clone(&run) }, "kokkos.json", Ok);
+        let save = move |_| state.save(&run, Request::KokkosJson { run: Run::clone(&run) }, "kokkos.json");
         view! { <button class="button" title="The JSON that kp_json_writer writes" on:click=save>"Save Kokkos JSON"</button> }
     });
     view! { {clock} {export} }

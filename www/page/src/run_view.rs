@@ -3,7 +3,6 @@
 use crate::baseline::{BaselinePicker, ComparisonSwitches};
 use crate::blocks::ScreenView;
 use crate::filter_bar::filter_bar;
-use crate::report::report;
 use crate::run_extras::RunExtras;
 use crate::state::state;
 use leptos::ev::KeyboardEvent;
@@ -40,15 +39,10 @@ pub fn RunView() -> impl IntoView {
 #[component]
 fn Heading(run: Arc<Run>) -> impl IntoView {
     let state = state();
-    let save = |label: &'static str,
-                title: &'static str,
-                top,
-                suffix: &'static str,
-                finish: fn(String) -> Result<String, String>| {
+    let save = |label: &'static str, title: &'static str, top, suffix: &'static str| {
         let run = run.clone();
-        let save = move |_| {
-            state.save(&run, Request::Summary { runs: vec![Run::clone(&run)], top, also: None }, suffix, finish)
-        };
+        let save =
+            move |_| state.save(&run, Request::Summary { runs: vec![Run::clone(&run)], top, also: None }, suffix);
         view! { <button class="button" title=title on:click=save>{label}</button> }
     };
     let mut facts = run.about.facts();
@@ -68,9 +62,9 @@ fn Heading(run: Arc<Run>) -> impl IntoView {
                 <BaselinePicker />
                 <RunExtras run=run.clone() />
                 {split}
-                {save("Save summary", "Every aggregate table of the whole run, as JSON that opens here again", None, "summary.json", Ok)}
-                {save("Save for a dashboard", "The top rows of each table, as a few kilobytes of JSON", Some(DASHBOARD_ROWS), "dashboard.json", Ok)}
-                {save("Save report", "One HTML file that opens anywhere", Some(REPORT_ROWS), "report.html", report)}
+                {save("Save summary", "Every aggregate table of the whole run, as JSON that opens here again", None, "summary.json")}
+                {save("Save for a dashboard", "The top rows of each table, as a few kilobytes of JSON", Some(DASHBOARD_ROWS), "dashboard.json")}
+                {save("Save report", "One HTML file that opens anywhere", Some(REPORT_ROWS), "report.html")}
             </div>
         </div>
     }

@@ -1,6 +1,6 @@
 //! What the page knows, and everything that changes it.
 
-use crate::host::{ask, host, open};
+use crate::host::{ask, host, open, save};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use std::sync::Arc;
@@ -265,14 +265,14 @@ impl State {
         });
     }
 
-    /// Asks for a text, and saves what `finish` makes of it.
-    pub fn save(self, run: &Run, request: Request, suffix: &str, finish: fn(String) -> Result<String, String>) {
+    /// Asks for a text, and saves it.
+    pub fn save(self, run: &Run, request: Request, suffix: &str) {
         let stem = run.about.name.trim_end_matches(".gz").trim_end_matches(".json").replace(['/', '\\'], "-");
         let (lead, name) = (run.parts[0], format!("{stem}.{suffix}"));
         spawn_local(async move {
             match ask(lead, &request).await {
-                Ok(Reply::Text(text)) => match finish(text) {
-                    Ok(text) => host().save(&name, &text),
+                Ok(Reply::Text(text)) => match save(&name, &text).await {
+                    Ok(()) => {}
                     Err(message) => self.error.set(Some(message)),
                 },
                 other => self.error.set(other.err()),

@@ -4,15 +4,18 @@ use leptos::prelude::*;
 use std::rc::Rc;
 use tracedrop::internal::{Place, Summary, tables};
 use tracedrop_ui::{Links, RunSummary, STYLES, SummaryOverview, SummaryTable};
-use wasm_bindgen::JsCast;
+use wasm_bindgen::prelude::*;
 
 const HEAD: &str = r#"<!doctype html><html lang="en"><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">"#;
 
-pub fn report(summary: String) -> Result<String, String> {
-    let run = Rc::new(RunSummary::from(Summary::parse(summary.as_bytes())?.runs.remove(0)));
-    let element = |tag| document().create_element(tag).map_err(|_| "The report could not be drawn.".to_owned());
+#[wasm_bindgen]
+pub fn report(summary: &str) -> Result<String, JsValue> {
+    let run = Rc::new(RunSummary::from(
+        Summary::parse(summary.as_bytes()).map_err(|message| JsError::new(&message))?.runs.remove(0),
+    ));
+    let element = |tag| document().create_element(tag);
     // The browser writes the markup, so text from the trace stays text.
     let (title, body) = (element("title")?, element("main")?);
     title.set_text_content(Some(&run.about.name));
