@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import {writeFileSync} from 'node:fs';
 import {join} from 'node:path';
-import {RUNS, SHARED, cached, generate, load, timeToReady, withPage} from './harness.mjs';
+import {RUNS, SHARED, cached, generate, load, median, timeToReady, withPage} from './harness.mjs';
 
 /**
  * A real trace, repeated in time up to a size.
@@ -46,27 +46,56 @@ const smoothness = (path) =>
     return {'Longest pause of the page': `${Math.round(pause)} ms`, 'Scroll to the last kernel': `${Math.round(scroll)} ms`};
   });
 
+/** Runs in a worker, and does the least that any viewer must: reads a file, and unpacks it if it is gzipped. */
+function merelyRead() {
+  onmessage = async ({data: file}) => {
+    if (file.name.endsWith('.gz')) {
+      await file.stream().pipeThrough(new DecompressionStream('gzip')).pipeTo(new WritableStream());
+    } else {
+      const reader = file.stream().getReader({mode: 'byob'});
+      for (let read = {done: false, value: new Uint8Array(2 << 20)}; !read.done; ) read = await reader.read(new Uint8Array(read.value.buffer));
+    }
+    postMessage('done');
+  };
+}
+
+/** @param {string} path */
+const secondsToRead = (path) =>
+  withPage(async (page) => {
+    await page.setContent('<input type="file">');
+    await page.setInputFiles('input', path);
+    const once = async (/** @type {HTMLInputElement} */ input, /** @type {string} */ script) => {
+      const [worker, start] = [new Worker(URL.createObjectURL(new Blob([script]))), performance.now()];
+      await new Promise((done) => Object.assign(worker, {onmessage: done}).postMessage(input.files?.[0]));
+      return (performance.now() - start) / 1000;
+    };
+    const times = [];
+    while (times.length < RUNS) times.push(await page.locator('input').evaluate(once, `(${merelyRead})()`));
+    return median(times);
+  });
+
 export default async function () {
   /** @type {[string, () => Promise<{path: string, facts: any}>, number][]} */
   const cases = [
     ['A100 training, 100 MB', () => grown('a100-ddp-nccl', 100), RUNS],
     ['the same, gzipped', () => grown('a100-ddp-nccl', 100, '.gz'), RUNS],
-    // Perfetto takes a minute for each run of these.
-    ['A100 training, 1 GB', () => grown('a100-ddp-nccl', 1000), 1],
+    ['A100 training, 1 GB', () => grown('a100-ddp-nccl', 1000), RUNS],
+    ['the same, gzipped', () => grown('a100-ddp-nccl', 1000, '.gz'), RUNS],
+    ['A100 training, 5 GB', () => grown('a100-ddp-nccl', 5000), 0],
     ['B200 vLLM, 100 MB', () => grown('b200-vllm', 100), 1],
     ['a million kernel names, 110 MB', millionNames, 1],
   ];
   const rows = [];
   for (const [name, make, peerRuns] of cases) {
     const {path, facts} = await make();
-    const [ours, theirs] = [await load('tracedrop', path), await load('perfetto', path, peerRuns)];
+    const [ours, theirs] = [await load('tracedrop', path, peerRuns ? RUNS : 1), peerRuns ? await load('perfetto', path, peerRuns) : undefined];
     assert.deepEqual([ours.details.launches, ours.details.kernel_ns].map(Number), [facts.launch_count, facts.total_kernel_ns]);
     rows.push({
       Trace: name,
       tracedrop: `${ours.seconds} s, +${ours.mib} MiB`,
-      'Perfetto UI': `${theirs.seconds} s, +${theirs.mib} MiB`,
-      'Times as fast': (theirs.seconds / ours.seconds).toFixed(1),
-      ...(await smoothness(path)),
+      'Perfetto UI': theirs ? `${theirs.seconds} s, +${theirs.mib} MiB` : 'not tried',
+      'Times as fast': theirs ? (theirs.seconds / ours.seconds).toFixed(1) : '',
+      ...(theirs && {'Merely reading it': `${(await secondsToRead(path)).toFixed(2)} s`, ...(await smoothness(path))}),
     });
   }
   return rows;

@@ -8,6 +8,9 @@ const CHUNKS_AHEAD = 3;
 /** @type {{readAsArrayBuffer(blob: Blob): ArrayBuffer}} */
 const reader = new /** @type {any} */ (globalThis).FileReaderSync();
 
+/** Chromium collects a stream that only its own pending reads refer to, and then they never end. */
+const streaming = new Set();
+
 /** A read costs as much as this many more bytes, and a file's start is read several times to tell its format. */
 const LEAST_READ_BYTES = 64 << 10;
 
@@ -48,9 +51,9 @@ export const handle = serve((message, transfer) => postMessage(message, {transfe
     const bytes = blob.slice(offset, offset + size).stream().getReader({mode: 'byob'});
     // The browser fills the buffers that wait here while the engine parses the one before them.
     const waiting = Array.from({length: CHUNKS_AHEAD}, () => bytes.read(new Uint8Array(CHUNK_BYTES)));
-    for (;;) {
+    for (streaming.add(bytes); ; ) {
       const {done, value} = await /** @type {(typeof waiting)[0]} */ (waiting.shift());
-      if (done) return;
+      if (done) return void streaming.delete(bytes);
       yield value;
       waiting.push(bytes.read(new Uint8Array(value.buffer)));
     }

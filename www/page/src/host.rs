@@ -62,6 +62,7 @@ pub fn open<F: Fn(String, f64, f64) + 'static>(
 
 /// Asks the worker that holds `lead`.
 pub async fn ask(lead: PartId, request: &Request) -> Result<Reply, String> {
-    let request = postcard::to_allocvec(request).map_err(|error| error.to_string())?;
+    // Not `to_allocvec`, whose feature would have Leptos compiled apart for the page and the widget.
+    let request = postcard::to_extend(request, Vec::new()).map_err(|error| error.to_string())?;
     settled(host().ask(request, lead.0)).await?.ok_or_else(|| "The worker gave no answer.".into())
 }
