@@ -122,7 +122,7 @@ test('loading shows its progress in bytes, and Cancel keeps the open run', async
 test('a worker that traps is replaced, the page says so, and its run is read again', async (t) => {
   const page = await opened(t, tracePath);
   await page.workers()[0].evaluate(() => {
-    TextDecoder.prototype.decode = () => {
+    Uint8Array.prototype.set = () => {
       throw new WebAssembly.RuntimeError('unreachable');
     };
   });
@@ -130,6 +130,29 @@ test('a worker that traps is replaced, the page says so, and its run is read aga
   assert.match(await page.getByRole('alert').innerText(), /train\.json\.gz: The worker that read it stopped/);
   await tab(page, 'Steps', 'steps');
   assert.equal((await rows(page, 'steps')).length, 6);
+});
+
+/** Long enough to be streamed, and gzipped to be unpacked by a second worker. */
+const longTrace = () => trainingTrace({steps: 700});
+
+test('a large trace is read to its end while the browser collects garbage', async (t) => {
+  const [page, long] = [await visit(t), longTrace()];
+  const worker = page.workers()[0] ?? (await page.waitForEvent('worker'));
+  await worker.evaluate(() => void setInterval(() => new ArrayBuffer(256 << 20), 1));
+  await give(page, write('long.json', long));
+  await assertTotals(page, long);
+});
+
+test('a large gzipped trace has the same totals, and cut off it keeps its start with a notice', async (t) => {
+  const long = longTrace();
+  const packed = gzipSync(long, {level: 1});
+  assert.ok(packed.length * 0.9 > 2 << 20);
+  const page = await opened(t, write('long.json.gz', packed));
+  await assertTotals(page, long);
+  const cut = write('cut.json.gz', packed.subarray(0, packed.length * 0.9));
+  await give(page, cut);
+  assert.equal((await totals(page)).kernel_ns, JSON.parse(tracedrop('summary', cut, '--json')).runs[0].totals.kernel_ns);
+  assert.match(await page.locator('main').textContent(), /compressed data is cut off/);
 });
 
 test('a table sorts, filters and exports, and the address keeps both', async (t) => {
