@@ -163,6 +163,15 @@ fn an_export_has_ranges_as_phases_and_stands_for_its_folder() {
 }
 
 #[test]
+fn where_ranges_are_the_phases_the_idle_finding_still_leads_to_idle_time() {
+    let scratch = Scratch::new();
+    let mut run = open(&[database(&scratch, "report.sqlite", &export(1))]);
+    let finding = run.finding("gpu-idle");
+    let evidence = run.columns(finding["evidence"]["table"].as_str().unwrap(), &["total_ns"]);
+    assert_eq!((&finding["at_stake_ns"], evidence), (&json!(680), json!([[680]])));
+}
+
+#[test]
 fn an_export_that_is_cut_keeps_the_pages_before() {
     let scratch = Scratch::new();
     let whole = std::fs::read(database(&scratch, "report.sqlite", &export(5000))).unwrap();
