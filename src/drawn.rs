@@ -72,7 +72,6 @@ pub struct Slices {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "PackedSlice", into = "PackedSlice")]
 pub struct Slice {
     pub lane: i64,
     pub start: i64,
@@ -86,22 +85,6 @@ pub struct Slice {
     /// The search did not find it.
     pub is_faded: bool,
     pub subject: u32,
-}
-
-/// Thousands of slices make a frame, and the names of their fields would be most of its message.
-type PackedSlice = (i64, i64, i64, Option<i64>, Option<f64>, u32, u32, bool, u32);
-
-impl From<Slice> for PackedSlice {
-    fn from(Slice { lane, start, end, duration, value, count, hue, is_faded, subject }: Slice) -> Self {
-        (lane, start, end.saturating_sub(start), duration, value, count, hue as u32, is_faded, subject)
-    }
-}
-
-impl From<PackedSlice> for Slice {
-    fn from((lane, start, width, duration, value, count, hue, is_faded, subject): PackedSlice) -> Self {
-        let hue = Hue::ALL[hue as usize % Hue::ALL.len()];
-        Self { lane, start, end: start.saturating_add(width), duration, value, count, hue, is_faded, subject }
-    }
 }
 
 impl Slice {

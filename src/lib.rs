@@ -35,6 +35,7 @@ mod run;
 mod scatter;
 #[cfg(feature = "cli")]
 mod session;
+mod sorting;
 mod strings;
 mod summary;
 mod table;

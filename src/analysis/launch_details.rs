@@ -9,6 +9,7 @@ use crate::findings::Bound;
 use crate::model::{ActivityKind, Metric, Part};
 use crate::readings::{Layout, readings_table};
 use crate::row;
+use crate::sorting::SharedSort;
 use crate::table::{Table, Unit, Value};
 
 pub const ANALYSES: &[Analysis] =
@@ -48,7 +49,7 @@ fn details(part: &Part, scope: &Scope) -> Table {
         );
     }
     let mut metrics: Vec<&Metric> = part.metrics.iter().filter(|it| !STANDARD_METRICS.contains(&&*it.id)).collect();
-    metrics.sort_by_cached_key(|metric| metric.id.to_lowercase());
+    metrics.arrange_by_key(|metric| metric.id.to_lowercase());
     for metric in metrics {
         let value = metric.value(row, &part.strings);
         if value.is_known() {

@@ -27,6 +27,7 @@ use crate::filter::Filter;
 use crate::model::Part;
 use crate::protocol::Focus;
 use crate::run::Settings;
+use crate::sorting::SharedSort;
 use crate::table::{Column, Order, Table, Unit};
 use filtering::Reads;
 use serde::{Deserialize, Serialize};
@@ -100,7 +101,7 @@ fn analyses() -> impl Iterator<Item = (Reads, &'static Analysis)> {
 pub fn tables_of(part: &Part) -> Vec<String> {
     let analysed = analyses().filter(|(_, analysis)| (analysis.applies)(part)).map(|(_, analysis)| analysis.table);
     let mut names: Vec<String> = analysed.chain(part.tables.iter().map(|table| &*table.name)).map(Into::into).collect();
-    names.sort();
+    names.arrange_by(String::cmp);
     names.dedup();
     names
 }

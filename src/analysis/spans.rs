@@ -4,6 +4,7 @@ use super::phases::{Phases, Tone};
 use super::{Analysis, Scope};
 use crate::model::{Part, SpanKind, Spans};
 use crate::row;
+use crate::sorting::SharedSort;
 use crate::strings::StringId;
 use crate::table::{Column, Merge, Order, Table, Unit};
 use foldhash::HashMap;
@@ -141,7 +142,7 @@ fn phases(part: &Part, _: &Scope) -> Table {
     let mut pending = vec![(0, String::new())];
     while let Some((parent, path)) = pending.pop() {
         let mut children = std::mem::take(&mut nodes[parent].children);
-        children.sort_by_key(|&child| std::cmp::Reverse(nodes[child].total));
+        children.arrange_by_key(|&child| std::cmp::Reverse(nodes[child].total));
         let (named, rest) = children.split_at(children.len().min(MOST_CHILDREN));
         for &child in named {
             let Node { name, total, children } = &nodes[child];

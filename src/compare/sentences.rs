@@ -5,6 +5,7 @@ use super::{Change, Comparison, comparable_tables};
 use crate::catalog::table_title;
 use crate::display::{counted, duration};
 use crate::findings::Finding;
+use crate::sorting::SharedSort;
 use crate::table::{Listing, Unit};
 
 /// A total that changes by less has hardly moved, and a phase or row that changes by less of its table is not named.
@@ -40,7 +41,7 @@ impl Comparison {
         // A step's name says nothing of why it changed.
         let mut rows: Vec<Finding> =
             listings.iter().filter(|it| it.table.name != "steps").filter_map(largest_row).collect();
-        rows.sort_by_key(|finding| std::cmp::Reverse(finding.at_stake_ns));
+        rows.arrange_by_key(|finding| std::cmp::Reverse(finding.at_stake_ns));
         let least = phase.as_ref().and_then(|phase| phase.at_stake_ns).map(|change| change / 4);
         rows.retain(|row| row.at_stake_ns >= least);
         rows.truncate(MOST_ROWS_NAMED);

@@ -1,5 +1,6 @@
 //! Shortening long C++ names so that what tells them apart stays visible.
 
+use crate::sorting::SharedSort;
 use foldhash::{HashMap, HashSet};
 
 /// Names up to this long are left as they are.
@@ -120,7 +121,7 @@ fn quote_rare_arguments(function: &str, overloads: &[usize], labels: &mut [Strin
         }
         let mut rarest: Vec<usize> = (0..words.len()).collect();
         // Long words are names of functors and types; short ones are sizes and flags.
-        rarest.sort_by_key(|&word| (users[words[word].as_str()], words[word].len() < 8));
+        rarest.arrange_by_key(|&word| (users[words[word].as_str()], words[word].len() < 8));
         let mut room = QUOTED as isize;
         let mut quoted: Vec<usize> = Vec::new();
         for word in rarest.into_iter().take(3) {
@@ -129,7 +130,7 @@ fn quote_rare_arguments(function: &str, overloads: &[usize], labels: &mut [Strin
                 quoted.push(word);
             }
         }
-        quoted.sort_unstable();
+        quoted.arrange_by(usize::cmp);
         let quoted: Vec<&str> = quoted.into_iter().map(|word| words[word].as_str()).collect();
         labels[at] = format!("{function}<…{}…>", quoted.join("…"));
     }
@@ -147,7 +148,7 @@ fn clip(label: &str) -> String {
 /// Adds to each of several equal labels the words at which its name parts from the most similar one.
 fn separate_equal_labels(names: &[&str], labels: &mut [String]) {
     let mut order: Vec<usize> = (0..names.len()).collect();
-    order.sort_by_key(|&at| (&labels[at], names[at]));
+    order.arrange_by_key(|&at| (&labels[at], names[at]));
     let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| labels[a] == labels[b]).filter(|same| same.len() > 1).collect();
     for group in groups {
         let shared = |a: usize, b: usize| names[a].bytes().zip(names[b].bytes()).take_while(|(a, b)| a == b).count();

@@ -5,7 +5,9 @@ use crate::input::Planned;
 use crate::notice::{Notices, Refusal};
 use crate::protocol::Opened;
 use crate::run::{About, Grouping, PartInfo, Run};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::sorting::{SharedSort, distinct};
+use foldhash::HashMap;
+use std::collections::BTreeSet;
 
 /// The refusals that are quoted when nothing in a drop could be read.
 const QUOTED_REFUSALS: usize = 5;
@@ -23,7 +25,7 @@ pub fn conclude(
             Err(refusal) => refusals.push(refusal),
         }
     }
-    refusals.sort_by(|a, b| (a.unrelated, &a.file).cmp(&(b.unrelated, &b.file)));
+    refusals.arrange_by(|a, b| (a.unrelated, &a.file).cmp(&(b.unrelated, &b.file)));
     if parts.is_empty() {
         return Err(explain(&refusals, &notices));
     }
@@ -41,7 +43,7 @@ pub fn conclude(
             "Passed over: no profiler's output.",
         );
     }
-    parts.sort_by_key(|part| part.id);
+    parts.arrange_by_key(|part| part.id);
     let mut runs = group(&parts, grouping);
     for run in &mut runs {
         run.about.notices.extend(&notices);
@@ -70,14 +72,14 @@ pub fn group(parts: &[PartInfo], grouping: Grouping) -> Vec<Run> {
         Grouping::Separate => parts.iter().map(|part| vec![part]).collect(),
         Grouping::Merge => vec![parts.iter().collect()],
         Grouping::Together => {
-            let alike = partition(parts, |part| part.group.as_ref().ok_or(part.id));
+            let alike = partition(parts.iter().collect(), |part| part.group.as_ref().ok_or(part.id));
             alike.into_iter().flat_map(with_distinct_ranks).collect()
         }
     };
     groups.retain(|group| !group.is_empty());
-    groups.sort_by_key(|group| group[0].id);
+    groups.arrange_by_key(|group| group[0].id);
     let mut runs: Vec<Run> = groups.iter().map(|group| run_of(group)).collect();
-    let mut namesakes: BTreeMap<String, usize> = BTreeMap::new();
+    let mut namesakes: HashMap<String, usize> = HashMap::default();
     runs.iter().for_each(|run| *namesakes.entry(run.about.name.clone()).or_default() += 1);
     for (run, group) in runs.iter_mut().zip(&groups) {
         if namesakes[&run.about.name] > 1 {
@@ -87,13 +89,9 @@ pub fn group(parts: &[PartInfo], grouping: Grouping) -> Vec<Run> {
     runs
 }
 
-fn partition<'a, K: Ord>(
-    parts: impl IntoIterator<Item = &'a PartInfo>,
-    key: impl Fn(&'a PartInfo) -> K,
-) -> Vec<Vec<&'a PartInfo>> {
-    let mut groups: BTreeMap<K, Vec<&PartInfo>> = BTreeMap::new();
-    parts.into_iter().for_each(|part| groups.entry(key(part)).or_default().push(part));
-    groups.into_values().collect()
+fn partition<'a, K: Ord>(mut parts: Vec<&'a PartInfo>, key: impl Fn(&'a PartInfo) -> K) -> Vec<Vec<&'a PartInfo>> {
+    parts.arrange_by_key(|part| key(part));
+    parts.chunk_by(|a, b| key(a) == key(b)).map(<[_]>::to_vec).collect()
 }
 
 fn folder(path: &str) -> &str {
@@ -111,7 +109,7 @@ fn with_distinct_ranks(parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
     }
     let mut recordings = Vec::new();
     for mut parts in partition(parts, |part| folder(&part.path)) {
-        parts.sort_by_key(|part| part.about.start_ns);
+        parts.arrange_by_key(|part| part.about.start_ns);
         let mut in_folder: Vec<(BTreeSet<i64>, Vec<&PartInfo>)> = Vec::new();
         for part in parts {
             let is_free = |(ranks, _): &(BTreeSet<i64>, _)| !part.about.ranks.iter().any(|rank| ranks.contains(rank));
@@ -127,9 +125,6 @@ fn with_distinct_ranks(parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
 
 fn run_of(parts: &[&PartInfo]) -> Run {
     let abouts = || parts.iter().map(|part| &part.about);
-    fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-        items.collect::<BTreeSet<T>>().into_iter().collect()
-    }
     let mut about = About {
         name: name_of(parts),
         format: distinct(abouts().map(|about| about.format.as_str())).join(" + "),

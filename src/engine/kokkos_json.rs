@@ -2,6 +2,7 @@
 
 use super::{Desk, Halt};
 use crate::run::Run;
+use crate::sorting::SharedSort;
 use crate::table::Table;
 
 struct Row<'a> {
@@ -32,7 +33,7 @@ fn rows(table: &Table) -> Option<Vec<Row<'_>>> {
         Some(Row { name, kind, calls: table.get(row, "calls").int()?, seconds: table.get(row, "seconds").number()? })
     };
     let mut rows: Vec<Row> = (0..table.len()).map(row).collect::<Option<_>>()?;
-    rows.sort_by(|a, b| b.seconds.total_cmp(&a.seconds).then((a.name, a.kind).cmp(&(b.name, b.kind))));
+    rows.arrange_by(|a, b| b.seconds.total_cmp(&a.seconds).then((a.name, a.kind).cmp(&(b.name, b.kind))));
     Some(rows)
 }
 

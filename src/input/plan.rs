@@ -4,6 +4,7 @@ use super::archive::Archive;
 use super::{Codec, Input, MOST_FILES, MOST_LAYERS, Source, check_unpacked, lookalike};
 use crate::import::{Format, Sniff, formats};
 use crate::notice::{Notices, Refusal};
+use crate::sorting::SharedSort;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read};
 
@@ -138,7 +139,7 @@ impl Plan<'_> {
         if files.is_empty() {
             return Err(Refusal::unreadable("This archive holds no file that can be unpacked. Pack it again."));
         }
-        files.sort_by(|a, b| a.path.cmp(&b.path));
+        files.arrange_by(|a, b| a.path.cmp(&b.path));
         self.add(files, layers + 1);
         Ok(())
     }

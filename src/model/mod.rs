@@ -22,7 +22,8 @@ macro_rules! columns {
                 self.len() - 1
             }
 
-            #[inline]
+            // Inlined, the fields that the caller ignores are not read. The first engine has no room for that.
+            #[cfg_attr(feature = "all-formats", inline(always))]
             pub fn get(&self, row: usize) -> $row {
                 $row { $($field: self.$field[row],)* }
             }
@@ -38,6 +39,11 @@ macro_rules! columns {
 
             pub fn is_empty(&self) -> bool {
                 self.len() == 0
+            }
+
+            /// Makes room if there is any. Room that is never written takes no memory.
+            pub fn expect(&mut self, rows: usize) {
+                $(_ = self.$field.try_reserve_exact(rows);)*
             }
 
             /// Keeps these rows, in this order.

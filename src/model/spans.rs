@@ -80,6 +80,7 @@ impl Spans {
         }
     }
 
+    #[inline(always)]
     pub fn end(&self, row: usize) -> i64 {
         self.start[row].saturating_add(self.duration[row])
     }

@@ -1,6 +1,7 @@
 //! The small windows that are drawn as something other than a grid.
 
 use super::{Cell, Listing, Selection, Shown, Window};
+use crate::sorting::SharedSort;
 
 /// A picture of a tree leaves out the nodes below this share of the whole.
 const SMALLEST_DRAWN_PCT: f64 = 0.05;
@@ -13,7 +14,7 @@ impl Listing {
     pub fn totals(&self) -> Window {
         let mut window = self.window(&Selection::default(), 0, 1);
         let mut order: Vec<usize> = (0..window.columns.len()).collect();
-        order.sort_by_key(|&at| TRAILING_TOTALS.iter().position(|id| *id == window.columns[at].id));
+        order.arrange_by_key(|&at| TRAILING_TOTALS.iter().position(|id| *id == window.columns[at].id));
         window.columns = order.iter().map(|&at| window.columns[at].clone()).collect();
         window.rows.iter_mut().for_each(|row| row.cells = order.iter().map(|&at| row.cells[at].clone()).collect());
         window

@@ -1,6 +1,7 @@
 //! The order of rows: a table's own, and the one that a reader asks for.
 
 use super::{Cells, PATH_SEPARATOR, Table};
+use crate::sorting::SharedSort;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -57,10 +58,10 @@ impl Table {
         let keys = self.key_columns();
         for tied in rows.chunk_by_mut(|&a, &b| ranks[a as usize] == ranks[b as usize]).filter(|tied| tied.len() > 1) {
             for &column in keys.iter().rev() {
-                tied.sort_by_cached_key(|&row| {
-                    let value = self.cell(row as usize, column);
-                    (!value.is_known(), value.int(), value.text())
-                });
+                let cells = tied.iter().map(|&row| (self.cell(row as usize, column), row));
+                let mut keyed: Vec<_> = cells.map(|(it, row)| ((!it.is_known(), it.int(), it.text()), row)).collect();
+                keyed.arrange_by_key(|(key, _)| *key);
+                tied.iter_mut().zip(keyed).for_each(|(row, (_, sorted))| *row = sorted);
             }
         }
         if self.is_tree() {
@@ -87,10 +88,12 @@ impl Table {
         let cells = (0..self.len).map(|row| self.cell(row, column));
         match &self.cells[column] {
             Cells::Text(ids) => {
-                let mut texts: Vec<_> = self.strings.iter().collect();
-                texts.sort_by_cached_key(|&(_, text)| natural_key(label(text).unwrap_or(text)));
+                let keyed =
+                    self.strings.iter().map(|(id, text)| (natural_key(label(text).unwrap_or(text)), id.index()));
+                let mut texts: Vec<(Vec<u8>, usize)> = keyed.collect();
+                texts.sort_unstable();
                 let mut places = vec![0; texts.len()];
-                texts.iter().enumerate().for_each(|(place, (id, _))| places[id.index()] = place as u64);
+                texts.iter().enumerate().for_each(|(place, (_, id))| places[*id] = place as u64);
                 ids.iter().map(|id| directed(places.get(id.index()).copied())).collect()
             }
             Cells::Int(_) => cells.map(|cell| directed(cell.int().map(|int| int as u64 ^ 1 << 63))).collect(),

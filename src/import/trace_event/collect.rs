@@ -11,6 +11,10 @@ use crate::model::{Mark, Part, Span, SpanKind, Track};
 use crate::strings::{StringId, Strings};
 use foldhash::HashMap;
 
+const USUAL_SPAN_BYTES: u64 = 220;
+const USUAL_COMPRESSION: u64 = 10;
+const MOST_EXPECTED_SPANS: u64 = 24 << 20;
+
 /// A trace as it was written, before a dialect gives it more meaning.
 pub struct Trace {
     pub job: Job,
@@ -79,7 +83,13 @@ impl Visitor for Trace {
 impl Trace {
     pub fn new(job: Job) -> Self {
         let (kineto, members, process_names, thread_names, tracks, latest, edges, clang, scratch) = Default::default();
-        let part = Part::new("trace-event");
+        let mut part = Part::new("trace-event");
+        // Columns that grow are copied, and leave as much memory behind as they take.
+        let bytes = job
+            .sources
+            .first()
+            .map_or(0, |it| it.size.saturating_mul(if it.codecs.is_empty() { 1 } else { USUAL_COMPRESSION }));
+        part.spans.expect((bytes / USUAL_SPAN_BYTES).min(MOST_EXPECTED_SPANS) as usize);
         Self { job, part, kineto, members, process_names, thread_names, tracks, latest, edges, clang, scratch }
     }
 

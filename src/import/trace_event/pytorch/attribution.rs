@@ -4,6 +4,7 @@
 
 use super::{Call, Kineto};
 use crate::model::{Part, SpanKind, Spans};
+use crate::sorting::SharedSort;
 use crate::strings::{StringId, Strings};
 use foldhash::HashMap;
 
@@ -11,7 +12,7 @@ pub fn attribute(part: &mut Part, kineto: &mut Kineto) {
     let launches = launch_calls(kineto);
     let Part { spans, activities, strings, .. } = part;
     let mut steps: Vec<usize> = (0..spans.len()).filter(|&row| spans.kind[row] == SpanKind::Step).collect();
-    steps.sort_by_key(|&step| spans.start[step]);
+    steps.arrange_by_key(|&step| spans.start[step]);
     let (mut operators, mut annotations) =
         (Sweep::new(spans, SpanKind::Operator), Sweep::new(spans, SpanKind::Annotation));
     let mut compact_shapes: HashMap<StringId, StringId> = HashMap::default();

@@ -8,9 +8,9 @@ use super::token::{Kind, Token};
 use crate::import::Sniff;
 use crate::input::Head;
 use crate::model::{Activity, ActivityKind, Part, Span, SpanKind};
+use crate::sorting::distinct;
 use crate::strings::StringId;
 use crate::table::Unit;
-use std::collections::BTreeSet;
 
 /// Categories in every spelling since 2021.
 #[derive(Clone, Copy, PartialEq)]
@@ -206,12 +206,12 @@ pub fn interpret(trace: &mut Trace) -> bool {
     attribution::attribute(part, kineto);
     note_limits(part);
     // AMD numbers its devices otherwise than the list does, so where no id fits, all are named.
-    let used: BTreeSet<i64> = part.activities.device.iter().flatten().map(|&device| device.into()).collect();
-    let is_used = |id: &Option<i64>| id.is_some_and(|id| used.contains(&id));
+    let used = distinct(part.activities.device.chunk_by(|a, b| a == b).filter_map(|same| same[0].map(i64::from)));
+    let is_used = |id: &Option<i64>| id.is_some_and(|id| used.binary_search(&id).is_ok());
     let any_used = kineto.models.iter().any(|(id, _)| is_used(id));
     let models =
         kineto.models.iter().filter(|(id, name)| !name.is_empty() && !used.is_empty() && (is_used(id) || !any_used));
-    part.info.about.hardware = models.map(|(_, name)| name.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    part.info.about.hardware = distinct(models.map(|(_, name)| name.clone()));
     if let Some((start, _)) = part.extent() {
         let start = part.moment(start);
         part.info.about.start_ns = Some(start);
@@ -254,14 +254,18 @@ fn note_limits(part: &mut Part) {
             "This is a counter run, whose kernel times are invented and not shown. Record again without counters for times.".into()
         });
     }
-    let names: BTreeSet<StringId> =
-        part.activities.of_kind(ActivityKind::Kernel).map(|(_, kernel)| kernel.name).collect();
+    let mut is_kernel = vec![false; part.strings.len()];
+    for (name, &kind) in part.activities.name.iter().zip(&part.activities.kind) {
+        is_kernel[name.index()] |= kind == ActivityKind::Kernel;
+    }
     let looks_collective = |name: &&str| {
         let function = name.split(['<', '(']).next().unwrap_or_default().to_ascii_lowercase().replace('_', "");
         ["allreduce", "allgather", "reducescatter", "alltoall"].iter().any(|word| function.contains(word))
             && !["nccl", "rccl"].iter().any(|library| name.to_ascii_lowercase().contains(library))
     };
-    if let Some(name) = names.into_iter().map(|name| part.strings.text(name)).find(looks_collective) {
+    let found =
+        part.strings.iter().filter(|(id, _)| is_kernel[id.index()]).map(|(_, name)| name).find(looks_collective);
+    if let Some(name) = found {
         let name = crate::display::short_names(&[name]).remove(0);
         part.notices().add("custom-collective", || {
             format!("{name} looks like a collective, but counts as compute: only kernels with nccl or rccl in their names count as communication.")
