@@ -48,6 +48,7 @@ impl Scale {
         };
         let label = |value: f64| match &column.unit {
             Unit::Other(_) => value.to_string(),
+            Unit::Number if value < 1.0 => value.to_string(),
             unit => readable(value.into(), unit).replace(".00 ", " ").replace(".0 ", " ").replace(".0%", "%"),
         };
         let unit = if let Unit::Other(unit) = &column.unit { format!(" ({unit})") } else { String::new() };

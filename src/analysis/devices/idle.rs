@@ -110,7 +110,7 @@ pub fn idle(part: &Part, _: &Scope) -> Table {
     });
     let columns = vec![
         Column::key("name", "The host is in", Unit::Name),
-        Column::key("cause", "Cause", Unit::Word),
+        Column::key("cause", "Cause", Unit::Text),
         Column::total("GPU idle"),
         Column::share("total_ns"),
     ];

@@ -96,7 +96,12 @@ fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Bl
 #[component]
 fn Top(table: String, window: Window) -> impl IntoView {
     let (state, tab) = (state(), Place { table: Some(table.clone()), row: None });
-    let all = view! { <a class="more" href=Links::to(tab.clone())>"All " {counted(window.selected_rows, "row")}</a> };
+    let whole = if window.selected_rows > window.rows.len() {
+        format!("All {}", counted(window.selected_rows, "row"))
+    } else {
+        "Open the table".into()
+    };
+    let all = view! { <a class="more" href=Links::to(tab.clone())>{whole}</a> };
     let on_event = Callback::new(move |event| {
         let tab = state.address.read_untracked().at(tab.clone());
         match event {

@@ -10,8 +10,10 @@ const LONGEST_TOOLTIP: usize = 600;
 /// Of a cell, so that the bars of neighbouring columns stay apart.
 const LONGEST_BAR: f64 = 0.94;
 
-/// As in the style sheet. A column of numbers grows past this for a long label or value, up to the other.
-const NUMBER_PX: usize = 104;
+/// What the style sheet gives a column where there are many.
+const USUAL_PX: usize = 84;
+/// A column of numbers needs between these two, by its label and values. The style sheet may give it more.
+const NUMBER_PX: usize = 64;
 const WIDEST_NUMBER_PX: usize = 260;
 
 pub enum SheetEvent {
@@ -53,7 +55,8 @@ fn widths_of(window: &Window, before: Option<&Vec<usize>>) -> Vec<usize> {
     let width = |(at, column): (usize, &Column)| match column.unit {
         Unit::Id => 68,
         Unit::Word => 116,
-        _ if column.unit.is_text() => 180,
+        Unit::Name | Unit::Path => 280,
+        Unit::Text => 180,
         _ => {
             let cells = window.rows.iter().map(|row| row.cells[at].text.chars().count() * 8 + 8);
             let earlier = before.and_then(|widths| widths.get(at)).copied();
@@ -96,7 +99,7 @@ pub fn Sheet(
             rows.map(|(place, row)| line(row, place, pointed == Some(place), &classes, on_event)).collect_view()
         })
     };
-    let least_width = move || format!("{}px", widths.read().iter().sum::<usize>());
+    let least_width = move || format!("{}px", widths.read().iter().map(|&width| width.max(USUAL_PX)).sum::<usize>());
     view! {
         <table
             class="sheet"
@@ -121,8 +124,8 @@ fn header(column: &Column, width: usize, window: &Window, on_event: Option<Callb
         None => view! { <span>{label}</span> }.into_any(),
     };
     let (class, id, title) = (class_of(column, window), column.id.clone(), column.label.clone());
-    let width = (!column.unit.is_text() && width > NUMBER_PX).then(|| format!("{width}px"));
-    view! { <th scope="col" class=class style:width=width data-column=id title=title aria-sort=direction>{content}</th> }.into_any()
+    let width = format!("{width}px");
+    view! { <th scope="col" class=class style=("--needs", width) data-column=id title=title aria-sort=direction>{content}</th> }.into_any()
 }
 
 fn line(
