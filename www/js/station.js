@@ -1,6 +1,7 @@
 // The inside of a worker, in a browser or in Node: runs the engine's calls over the files that its host can read.
 
-import {receive, send} from './relay.js';
+// Dynamic for Firefox's sake: see worker-web.js.
+const {receive, send} = await import('./relay.js');
 
 /**
  * @typedef {{path: string, root: number, offset: number, size: number, codecs: string[]}} Source
