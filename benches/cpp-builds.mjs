@@ -5,22 +5,14 @@
 
 import assert from 'node:assert/strict';
 import {execFileSync} from 'node:child_process';
-import {mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync} from 'node:fs';
+import {mkdtempSync, rmSync, statSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join} from 'node:path';
-import {gunzipSync} from 'node:zlib';
-import {cached, loadFolder, median, RUNS, SHARED, TRACEDROP} from './harness.mjs';
+import {cached, loadFolder, median, RUNS, TRACEDROP} from './harness.mjs';
+import {filesIn, writeBuild} from './inputs/cpp-build.mjs';
 
 const UNITS = 5000;
 const LEAST_BYTES = 5e9;
-const CASES = ['cmake-clang19-before', 'granularity0-verbose-clang22'];
-
-/**
- * @param {string} folder
- * @param {string} ending
- */
-const filesIn = (folder, ending) =>
-  readdirSync(folder, {recursive: true, encoding: 'utf8'}).filter((name) => name.endsWith(ending)).map((name) => join(folder, name));
 
 /** @param {...[string, ...string[]]} commands run one after another */
 function seconds(...commands) {
@@ -64,28 +56,9 @@ async function realTraces() {
   ];
 }
 
-/**
- * Copies of real traces, the largest whenever the sum falls behind. Each gets a namespace of its own, so that its templates are new.
- * @param {string} folder
- */
-function growBuild(folder) {
-  const originals = CASES.flatMap((name) => filesIn(join(SHARED, 'corpus/clang-build', name, 'input'), '.json.gz'));
-  const traces = originals.map((file) => gunzipSync(readFileSync(file)).toString()).sort((a, b) => b.length - a.length);
-  let bytes = 0;
-  for (let unit = 0; unit < UNITS; unit++) {
-    const isBehind = bytes < (unit * LEAST_BYTES) / (UNITS - 10);
-    const trace = traces[isBehind ? 0 : 1 + (unit % (traces.length - 1))].replaceAll('meshkit::', `module${unit}::`);
-    const target = join(folder, `lib${unit % 50}/CMakeFiles/lib.dir`);
-    mkdirSync(target, {recursive: true});
-    writeFileSync(join(target, `unit${unit}.cpp.json`), trace);
-    bytes += trace.length;
-  }
-  return bytes;
-}
-
 export default async function () {
   const rows = await realTraces();
-  const {path, facts: bytes} = await cached('large-build', growBuild);
+  const {path, facts: bytes} = await cached('large-build', (folder) => writeBuild(folder, UNITS, LEAST_BYTES));
   const {seconds, mib, totals} = await loadFolder(path, 1);
   assert.equal(totals.units, UNITS);
   const Input = `${UNITS} units, ${(bytes / 1e9).toFixed(1)} GB`;

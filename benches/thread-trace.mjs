@@ -3,28 +3,16 @@
 
 import assert from 'node:assert/strict';
 import {execFileSync} from 'node:child_process';
-import {copyFileSync, mkdirSync, readFileSync, readdirSync, writeFileSync} from 'node:fs';
+import {readdirSync} from 'node:fs';
 import {join} from 'node:path';
-import {gunzipSync} from 'node:zlib';
-import {RUNS, SHARED, TRACEDROP, cached, load, median} from './harness.mjs';
-
-const HEADER_BYTES = 8;
+import {RUNS, SHARED, cached, load, median, summarize} from './harness.mjs';
+import {writeRawTrace} from './inputs/thread-trace.mjs';
 
 const SEEDS = [
   {name: 'MI350', folder: 'mi350-fp4-gemm-large/input/host'},
   {name: 'RDNA 4', folder: 'gfx1200-gemm-large/input'},
 ];
 const RECORDS_PER_ENGINE = 8_000_000;
-
-/** @param {string} path */
-function summarize(path) {
-  // The peak of resident memory comes from Python, since Node does not tell that of a child.
-  const measure = 'import resource, subprocess, sys, time\nstart = time.time()\nsubprocess.run(sys.argv[1:], check=True)\n' +
-    'print(time.time() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)';
-  const output = execFileSync('python3', ['-c', measure, TRACEDROP, 'summary', path, '--json', '--top', '1'], {encoding: 'utf8', stdio: 'pipe'}).trim();
-  const [seconds, bytes] = output.slice(output.lastIndexOf('\n') + 1).split(' ').map(Number);
-  return {seconds, bytes, totals: JSON.parse(output.slice(0, output.lastIndexOf('\n'))).runs[0].totals};
-}
 
 /**
  * An archive in which each engine's trace is the seed's tokens many times over.
@@ -34,15 +22,9 @@ function summarize(path) {
 function grown(folder, engines) {
   const seed = join(SHARED, 'corpus/thread-trace', folder);
   return cached(`${folder.split('/')[0]}-${engines}.tar`, (path) => {
-    const [names, unpacked, {records}] = [readdirSync(seed), `${path}.files`, summarize(seed).totals];
-    const trace = names.find((name) => name.endsWith('.att.gz')) ?? '';
-    const [bytes, times] = [gunzipSync(readFileSync(join(seed, trace))), Math.floor(RECORDS_PER_ENGINE / records)];
-    const long = Buffer.concat([bytes, ...Array(times - 1).fill(bytes.subarray(HEADER_BYTES))]);
-    mkdirSync(unpacked, {recursive: true});
-    for (const name of names.filter((name) => name.endsWith('.out'))) copyFileSync(join(seed, name), join(unpacked, name));
-    for (let engine = 0; engine < engines; engine++) {
-      writeFileSync(join(unpacked, trace.replace('engine_0', `engine_${engine}`).replace('.gz', '')), long);
-    }
+    const [unpacked, {records}] = [`${path}.files`, summarize(seed).totals];
+    const times = Math.floor(RECORDS_PER_ENGINE / records);
+    writeRawTrace(unpacked, seed, times, engines);
     execFileSync('tar', ['--create', '--remove-files', '--file', path, '--directory', unpacked, ...readdirSync(unpacked)]);
     return {records: records * times * engines};
   });
