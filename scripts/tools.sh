@@ -86,5 +86,6 @@ need_test_tools() {
   need_node
   need shellcheck shellcheck shellcheck
   [[ -n ${CHROMIUM:-} ]] || has google-chrome || has chromium-browser || need chromium chromium chromium
+  [[ -n ${FIREFOX:-} ]] || has firefox || need firefox-esr firefox-esr firefox@esr
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
 }

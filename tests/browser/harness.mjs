@@ -11,6 +11,8 @@ import {serve} from '../../scripts/serve.js';
 
 export const ROOT = join(import.meta.dirname, '../..');
 export const DIST = join(ROOT, 'dist');
+/** The command line that was built last. */
+export const TRACEDROP = process.env.TRACEDROP ?? join(ROOT, 'target/release/tracedrop');
 
 /** The policy that the docs state. Every test of the page runs under it. */
 export const POLICY = /^Content-Security-Policy: (.*)$/m.exec(readFileSync(join(ROOT, 'docs/hosting.md'), 'utf8'))[1];
@@ -47,10 +49,9 @@ export function corpus(t, path) {
   return undefined;
 }
 
-/** Runs the command line that was built last, and gives its standard output. */
+/** Runs the command line, and gives its standard output. */
 export function tracedrop(...args) {
-  const program = process.env.TRACEDROP ?? join(ROOT, 'target/release/tracedrop');
-  return execFileSync(program, args, {encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'], maxBuffer: 1 << 30});
+  return execFileSync(TRACEDROP, args, {encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'], maxBuffer: 1 << 30});
 }
 
 /**
