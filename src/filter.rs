@@ -44,7 +44,7 @@ impl<'a> Filter<'a> {
 }
 
 /// Whether something from `start` to `end` lies at least partly in a range. An instant does from the range's start on.
-#[inline]
+#[inline(always)]
 pub fn overlaps((start, end): (i64, i64), (from, to): (i64, i64)) -> bool {
     start < to && (end > from || start >= from)
 }

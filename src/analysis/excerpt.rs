@@ -21,7 +21,7 @@ const NEVER: (i64, i64) = (i64::MAX, i64::MIN);
 /// From the first start to the last end of the spans that mark a step.
 pub fn step_extent(part: &Part, step: &str) -> Option<(i64, i64)> {
     let (spans, name) = (&part.spans, part.strings.find(step.as_bytes())?);
-    let rows = (0..spans.len()).filter(|&row| spans.kind[row] == SpanKind::Step && spans.name[row] == name);
+    let rows = spans.steps().into_iter().filter(|&row| spans.name[row] == name);
     rows.map(|row| (spans.start[row], spans.end(row))).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
@@ -57,7 +57,7 @@ pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
     let range = range_of(part, scope).unwrap_or(ALWAYS);
     let window @ (from, to) = (range.0.max(of_step.0), range.1.min(of_step.1));
     if reads == Reads::HostEvents {
-        excerpt.spans = cut(spans_in(part, window, false), window);
+        excerpt.spans = cut(spans_in(&part.spans, window), window);
         excerpt.marks =
             part.marks.gathered(&Runs::of(part.marks.len(), |row| (from..to).contains(&part.marks.time[row])));
         return excerpt;
@@ -67,9 +67,9 @@ pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
     excerpt.activities = part.activities.gathered(&rows);
     excerpt.spans = if READ_THE_HOST.contains(&table) {
         let moments = excerpt.activities.call_start.iter().chain(&excerpt.activities.start).flatten();
-        spans_in(part, moments.fold(NEVER, |(from, to), &at| (from.min(at), to.max(at.saturating_add(1)))), false)
+        spans_in(&part.spans, moments.fold(NEVER, |(from, to), &at| (from.min(at), to.max(at.saturating_add(1)))))
     } else {
-        cut(spans_in(part, window, true), window)
+        cut(spans_in(&part.spans.gathered(&Runs::single(&part.spans.steps())), window), window)
     };
     (excerpt.metrics.words, excerpt.metrics.distort_timeline) = (part.metrics.words, part.metrics.distort_timeline);
     let metrics: Vec<&Metric> = match table {
@@ -81,13 +81,10 @@ pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
     excerpt
 }
 
-fn spans_in(part: &Part, window: (i64, i64), only_steps: bool) -> Spans {
-    let (spans, count) = (&part.spans, if window.0 < window.1 { part.spans.len() } else { 0 });
-    let (kinds, starts, durations) = (&spans.kind[..count], &spans.start[..count], &spans.duration[..count]);
-    spans.gathered(&Runs::of(count, |row| {
-        (!only_steps || kinds[row] == SpanKind::Step)
-            && overlaps((starts[row], starts[row].saturating_add(durations[row])), window)
-    }))
+fn spans_in(spans: &Spans, window: (i64, i64)) -> Spans {
+    let count = if window.0 < window.1 { spans.len() } else { 0 };
+    let (starts, durations) = (&spans.start[..count], &spans.duration[..count]);
+    spans.gathered(&Runs::of(count, |row| overlaps((starts[row], starts[row].saturating_add(durations[row])), window)))
 }
 
 fn cut(mut spans: Spans, (from, to): (i64, i64)) -> Spans {

@@ -170,7 +170,7 @@ fn annotations(part: &Part, _: &Scope) -> Table {
 }
 
 fn step_walls(part: &Part) -> impl Iterator<Item = (StringId, i64)> {
-    part.spans.iter().filter(|span| span.kind == SpanKind::Step).map(|step| (step.name, step.duration))
+    part.spans.steps().into_iter().map(|row| (part.spans.name[row], part.spans.duration[row]))
 }
 
 fn step_totals(part: &Part, _: &Scope) -> Table {

@@ -74,6 +74,12 @@ impl Activity {
     }
 }
 
+/// Whether a kernel of this name communicates rather than computes.
+pub fn is_collective(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.contains("nccl") || name.contains("rccl")
+}
+
 fn size(shape: [u32; 3]) -> Option<i128> {
     let axes = if shape[1..] == [0, 0] { &shape[..1] } else { &shape };
     Some(axes.iter().map(|&axis| i128::from(axis)).product()).filter(|&size| size > 0)

@@ -51,7 +51,7 @@ impl Part {
     }
 
     /// An event's start and its duration.
-    #[inline]
+    #[inline(always)]
     pub fn timing(&self, kind: LaneKind, row: u32) -> (i64, i64) {
         let row = row as usize;
         match kind {

@@ -73,7 +73,7 @@ mod spans;
 mod summed;
 mod waves;
 
-pub use activities::{Activities, Activity, ActivityKind};
+pub use activities::{Activities, Activity, ActivityKind, is_collective};
 pub use build::{Build, BuildUnit, Nest, Nested, Step};
 pub use lanes::{EventLane, EventLanes, LaneKind};
 pub use metrics::{Advice, MOST_METRIC_VALUES, Metric, Metrics};

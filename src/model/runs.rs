@@ -7,7 +7,7 @@ pub struct Runs(Vec<Range<usize>>);
 
 impl Runs {
     /// The rows below `count` that pass.
-    #[inline]
+    #[inline(always)]
     pub fn of(count: usize, passes: impl Fn(usize) -> bool) -> Self {
         let (mut runs, mut start) = (Vec::new(), 0);
         for row in 0..count {
@@ -20,6 +20,11 @@ impl Runs {
         }
         runs.push(start..count);
         Self(runs)
+    }
+
+    /// A few rows that lie apart.
+    pub fn single(rows: &[usize]) -> Self {
+        Self(rows.iter().map(|&row| row..row + 1).collect())
     }
 
     pub fn rows(&self) -> impl Iterator<Item = usize> {

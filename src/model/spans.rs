@@ -85,15 +85,37 @@ impl Spans {
         self.start[row].saturating_add(self.duration[row])
     }
 
+    /// The rows of the steps.
+    pub fn steps(&self) -> Vec<usize> {
+        let mut rows = Vec::new();
+        for (row, &kind) in self.kind.iter().enumerate() {
+            if kind == SpanKind::Step {
+                rows.push(row);
+            }
+        }
+        rows
+    }
+
     /// Visits each span with the spans that are open at its start, outermost first.
+    #[inline(always)]
     pub fn walk(&self, mut visit: impl FnMut(usize, &[usize])) {
-        let mut open: Vec<usize> = Vec::new();
+        // By hand, since the first engine does not inline a `Vec`'s own pushing and popping.
+        let (mut open, mut ends, mut depth, mut latest_track) = (Vec::new(), Vec::new(), 0, 0);
         for row in 0..self.len() {
-            let is_over =
-                |other: &mut usize| self.track[*other] != self.track[row] || self.end(*other) <= self.start[row];
-            while open.pop_if(is_over).is_some() {}
-            visit(row, &open);
-            open.push(row);
+            let (track, start) = (self.track[row], self.start[row]);
+            if track != latest_track {
+                (depth, latest_track) = (0, track);
+            }
+            while depth > 0 && ends[depth - 1] <= start {
+                depth -= 1;
+            }
+            visit(row, &open[..depth]);
+            if depth == open.len() {
+                open.push(0);
+                ends.push(0);
+            }
+            (open[depth], ends[depth]) = (row, self.end(row));
+            depth += 1;
         }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tracedrop::internal::{Content, FLAME, Place, Reply, Request, TIMELINE};
 use tracedrop::{Grouping, Session};
 
-const FIXTURES: [&str; 17] = [
+const FIXTURES: [&str; 18] = [
     "cpp-build",
     "kokkos/kp_json_writer.json",
     "kokkos/noname.json",
@@ -14,6 +14,7 @@ const FIXTURES: [&str; 17] = [
     "kokkos/stack.log",
     "kokkos/timer.json",
     "kokkos/timer.log",
+    "nsight",
     "summary-v1.json",
     "thread-trace/gfx1030-barrier",
     "thread-trace/gfx1100-irregular",

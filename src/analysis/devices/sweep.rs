@@ -1,6 +1,6 @@
 //! One pass over a part's GPU work in order of time, which puts each moment down to one activity.
 
-use crate::model::{ActivityKind, Part};
+use crate::model::{ActivityKind, Part, is_collective};
 use foldhash::HashMap;
 
 /// A shorter gap before work that was already queued is the cost of starting a kernel.
@@ -122,11 +122,6 @@ fn in_order(part: &Part) -> Vec<(i64, u32)> {
     order.extend(times.zip(0..).filter_map(|((start, duration), row)| duration.and(Some(((*start)?, row)))));
     order.sort();
     order
-}
-
-fn is_collective(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    name.contains("nccl") || name.contains("rccl")
 }
 
 pub fn lanes(part: &Part, by: By) -> Vec<Lane> {

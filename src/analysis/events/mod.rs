@@ -7,7 +7,7 @@ use super::excerpt::step_extent;
 use super::timeline::Lanes;
 use super::{Analysis, Scope};
 use crate::drawn::{Hue, LOWER_LANES};
-use crate::model::{ActivityKind, EventLane, LaneKind, Part, SpanKind};
+use crate::model::{ActivityKind, EventLane, LaneKind, Part, SpanKind, is_collective};
 use crate::strings::StringId;
 use crate::table::{Table, Unit};
 
@@ -40,8 +40,7 @@ fn has_events(part: &Part) -> bool {
 }
 
 fn activity_hue(name: &str) -> Hue {
-    let name = name.to_ascii_lowercase();
-    if ["nccl", "rccl"].iter().any(|library| name.contains(library)) { Hue::Orange } else { Hue::Blue }
+    if is_collective(name) { Hue::Orange } else { Hue::Blue }
 }
 
 /// A part's events on the run's clock.
@@ -54,6 +53,7 @@ struct Events<'a> {
 }
 
 impl<'a> Events<'a> {
+    #[inline(always)]
     fn start(&self, lane: &EventLane, row: u32) -> i64 {
         self.part.timing(lane.kind, row).0.saturating_add(self.shift)
     }

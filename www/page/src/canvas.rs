@@ -24,47 +24,56 @@ const INKS: [&str; 5] = ["text", "muted", "border", "paper", "accent"];
 
 /// Hidden elements that tell a canvas the theme's colours.
 #[derive(Clone, Copy)]
-pub struct Swatches(NodeRef<Div>, Trigger);
+pub struct Swatches {
+    element: NodeRef<Div>,
+    theme: Trigger,
+    /// Read once for each theme, since reading them makes the browser work out the page's styles.
+    colours: Memo<Option<Vec<String>>>,
+}
 
-/// Remembers its colour and opacity, since setting them costs more than a rectangle does.
+/// Remembers its colour, opacity and font, since setting them costs more than a rectangle does.
 pub struct Pen {
     context: CanvasRenderingContext2d,
     colours: Vec<String>,
     colour: Cell<usize>,
     opacity: Cell<f64>,
+    font: Cell<&'static str>,
 }
 
 impl Swatches {
     pub fn new() -> Self {
-        Self(NodeRef::new(), Trigger::new())
+        let (element, theme) = (NodeRef::<Div>::new(), Trigger::new());
+        let colours = Memo::new(move |_| {
+            theme.track();
+            let swatches = std::iter::successors(element.get()?.first_element_child(), Element::next_element_sibling);
+            swatches.map(|it| window().get_computed_style(&it).ok()??.get_property_value("color").ok()).collect()
+        });
+        Self { element, theme, colours }
     }
 
     pub fn view(self) -> AnyView {
         let classes = (0..Hue::ALL.len()).map(|hue| format!("hue-{hue}")).chain(INKS.map(|ink| format!("ink-{ink}")));
         let swatches = classes.map(|class| view! { <i class=class /> }.into_any()).collect_view();
         // Their colours have a transition, whose end tells that the theme has changed.
-        view! { <div class="swatches" node_ref=self.0 on:transitionend=move |_| self.1.notify()>{swatches}</div> }
+        view! { <div class="swatches" node_ref=self.element on:transitionend=move |_| self.theme.notify()>{swatches}</div> }
             .into_any()
     }
 
     /// Clears a canvas and gives it this size. An effect that calls this runs again when the theme changes.
     pub fn pen(self, canvas: &HtmlCanvasElement, width: f64, height: f64) -> Option<Pen> {
-        self.1.track();
-        let swatches = std::iter::successors(self.0.get()?.first_element_child(), Element::next_element_sibling);
-        let colours =
-            swatches.map(|swatch| window().get_computed_style(&swatch).ok()??.get_property_value("color").ok());
+        let colours = self.colours.get()?;
         let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
         let density = window().device_pixel_ratio();
-        canvas.set_width((width * density) as u32);
-        canvas.set_height((height * density) as u32);
-        context.scale(density, density).ok()?;
+        let pixels = ((width * density) as u32, (height * density) as u32);
+        if pixels != (canvas.width(), canvas.height()) {
+            canvas.set_width(pixels.0);
+            canvas.set_height(pixels.1);
+        }
+        context.set_transform(density, 0.0, 0.0, density, 0.0, 0.0).ok()?;
+        context.clear_rect(0.0, 0.0, width, height);
+        context.set_global_alpha(1.0);
         context.set_text_baseline("middle");
-        Some(Pen {
-            context,
-            colours: colours.collect::<Option<_>>()?,
-            colour: Cell::new(usize::MAX),
-            opacity: Cell::new(1.0),
-        })
+        Some(Pen { context, colours, colour: Cell::new(usize::MAX), opacity: Cell::new(1.0), font: Cell::new("") })
     }
 }
 
@@ -97,6 +106,12 @@ impl Pen {
     pub fn opacity(&self, opacity: f64) {
         if self.opacity.replace(opacity) != opacity {
             self.set_global_alpha(opacity);
+        }
+    }
+
+    pub fn font(&self, font: &'static str) {
+        if self.font.replace(font) != font {
+            self.set_font(font);
         }
     }
 

@@ -33,7 +33,7 @@ fn paint(pen: &Pen, heat: &Heat, measure: &Measure, width: f64, pointed: Option<
     let corner =
         |row: usize, column: usize| ((GUTTER_PX + column as f64 * wide).round(), HEADING_PX + row as f64 * tall);
     let gap = |size: f64| if size >= 6.0 { 1.0 } else { 0.0 };
-    pen.set_font("11px system-ui, sans-serif");
+    pen.font("11px system-ui, sans-serif");
     for (at, value) in measure.values.iter().enumerate() {
         let Some(value) = *value else { continue };
         let ((x, y), (next, _)) = (corner(at / columns, at % columns), corner(0, at % columns + 1));

@@ -33,7 +33,7 @@ pub fn ScatterChart(scatter: Scatter) -> impl IntoView {
         <figure class="scatter">
             <figcaption><h2>{title}</h2><span class="muted">{note}</span></figcaption>
             <span class="y-label muted">{y.label}</span>
-            <div class="plot" role="img" aria-label=description>
+            <div class="plot" role="group" aria-label=description>
                 {x.ticks.into_iter().map(|(at, text)| view! { <span class="x" style:left=along(at)><i>{text}</i></span> }).collect_view()}
                 {y.ticks.into_iter().map(|(at, text)| view! { <span class="y" style:bottom=along(at)><i>{text}</i></span> }).collect_view()}
                 <svg>{lines}</svg>

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 pub fn attribute(part: &mut Part, kineto: &mut Kineto) {
     let launches = launch_calls(kineto);
     let Part { spans, activities, strings, .. } = part;
-    let mut steps: Vec<usize> = (0..spans.len()).filter(|&row| spans.kind[row] == SpanKind::Step).collect();
+    let mut steps = spans.steps();
     steps.arrange_by_key(|&step| spans.start[step]);
     let (mut operators, mut annotations) =
         (Sweep::new(spans, SpanKind::Operator), Sweep::new(spans, SpanKind::Annotation));

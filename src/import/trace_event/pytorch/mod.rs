@@ -7,7 +7,7 @@ use super::scanner::Event;
 use super::token::{Kind, Token};
 use crate::import::Sniff;
 use crate::input::Head;
-use crate::model::{Activity, ActivityKind, Part, Span, SpanKind};
+use crate::model::{Activity, ActivityKind, Part, Span, SpanKind, is_collective};
 use crate::sorting::distinct;
 use crate::strings::StringId;
 use crate::table::Unit;
@@ -261,7 +261,7 @@ fn note_limits(part: &mut Part) {
     let looks_collective = |name: &&str| {
         let function = name.split(['<', '(']).next().unwrap_or_default().to_ascii_lowercase().replace('_', "");
         ["allreduce", "allgather", "reducescatter", "alltoall"].iter().any(|word| function.contains(word))
-            && !["nccl", "rccl"].iter().any(|library| name.to_ascii_lowercase().contains(library))
+            && !is_collective(name)
     };
     let found =
         part.strings.iter().filter(|(id, _)| is_kernel[id.index()]).map(|(_, name)| name).find(looks_collective);

@@ -60,7 +60,7 @@ impl Chart {
         Effect::new(move || {
             let address = state.address.read();
             let range = tracedrop::internal::Filter::of(&address.settings).range;
-            self.range.set(range.map(|(from, to)| (from as f64, to as f64)));
+            self.mark_range(range.map(|(from, to)| (from as f64, to as f64)));
             if address.filter != *self.search.read_untracked() {
                 self.search.set(address.filter.clone());
             }
@@ -148,10 +148,21 @@ impl Chart {
         untrack(|| self.selection()).into_iter().for_each(|(from, to)| self.show_around(from, to));
     }
 
-    pub fn set_range(self, range: Option<(f64, f64)>) {
+    /// Draws nothing again for the same range, which would hold up the request for its tables.
+    fn mark_range(self, range: Option<(f64, f64)>) {
+        self.range.maybe_update(|known| std::mem::replace(known, range) != range);
+    }
+
+    /// Marks the whole nanoseconds between two times, as far as the timeline has them.
+    pub fn drag_range(self, range: Option<(f64, f64)>) {
         let (from, to) = self.fixed.with_value(|it| (it.timeline.from, it.timeline.to));
-        let range = range.map(|(a, b)| (a.min(b).max(from).floor(), a.max(b).min(to).ceil())).filter(|(a, b)| a < b);
-        self.range.set(range);
+        let range = range.map(|(a, b)| (a.min(b).max(from).floor(), a.max(b).min(to).ceil()));
+        self.mark_range(range.filter(|(a, b)| a < b));
+    }
+
+    pub fn set_range(self, range: Option<(f64, f64)>) {
+        self.drag_range(range);
+        let range = self.range.get_untracked();
         if let Some(state) = self.main_state() {
             state.filter(RANGE_FILTER, range.map(|(from, to)| format!("{}..{}", from as i64, to as i64)));
         }
@@ -165,7 +176,7 @@ impl Chart {
 
     pub fn set_search(self, search: String) {
         self.has_found_nothing.set(false);
-        self.picked.write().iter_mut().for_each(|picked| picked.position = None);
+        self.picked.maybe_update(|picked| picked.as_mut().is_some_and(|picked| picked.position.take().is_some()));
         match self.main_state() {
             Some(state) => state.search(search),
             None => self.search.set(search),

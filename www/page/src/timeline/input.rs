@@ -67,7 +67,7 @@ impl Input {
         self.press.set_value(Some(Press { has_moved: true, ..held }));
         let (time, frame) = (self.time_at(x, held.drag == Drag::Window), chart.frame.get_untracked());
         match held.drag {
-            Drag::Range => chart.range.set(Some((held.time.min(time), held.time.max(time)))),
+            Drag::Range => chart.drag_range(Some((held.time, time))),
             Drag::Window => chart.show(held.time.min(time), held.time.max(time)),
             Drag::Pan => chart.adjust(1.0, None, (held.time - time) / (frame.to - frame.from)),
         }

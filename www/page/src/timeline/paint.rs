@@ -41,7 +41,7 @@ fn outline(Scene { fixed, frame, .. }: &Scene, slice: &Slice) -> Option<[f64; 4]
 fn slices(pen: &Pen, scene @ Scene { frame, slices, .. }: &Scene) {
     pen.ink(Ink::Border);
     frame.ticks().for_each(|time| pen.fill_rect(frame.x(time).round(), frame.top(), 1.0, frame.height));
-    pen.set_font("11px ui-monospace, monospace");
+    pen.font("11px ui-monospace, monospace");
     for slice in &slices.slices {
         let Some([left, top, width, height]) = outline(scene, slice) else { continue };
         let load =
@@ -95,7 +95,7 @@ fn titles(pen: &Pen, Scene { fixed, frame, .. }: &Scene) {
     for position in in_view {
         let (lane, band) = (&lanes[position], &fixed.bands[position]);
         if band.starts_group {
-            pen.set_font("600 12px system-ui, sans-serif");
+            pen.font("600 12px system-ui, sans-serif");
             pen.ink(Ink::Paper);
             pen.fill_rect(0.0, frame.y(band) - 20.0, lane.group.chars().count() as f64 * (LETTER_PX + 0.6), 18.0);
             pen.ink(Ink::Text);
@@ -106,7 +106,7 @@ fn titles(pen: &Pen, Scene { fixed, frame, .. }: &Scene) {
         }
         // A deep track keeps its title in view.
         let titled = lanes[..=position].iter().rfind(|it| !it.title.is_empty() || Some(position) != topmost);
-        pen.set_font(SMALL_FONT);
+        pen.font(SMALL_FONT);
         pen.ink(Ink::Muted);
         pen.text(titled.map_or("", |lane| &lane.title), 8.0, frame.y(band) + 10.0, frame.gutter() - 8.0);
         if let Some(peak) = lane.peak {
@@ -128,7 +128,7 @@ fn axis(pen: &Pen, Scene { fixed, frame, .. }: &Scene) {
     pen.fill_rect(0.0, 0.0, frame.width, frame.top());
     pen.ink(Ink::Border);
     pen.fill_rect(0.0, frame.top() - 1.0, frame.width, 1.0);
-    pen.set_font(SMALL_FONT);
+    pen.font(SMALL_FONT);
     pen.ink(Ink::Muted);
     for time in frame.ticks() {
         let text = moment_text(time, frame.to, frame.tick_step(), &fixed.timeline.unit);
