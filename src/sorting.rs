@@ -1,7 +1,8 @@
-//! One stable sort for all short lists. Each use of the standard one adds two kilobytes to a download.
+//! Sorts and searches that are shared, since each use of a standard sort adds two kilobytes to a download.
 
 use std::cmp::Ordering;
 
+/// A stable sort for short lists.
 pub trait SharedSort<T> {
     fn arrange_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
 
@@ -40,9 +41,39 @@ pub fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
     items
 }
 
+/// Files hold long runs in order, which the stable sort makes use of.
+#[cfg(feature = "readers")]
+pub fn by_time(rows: &mut [(i64, u32)]) {
+    rows.sort_by_key(|&(time, _)| time);
+}
+
+/// Like `partition_point`, but quicker where the point lies within about `expected` items of the start.
+#[cfg(feature = "readers")]
+#[inline(always)]
+pub fn gallop<T>(items: &[T], expected: usize, is_before: impl Fn(&T) -> bool) -> usize {
+    let (mut low, mut high) = (0, expected.max(1));
+    while high <= items.len() && is_before(&items[high - 1]) {
+        (low, high) = (high, high * 2);
+    }
+    high = (high - 1).min(items.len());
+    while low < high {
+        let middle = low.midpoint(high);
+        if is_before(&items[middle]) { low = middle + 1 } else { high = middle }
+    }
+    low
+}
+
 #[cfg(test)]
 mod tests {
-    use super::SharedSort;
+    use super::{SharedSort, gallop};
+
+    #[test]
+    fn galloping_finds_the_partition_point() {
+        let items: Vec<usize> = (0..40).collect();
+        for (len, expected) in (0..=40).flat_map(|len| [0, 1, 3, 50].map(|expected| (len, expected))) {
+            (0..=len).for_each(|point| assert_eq!(gallop(&items[..len], expected, |&item| item < point), point));
+        }
+    }
 
     #[test]
     fn agrees_with_the_standard_stable_sort() {

@@ -7,7 +7,7 @@ use super::Scope;
 use super::filtering::Reads;
 use super::metrics::aggregated;
 use crate::filter::overlaps;
-use crate::model::{Advice, Metric, Metrics, Part, Runs, SpanKind, Spans};
+use crate::model::{Activities, Advice, Metric, Metrics, Part, Runs, SpanKind, Spans};
 use crate::strings::StringId;
 
 /// These explain the gaps between launches by the spans around their calls, wherever those lie. The other analyses of
@@ -21,7 +21,7 @@ const NEVER: (i64, i64) = (i64::MAX, i64::MIN);
 /// From the first start to the last end of the spans that mark a step.
 pub fn step_extent(part: &Part, step: &str) -> Option<(i64, i64)> {
     let (spans, name) = (&part.spans, part.strings.find(step.as_bytes())?);
-    let rows = spans.steps().into_iter().filter(|&row| spans.name[row] == name);
+    let rows = part.steps().iter().copied().filter(|&row| spans.name[row] == name);
     rows.map(|row| (spans.start[row], spans.end(row))).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
@@ -64,12 +64,12 @@ pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
     }
 
     let rows = passing_activities(part, scope);
-    excerpt.activities = part.activities.gathered(&rows);
+    excerpt.activities = activities_for(table, &part.activities, &rows);
     excerpt.spans = if READ_THE_HOST.contains(&table) {
         let moments = excerpt.activities.call_start.iter().chain(&excerpt.activities.start).flatten();
         spans_in(&part.spans, moments.fold(NEVER, |(from, to), &at| (from.min(at), to.max(at.saturating_add(1)))))
     } else {
-        cut(spans_in(&part.spans.gathered(&Runs::single(&part.spans.steps())), window), window)
+        cut(spans_in(&part.spans.gathered(&Runs::single(part.steps())), window), window)
     };
     (excerpt.metrics.words, excerpt.metrics.distort_timeline) = (part.metrics.words, part.metrics.distort_timeline);
     let metrics: Vec<&Metric> = match table {
@@ -79,6 +79,21 @@ pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
     };
     gather_metrics(part, &metrics, &rows, &mut excerpt.metrics);
     excerpt
+}
+
+/// The two tables that follow a dragged range get only their columns, since copying is most of their time.
+fn activities_for(table: &str, all: &Activities, rows: &Runs) -> Activities {
+    if !["kernels", "totals"].contains(&table) {
+        return all.gathered(rows);
+    }
+    let mut some = Activities::default();
+    (some.kind, some.name, some.duration) =
+        (rows.gather(&all.kind), rows.gather(&all.name), rows.gather(&all.duration));
+    if table == "totals" {
+        (some.start, some.call_start) = (rows.gather(&all.start), rows.gather(&all.call_start));
+        some.device = rows.gather(&all.device);
+    }
+    some
 }
 
 fn spans_in(spans: &Spans, window: (i64, i64)) -> Spans {

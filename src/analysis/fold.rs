@@ -1,7 +1,7 @@
 //! Sums a recording's activities a batch at a time, where all of them would not fit in memory.
 
 use super::{Scope, build};
-use crate::model::{Activities, Activity, ActivityKind, Metrics, Part};
+use crate::model::{Activity, ActivityKind, Part};
 use crate::table::{Merger, Table, Unit, Value};
 
 const BY_NAME: [&str; 4] = ["kernels", "operators", "steps", "copies"];
@@ -26,7 +26,8 @@ impl Fold {
     /// Takes the part's activities out. A device's batches come in order, and no activity runs across two.
     pub fn take(&mut self, part: &mut Part) {
         let (Some(&device), scope) = (part.activities.device.last(), Scope::default()) else { return };
-        let ends = part.activities.iter().filter(|it| it.device == device).filter_map(|it| Some(it.interval()?.1));
+        let rows = (0..part.activities.len()).filter(|&row| part.activities.device[row] == device);
+        let ends = rows.filter_map(|row| Some(part.activities.interval(row)?.1));
         let reached = std::mem::replace(&mut self.reached, ends.max().map(|end| (device, end)));
         for (name, sum) in BY_NAME.iter().chain(&BY_TIME).zip(&mut self.sums) {
             // An instant where the last batch ended makes the gap after it count as idle.
@@ -36,7 +37,7 @@ impl Fold {
             }
             build(name, part, &scope).into_iter().for_each(|table| sum.add(without_samples(table)));
         }
-        (part.activities, part.metrics) = (Activities::default(), Metrics::default());
+        (part.activities, part.metrics, part.derived) = Default::default();
     }
 
     /// Gives the part the sums as ready-made tables.

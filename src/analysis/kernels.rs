@@ -3,21 +3,20 @@
 use super::metrics::aggregate;
 use super::phases::{Phases, Tone};
 use super::{Analysis, Scope};
-use crate::model::{Activity, ActivityKind, Metric, Part, SpanKind};
+use crate::model::{ActivityKind, Metric, Part};
 use crate::row;
 use crate::strings::StringId;
 use crate::table::{Column, Merge, Order, PATH_SEPARATOR, Table, Unit, Value};
 use foldhash::HashMap;
-use std::hash::Hash;
 
 pub const ANALYSES: &[Analysis] = &[
     Analysis { table: "totals", applies: has_gpu_work, build: totals },
     Analysis { table: "totals", applies: has_steps, build: step_totals },
     Analysis { table: "totals", applies: |part| part.activities.has(ActivityKind::Graph), build: graph_totals },
-    Analysis { table: "phases", applies: |part| any_kernel(part, |kernel| kernel.ranges), build: ranges },
+    Analysis { table: "phases", applies: |part| any_kernel(part, &part.activities.ranges), build: ranges },
     Analysis { table: "kernels", applies: |part| part.activities.has(ActivityKind::Kernel), build: kernels },
     Analysis { table: "operators", applies: has_launch_context, build: operators },
-    Analysis { table: "operator-shapes", applies: |part| any_kernel(part, |kernel| kernel.shapes), build: shapes },
+    Analysis { table: "operator-shapes", applies: |part| any_kernel(part, &part.activities.shapes), build: shapes },
     Analysis { table: "annotations", applies: has_annotations, build: annotations },
     Analysis { table: "steps", applies: has_steps, build: steps },
     Analysis { table: "copies", applies: |part| part.activities.has(ActivityKind::Memory), build: copies },
@@ -32,8 +31,8 @@ fn has_gpu_work(part: &Part) -> bool {
     part.activities.has(ActivityKind::Kernel) || part.activities.has(ActivityKind::Memory)
 }
 
-fn any_kernel(part: &Part, label: fn(&Activity) -> StringId) -> bool {
-    kernels_of(part).any(|kernel| label(&kernel).is_some())
+fn any_kernel(part: &Part, labels: &[StringId]) -> bool {
+    labels.iter().zip(&part.activities.kind).any(|(label, &kind)| label.is_some() && kind == ActivityKind::Kernel)
 }
 
 fn has_launch_context(part: &Part) -> bool {
@@ -41,15 +40,11 @@ fn has_launch_context(part: &Part) -> bool {
 }
 
 fn has_annotations(part: &Part) -> bool {
-    any_kernel(part, |kernel| kernel.annotation)
+    any_kernel(part, &part.activities.annotation)
 }
 
 fn has_steps(part: &Part) -> bool {
-    part.spans.kind.contains(&SpanKind::Step)
-}
-
-fn kernels_of(part: &Part) -> impl Iterator<Item = Activity> {
-    part.activities.of_kind(ActivityKind::Kernel).map(|(_, kernel)| kernel)
+    !part.steps().is_empty()
 }
 
 /// The launches that share something. Those without a duration count as calls and in nothing else.
@@ -60,9 +55,18 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, activity: &Activity) {
+    #[inline(always)]
+    fn add(&mut self, duration: Option<i64>) {
         self.calls += 1;
-        self.durations.extend(activity.duration);
+        if let Some(duration) = duration {
+            self.durations.push(duration);
+        }
+    }
+
+    fn of_kind(part: &Part, kind: ActivityKind) -> Self {
+        let mut tally = Self::default();
+        part.activities.rows_of(kind).for_each(|row| tally.add(part.activities.duration[row]));
+        tally
     }
 
     fn total(&self) -> Value<'static> {
@@ -86,28 +90,44 @@ fn tally_columns(calls: &str, total: &str) -> [Column; 5] {
     ]
 }
 
-fn tally_by<K: Hash + Eq>(part: &Part, key: impl Fn(&Activity) -> K) -> HashMap<K, Tally> {
-    let mut tallies: HashMap<K, Tally> = HashMap::default();
-    kernels_of(part).for_each(|kernel| tallies.entry(key(&kernel)).or_default().add(&kernel));
+/// The kernels by the labels in two columns.
+fn tally_by_pair(part: &Part, [firsts, seconds]: [&[StringId]; 2]) -> Vec<([StringId; 2], Tally)> {
+    let (mut tallies, mut places) = (Vec::<([StringId; 2], Tally)>::new(), HashMap::default());
+    // For each first label, and for none, the tally that it went to last. That spares most of the hashing.
+    let mut latest = vec![usize::MAX; part.strings.len() + 1];
+    for row in part.activities.rows_of(ActivityKind::Kernel) {
+        let (first, second) = (firsts[row], seconds[row]);
+        let place = &mut latest[first.index().min(part.strings.len())];
+        if tallies.get(*place).is_none_or(|([_, known], _)| *known != second) {
+            *place = *places.entry([first, second]).or_insert(tallies.len());
+        }
+        if *place == tallies.len() {
+            tallies.push(([first, second], Tally::default()));
+        }
+        tallies[*place].1.add(part.activities.duration[row]);
+    }
     tallies
 }
 
+fn tally_by(part: &Part, labels: &[StringId]) -> impl Iterator<Item = (StringId, Tally)> {
+    tally_by_pair(part, [labels; 2]).into_iter().map(|([label, _], tally)| (label, tally))
+}
+
 fn totals(part: &Part, _: &Scope) -> Table {
-    let all = tally_by(part, |_| ()).remove(&()).unwrap_or_default();
+    let all = Tally::of_kind(part, ActivityKind::Kernel);
     let kernel_time = (Column::sum("kernel_ns", "Kernel time", Unit::Nanos), all.total());
     Table::single("totals", [kernel_time, (Column::sum("launches", "Launches", Unit::Count), all.calls.into())])
 }
 
 fn graph_totals(part: &Part, _: &Scope) -> Table {
-    let mut graphs = Tally::default();
-    part.activities.of_kind(ActivityKind::Graph).for_each(|(_, graph)| graphs.add(&graph));
+    let graphs = Tally::of_kind(part, ActivityKind::Graph);
     Table::single("totals", [(Column::sum("graph_ns", "Graph time", Unit::Nanos), graphs.total())])
 }
 
 /// Kernel time under the named ranges around each launch call.
 fn ranges(part: &Part, _: &Scope) -> Table {
     let mut phases = Phases::new("phases");
-    for (ranges, tally) in tally_by(part, |kernel| kernel.ranges) {
+    for (ranges, tally) in tally_by(part, &part.activities.ranges) {
         let Some(time) = tally.total().int() else { continue };
         let mut names = part.strings.get(ranges).unwrap_or("(in no range)").split(PATH_SEPARATOR).peekable();
         let (mut path, tone) = (String::new(), if ranges.is_some() { Tone::Any } else { Tone::Waiting });
@@ -132,7 +152,7 @@ pub fn kernels(part: &Part, scope: &Scope) -> Table {
         [Column::key("name", "Kernel", Unit::Name)].into_iter().chain(tally_columns("Calls", "Total")).chain(spread);
     let mut table = Table::new("kernels", Order::descending("total_ns"), columns);
     let mut names = Vec::new();
-    for (name, tally) in tally_by(part, |kernel| kernel.name) {
+    for (name, tally) in tally_by(part, &part.activities.name) {
         names.push(name);
         let durations = tally.durations.iter().copied();
         let spread = row![durations.clone().min(), durations.max(), &tally.durations[..]];
@@ -142,35 +162,32 @@ pub fn kernels(part: &Part, scope: &Scope) -> Table {
     table
 }
 
-fn by_labels<const N: usize>(
-    part: &Part,
-    name: &str,
-    keys: [Column; N],
-    labels: fn(&Activity) -> [StringId; N],
-) -> Table {
-    let columns = keys.into_iter().chain(tally_columns("Kernels", "Kernel time"));
+/// Takes one key column or two, each with its labels.
+fn by_labels(part: &Part, name: &str, keys: &[(Column, &[StringId])]) -> Table {
+    let columns = keys.iter().map(|(column, _)| column.clone()).chain(tally_columns("Kernels", "Kernel time"));
     let mut table = Table::new(name, Order::descending("total_ns"), columns);
-    for (labels, tally) in tally_by(part, labels) {
-        table.push(labels.map(|label| part.strings.get(label).into()).into_iter().chain(tally.values()));
+    for (labels, tally) in tally_by_pair(part, [keys[0].1, keys[keys.len() - 1].1]) {
+        table.push(labels[..keys.len()].iter().map(|&label| part.strings.get(label).into()).chain(tally.values()));
     }
     table
 }
 
 fn operators(part: &Part, _: &Scope) -> Table {
-    by_labels(part, "operators", [Column::key("name", "Operator", Unit::Name)], |kernel| [kernel.operator])
+    by_labels(part, "operators", &[(Column::key("name", "Operator", Unit::Name), &part.activities.operator)])
 }
 
 fn shapes(part: &Part, _: &Scope) -> Table {
-    let keys = [Column::key("name", "Operator", Unit::Name), Column::key("shapes", "Input shapes", Unit::Text)];
-    by_labels(part, "operator-shapes", keys, |kernel| [kernel.operator, kernel.shapes])
+    let operators = (Column::key("name", "Operator", Unit::Name), &part.activities.operator[..]);
+    let shapes = (Column::key("shapes", "Input shapes", Unit::Text), &part.activities.shapes[..]);
+    by_labels(part, "operator-shapes", &[operators, shapes])
 }
 
 fn annotations(part: &Part, _: &Scope) -> Table {
-    by_labels(part, "annotations", [Column::key("name", "Range", Unit::Name)], |kernel| [kernel.annotation])
+    by_labels(part, "annotations", &[(Column::key("name", "Range", Unit::Name), &part.activities.annotation)])
 }
 
 fn step_walls(part: &Part) -> impl Iterator<Item = (StringId, i64)> {
-    part.spans.steps().into_iter().map(|row| (part.spans.name[row], part.spans.duration[row]))
+    part.steps().iter().map(|&row| (part.spans.name[row], part.spans.duration[row]))
 }
 
 fn step_totals(part: &Part, _: &Scope) -> Table {
@@ -193,7 +210,8 @@ fn steps(part: &Part, _: &Scope) -> Table {
     ];
     let columns = columns.into_iter().chain(tally_columns("Kernels", "Kernel time"));
     let mut table = Table::new("steps", Order::ascending("number"), columns);
-    let (mut tallies, mut walls) = (tally_by(part, |kernel| kernel.step), HashMap::<StringId, i128>::default());
+    let mut tallies: HashMap<StringId, Tally> = tally_by(part, &part.activities.step).collect();
+    let mut walls: HashMap<StringId, i128> = HashMap::default();
     for (step, wall) in step_walls(part) {
         tallies.entry(step).or_default();
         *walls.entry(step).or_default() += i128::from(wall);
@@ -218,7 +236,7 @@ fn copies(part: &Part, _: &Scope) -> Table {
     let (sizes, mut tallies) = (part.metrics.find("bytes"), HashMap::<StringId, (Tally, Option<f64>)>::default());
     for (row, copy) in part.activities.of_kind(ActivityKind::Memory) {
         let (tally, bytes) = tallies.entry(copy.name).or_insert_with(|| (Tally::default(), Some(0.0)));
-        tally.add(&copy);
+        tally.add(copy.duration);
         *bytes = bytes.zip(sizes.and_then(|sizes| sizes.get(row))).map(|(sum, size)| sum + size);
     }
     for (name, (tally, bytes)) in &tallies {

@@ -30,7 +30,7 @@ pub fn chosen_metrics<'a>(part: &'a Part, scope: &Scope) -> Vec<&'a Metric> {
 }
 
 fn kernel_rows(part: &Part) -> impl Iterator<Item = usize> {
-    (0..part.activities.len()).filter(|&row| part.activities.kind[row] == ActivityKind::Kernel)
+    part.activities.rows_of(ActivityKind::Kernel)
 }
 
 fn metrics(part: &Part, scope: &Scope) -> Table {

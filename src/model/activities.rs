@@ -68,10 +68,6 @@ impl Activity {
     pub fn block_size(&self) -> Option<i128> {
         size(self.block)
     }
-
-    pub fn interval(&self) -> Option<(i64, i64)> {
-        Some((self.start?, self.start?.saturating_add(self.duration?)))
-    }
 }
 
 /// Whether a kernel of this name communicates rather than computes.
@@ -90,7 +86,21 @@ impl Activities {
         self.kind.contains(&kind)
     }
 
+    #[inline(always)]
+    pub fn interval(&self, row: usize) -> Option<(i64, i64)> {
+        let start = self.start[row]?;
+        Some((start, start.saturating_add(self.duration[row]?)))
+    }
+
+    pub fn are_timed(&self) -> bool {
+        (0..self.len()).any(|row| self.interval(row).is_some())
+    }
+
+    pub fn rows_of(&self, kind: ActivityKind) -> impl Iterator<Item = usize> {
+        (0..self.len()).filter(move |&row| self.kind[row] == kind)
+    }
+
     pub fn of_kind(&self, kind: ActivityKind) -> impl Iterator<Item = (usize, Activity)> {
-        (0..self.len()).filter(move |&row| self.kind[row] == kind).map(|row| (row, self.get(row)))
+        self.rows_of(kind).map(|row| (row, self.get(row)))
     }
 }

@@ -66,7 +66,7 @@ impl Part {
 
     /// Made on first use, so that a run that is never drawn does not wait for them.
     pub fn event_lanes(&self) -> &EventLanes {
-        self.lanes.get_or_init(|| {
+        self.derived.lanes.get_or_init(|| {
             let mut dealer = Dealer { part: self, lanes: Vec::new() };
             dealer.streams();
             dealer.build_steps();
@@ -137,7 +137,7 @@ impl Dealer<'_> {
     fn streams(&mut self) {
         let activities = &self.part.activities;
         let mut streams: Vec<(_, Vec<u32>)> = Vec::new();
-        for row in (0..activities.len()).filter(|&row| activities.start[row].and(activities.duration[row]).is_some()) {
+        for row in (0..activities.len()).filter(|&row| activities.interval(row).is_some()) {
             let key = (activities.device[row], activities.stream[row]);
             match streams.binary_search_by_key(&key, |(key, _)| *key) {
                 Ok(at) => streams[at].1.push(row as u32),

@@ -71,6 +71,7 @@ mod ops;
 mod runs;
 mod spans;
 mod summed;
+pub mod sweep;
 mod waves;
 
 pub use activities::{Activities, Activity, ActivityKind, is_collective};
@@ -113,8 +114,15 @@ pub struct Part {
     pub phases: Vec<Phase>,
     /// Tables that arrive ready-made, as a saved summary's do. They stand in for the analysis of the same name.
     pub tables: Vec<Table>,
-    /// Read through [`Part::event_lanes`].
-    pub lanes: OnceCell<EventLanes>,
+    pub derived: Derived,
+}
+
+/// What is worked out from a part on first use. Whoever changes the part after that resets it.
+#[derive(Debug, Default)]
+pub struct Derived {
+    lanes: OnceCell<EventLanes>,
+    steps: OnceCell<Vec<usize>>,
+    device_times: OnceCell<sweep::DeviceTimes>,
 }
 
 impl Part {
@@ -139,15 +147,18 @@ impl Part {
 
     /// The first start and the last end of all that is timed.
     pub fn extent(&self) -> Option<(i64, i64)> {
-        let spans = self
-            .spans
-            .start
-            .iter()
-            .zip(&self.spans.duration)
-            .map(|(&start, &time)| (start, start.saturating_add(time)));
+        let (mut first, mut last) = (i64::MAX, i64::MIN);
+        for row in 0..self.spans.len() {
+            (first, last) = (first.min(self.spans.start[row]), last.max(self.spans.end(row)));
+        }
         let marks = self.marks.time.iter().map(|&time| (time, time));
-        let activities = self.activities.iter().filter_map(|activity| activity.interval());
-        spans.chain(marks).chain(activities).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        let others = marks.chain((0..self.activities.len()).filter_map(|row| self.activities.interval(row)));
+        Some(others.fold((first, last), |a, b| (a.0.min(b.0), a.1.max(b.1)))).filter(|(first, last)| first <= last)
+    }
+
+    /// The rows of the spans that mark steps.
+    pub fn steps(&self) -> &[usize] {
+        self.derived.steps.get_or_init(|| self.spans.steps())
     }
 
     pub fn memory_bytes(&self) -> usize {

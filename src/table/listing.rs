@@ -283,30 +283,30 @@ impl Listing {
         let mut wanted = vec![true; table.len];
         // Each distinct text is tested once, however many rows hold it.
         let texts_where = |test: &dyn Fn(&str) -> bool| table.strings.iter().map(|(_, text)| test(text)).collect();
-        let holds = |column: usize, row: usize, texts: &Vec<bool>, unknown: bool| match &table.cells[column] {
-            Cells::Text(ids) => texts.get(ids[row].index()).copied().unwrap_or(unknown),
-            _ => false,
-        };
         for (id, exact) in &selection.matching {
             let Some(column) = table.column(id) else { return vec![false; table.len] };
-            let (texts, number) = (texts_where(&|text| text == exact), number_in(exact));
+            let (texts, number): (Vec<bool>, _) = (texts_where(&|text| text == exact), number_in(exact));
             for (row, wanted) in wanted.iter_mut().enumerate() {
-                *wanted &= match table.columns[column].unit.is_text() {
-                    true => holds(column, row, &texts, exact.is_empty()),
-                    false => table.cell(row, column).number() == number,
+                *wanted &= match &table.cells[column] {
+                    Cells::Text(ids) => texts.get(ids[row].index()).copied().unwrap_or(exact.is_empty()),
+                    _ => table.cell(row, column).number() == number,
                 };
             }
         }
         let searched: Vec<_> = (0..table.columns.len()).filter(|&at| table.columns[at].shown != Shown::Never).collect();
         for word in selection.filter.to_ascii_lowercase().split_whitespace() {
-            let texts = texts_where(&|text| text.to_ascii_lowercase().contains(word));
-            let id = word.parse().ok().map(Value::Int);
-            for (row, wanted) in wanted.iter_mut().enumerate().filter(|(_, wanted)| **wanted) {
-                *wanted = searched.iter().any(|&column| match table.columns[column].unit {
-                    Unit::Id => Some(table.cell(row, column)) == id,
-                    _ => holds(column, row, &texts, false),
-                });
+            let texts: Vec<bool> = texts_where(&|text| text.to_ascii_lowercase().contains(word));
+            let (id, mut has_word) = (word.parse().ok().map(Value::Int), vec![false; table.len]);
+            for &column in &searched {
+                if let Cells::Text(ids) = &table.cells[column] {
+                    for (has_word, id) in has_word.iter_mut().zip(ids) {
+                        *has_word |= texts.get(id.index()) == Some(&true);
+                    }
+                } else if id.is_some() && table.columns[column].unit == Unit::Id {
+                    (0..table.len).for_each(|row| has_word[row] |= Some(table.cell(row, column)) == id);
+                }
             }
+            wanted.iter_mut().zip(has_word).for_each(|(wanted, has_word)| *wanted &= has_word);
         }
         wanted
     }

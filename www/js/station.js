@@ -17,7 +17,7 @@ const {receive, send} = await import('./relay.js');
  * @property {(pieces: Root[]) => Root} join
  */
 
-const PROGRESS_EVERY_MS = 50;
+const PROGRESS_EVERY_MS = 100;
 /** Below this, setting up a stream costs more than reading ahead saves. */
 const STREAMED_FROM_BYTES = 2 << 20;
 

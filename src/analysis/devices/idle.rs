@@ -1,18 +1,20 @@
 //! What the host does while a GPU waits for it, and which of its calls let the GPU's queue run dry.
 
-use super::sweep::{By, Cause, KERNEL_GAP_NS, sweep};
 use super::{has_timeline, nanos};
 use crate::analysis::Scope;
+use crate::model::sweep::{Cause, HostGap, KERNEL_GAP_NS};
 use crate::model::{Part, SpanKind, Spans};
 use crate::row;
+use crate::sorting::{by_time, gallop};
 use crate::strings::StringId;
 use crate::table::{Column, Order, Table, Unit};
-use foldhash::HashMap;
 
 /// A runtime call with one of these in its name can wait for the GPU.
 const BLOCKING_WORDS: [&str; 3] = ["synchronize", "memcpy", "free"];
 /// The operator around a blocking call is looked for among this many spans before it.
 const NEAR_SPANS: usize = 64;
+/// Gaps past this many whose calls begin in the same nanosecond stay unnamed.
+const MOST_AT_ONCE: usize = 256;
 
 pub fn has_launch_calls(part: &Part) -> bool {
     part.activities.call_start.iter().any(Option::is_some) && has_timeline(part)
@@ -34,47 +36,41 @@ pub fn has_blocking_calls(part: &Part) -> bool {
     has_launch_calls(part) && blocking_names(part).contains(&Some(true))
 }
 
-/// A gap that ends with work which the host had not launched when the gap began.
-struct Gap {
-    from: i64,
-    until: i64,
-    /// Another that the same call ends, as a graph's launch can on several GPUs.
-    next: Option<usize>,
-}
-
 /// The gaps in which a GPU waits for the host, found by the call that ends them.
-struct HostGaps {
-    gaps: Vec<Gap>,
-    by_call: HashMap<(i64, StringId), usize>,
-    /// Of all gaps, by [`Cause`].
-    waits: [i64; 3],
+struct HostGaps<'a> {
+    part: &'a Part,
+    /// The starts of their calls in order, each with the gap's position until it is taken.
+    calls: Vec<(i64, u32)>,
+    /// Where the latest call was found. A thread's next call is just after it.
+    cursor: usize,
 }
 
-impl HostGaps {
-    fn of(part: &Part) -> Self {
-        let mut found = Self { gaps: Vec::new(), by_call: HashMap::default(), waits: [0; 3] };
-        sweep(part, By::Device, &mut |turn| {
-            let wait = &mut found.waits[turn.cause as usize];
-            *wait = wait.saturating_add(turn.gap.max(0));
-            if let (Cause::Host, 1.., Some(call)) = (turn.cause, turn.gap, part.activities.call_start[turn.row]) {
-                let next = found.by_call.insert((call, part.activities.call[turn.row]), found.gaps.len());
-                found.gaps.push(Gap { from: turn.start - turn.gap, until: turn.start, next });
-            }
-        });
-        found
+const TAKEN: u32 = u32::MAX;
+
+impl<'a> HostGaps<'a> {
+    fn of(part: &'a Part) -> Self {
+        let mut calls: Vec<_> = part.device_times().host_gaps.iter().map(|gap| gap.call_start).zip(0..).collect();
+        by_time(&mut calls);
+        Self { part, calls, cursor: 0 }
     }
 
-    /// Gives each gap once, though two threads may call at the same moment.
-    fn ended_by(&mut self, spans: &Spans, row: usize) -> impl Iterator<Item = &Gap> {
-        let is_call = spans.kind[row] == SpanKind::Call;
-        let first = is_call.then(|| self.by_call.remove(&(spans.start[row], spans.name[row]))).flatten();
-        std::iter::successors(first.map(|at| &self.gaps[at]), |gap| gap.next.map(|at| &self.gaps[at]))
+    /// Gives each gap once, though two threads may call at the same moment. A graph's launch can end several.
+    fn take_ended_by(&mut self, call: usize) -> Option<&'a HostGap> {
+        let (start, name) = (self.part.spans.start[call], self.part.spans.name[call]);
+        let is_passed = self.cursor > 0 && self.calls[self.cursor - 1].0 >= start;
+        let from = if is_passed { 0 } else { self.cursor };
+        self.cursor = from + gallop(&self.calls[from..], 1, |&(time, _)| time < start);
+        let (gaps, names) = (&self.part.device_times().host_gaps, &self.part.activities.call);
+        let mut at_once =
+            self.calls[self.cursor..].iter_mut().take_while(|(time, _)| *time == start).take(MOST_AT_ONCE);
+        let (_, gap) = at_once.find(|(_, gap)| *gap != TAKEN && names[gaps[*gap as usize].activity] == name)?;
+        Some(&gaps[std::mem::replace(gap, TAKEN) as usize])
     }
 }
 
 /// Goes back through a gap from the call that ends it. Each moment is put down to the outermost span that was over
 /// before the call, else to the innermost around the call. That names `next(loader)` rather than `main` or `add`.
-fn explain(spans: &Spans, gap: &Gap, call: usize, open: &[usize], elders: &[Option<u32>], idle: &mut [i64]) {
+fn explain(spans: &Spans, gap: &HostGap, call: usize, open: &[usize], elders: &[Option<u32>], idle: &mut [i64]) {
     let mut until = gap.until;
     let mut back_to = |moment: i64, span: Option<usize>| {
         let from = moment.max(gap.from).min(until);
@@ -106,7 +102,11 @@ pub fn idle(part: &Part, _: &Scope) -> Table {
         elders.push(latest.get(open.len()).copied().filter(|&elder| spans.track[elder as usize] == spans.track[row]));
         latest.truncate(open.len());
         latest.push(row as u32);
-        gaps.ended_by(spans, row).for_each(|gap| explain(spans, gap, row, open, &elders, &mut idle));
+        while spans.kind[row] == SpanKind::Call
+            && let Some(gap) = gaps.take_ended_by(row)
+        {
+            explain(spans, gap, row, open, &elders, &mut idle);
+        }
     });
     let columns = vec![
         Column::key("name", "The host is in", Unit::Name),
@@ -114,7 +114,9 @@ pub fn idle(part: &Part, _: &Scope) -> Table {
         Column::total("GPU idle"),
         Column::share("total_ns"),
     ];
-    let (mut table, mut unnamed) = (Table::new("idle", Order::descending("total_ns"), columns), gaps.waits);
+    let mut table = Table::new("idle", Order::descending("total_ns"), columns);
+    let waits = |cause: Cause| part.device_times().devices.iter().map(move |it| it.times.waits[cause as usize]);
+    let mut unnamed = Cause::ALL.map(|cause| waits(cause).fold(0, i64::saturating_add));
     for ((_, name), time) in part.strings.iter().zip(idle).filter(|(_, time)| *time > 0) {
         table.push(row![name, Cause::Host.title(), time]);
         unnamed[Cause::Host as usize] = unnamed[Cause::Host as usize].saturating_sub(time);
@@ -143,7 +145,7 @@ pub fn syncs(part: &Part, _: &Scope) -> Table {
     let mut since_last_gap: Vec<usize> = Vec::new();
     for row in (0..spans.len()).filter(|&row| spans.kind[row] == SpanKind::Call) {
         let is_same_thread = |other: usize| spans.track[other] == spans.track[row];
-        for gap in gaps.ended_by(spans, row) {
+        while let Some(gap) = gaps.take_ended_by(row) {
             // The host's and the GPU's clocks agree only to some microseconds.
             let is_drain = |&call: &usize| {
                 let lasts = spans.end(call).saturating_add(KERNEL_GAP_NS) >= gap.from;

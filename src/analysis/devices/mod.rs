@@ -3,14 +3,13 @@
 mod idle;
 mod occupancy;
 mod ranks;
-mod sweep;
 
 use super::phases::{Phases, Tone};
 use super::{Analysis, Scope};
 use crate::model::Part;
+use crate::model::sweep::{By, Cause, Queue, Times, sweep};
 use crate::row;
 use crate::table::{Column, Merge, Order, Table, Unit, Value};
-use sweep::{By, Cause, Lane, Times, lanes};
 
 pub const ANALYSES: &[Analysis] = &[
     Analysis { table: "totals", applies: has_timeline, build: totals },
@@ -25,7 +24,7 @@ pub const ANALYSES: &[Analysis] = &[
 ];
 
 fn has_timeline(part: &Part) -> bool {
-    !part.metrics.distort_timeline && part.activities.iter().any(|activity| activity.interval().is_some())
+    !part.metrics.distort_timeline && part.activities.are_timed()
 }
 
 fn nanos(id: &str, label: &str) -> Column {
@@ -33,7 +32,7 @@ fn nanos(id: &str, label: &str) -> Column {
 }
 
 fn totals(part: &Part, _: &Scope) -> Table {
-    let devices = lanes(part, By::Device);
+    let devices = &part.device_times().devices;
     let sum = |time: fn(&Times) -> i64| devices.iter().map(|it| i128::from(time(&it.times))).sum::<i128>().into();
     let longest = devices.iter().map(|device| device.times.span()).max();
     Table::single(
@@ -66,7 +65,7 @@ fn devices(part: &Part, _: &Scope) -> Table {
         nanos("tiny_ns", "Those, with the gaps before them").in_details(),
     ];
     let mut table = Table::new("devices", Order::ByKey, columns);
-    for Lane { device, times, .. } in lanes(part, By::Device) {
+    for &Queue { device, times, .. } in &part.device_times().devices {
         let (communication, exposed, [host, kernel, other]) = (times.communication(), times.exposed(), times.waits);
         table.push(row![
             part.rank(),
@@ -101,7 +100,7 @@ fn streams(part: &Part, _: &Scope) -> Table {
         nanos("other_wait_ns", "Other wait"),
     ];
     let mut table = Table::new("streams", Order::ByKey, columns);
-    for Lane { device, stream, times, .. } in lanes(part, By::Stream) {
+    for Queue { device, stream, times, .. } in sweep(part, By::Stream, &mut |_| {}) {
         let Times { activities, overlapping, waits: [host, kernel, other], .. } = times;
         table.push(row![part.rank(), device, stream, activities, overlapping, times.busy(), host, kernel, other]);
     }
@@ -110,7 +109,7 @@ fn streams(part: &Part, _: &Scope) -> Table {
 
 fn phases(part: &Part, _: &Scope) -> Table {
     let mut phases = Phases::new("phases");
-    for Lane { times, .. } in lanes(part, By::Device) {
+    for Queue { times, .. } in &part.device_times().devices {
         let root = phases.add("", "GPU time", times.span(), 0, Tone::Any);
         phases.add_leaf(&root, "Compute", times.compute(), Tone::Work);
         phases.add_leaf(&root, "Exposed communication", times.exposed(), Tone::Communication);

@@ -1,9 +1,9 @@
 //! The ranks of a job side by side: each one's GPU time, as a whole and step by step.
 
-use super::sweep::{By, Times, sweep};
 use super::{has_timeline, nanos};
 use crate::analysis::Scope;
-use crate::model::{Part, SpanKind};
+use crate::model::Part;
+use crate::model::sweep::{By, Times, sweep};
 use crate::row;
 use crate::strings::StringId;
 use crate::table::{Column, Order, Table, Unit, Value};
@@ -19,11 +19,7 @@ pub fn is_one_of_many(part: &Part) -> bool {
 }
 
 pub fn has_steps_among_many(part: &Part) -> bool {
-    has_peers(part) && part.spans.kind.contains(&SpanKind::Step)
-}
-
-fn step_rows(part: &Part) -> impl Iterator<Item = usize> {
-    (0..part.spans.len()).filter(|&row| part.spans.kind[row] == SpanKind::Step)
+    has_peers(part) && !part.steps().is_empty()
 }
 
 fn table(name: &str, order: Order, own_columns: Vec<Column>) -> Table {
@@ -54,8 +50,8 @@ pub fn ranks(part: &Part, _: &Scope) -> Table {
     if has_timeline(part) {
         sweep(part, By::Device, &mut |turn| times.get_or_insert_default().add(turn));
     }
-    let wall = step_rows(part).map(|row| part.spans.duration[row]).reduce(i64::saturating_add);
-    let own = row![part.rank(), step_rows(part).count(), wall, times.map(|times| times.span())];
+    let wall = part.steps().iter().map(|&row| part.spans.duration[row]).reduce(i64::saturating_add);
+    let own = row![part.rank(), part.steps().len(), wall, times.map(|times| times.span())];
     table.push(own.into_iter().chain(gpu_values(times.as_ref())));
     table
 }
@@ -70,7 +66,7 @@ pub fn rank_steps(part: &Part, _: &Scope) -> Table {
     let (mut table, is_timed) = (table("rank-steps", Order::ascending("number"), columns), has_timeline(part));
     let mut steps: HashMap<StringId, Times> = HashMap::default();
     sweep(part, By::Device, &mut |turn| steps.entry(part.activities.step[turn.row]).or_default().add(turn));
-    for row in step_rows(part) {
+    for &row in part.steps() {
         // A step that several threads mark has several rows, which add up, so only the first takes its GPU time.
         let (step, wall) = (part.spans.name[row], part.spans.duration[row]);
         let (name, times) = (part.strings.text(step), steps.remove(&step).unwrap_or_default());

@@ -4,6 +4,7 @@ use super::Events;
 use crate::analysis::timeline::{Drawn, LaneInView, Subject};
 use crate::drawn::Hue;
 use crate::model::EventLane;
+use crate::sorting::gallop;
 use std::ops::Range;
 
 /// Events too small to see that stand side by side, by their positions in the lane.
@@ -32,14 +33,16 @@ pub fn slices(events: &Events, lane: &EventLane, rows: &[u32], is_faded: bool, v
         view.push(Drawn { span, duration, value: None, count, is_faded }, subject);
     };
     let mut at = rows.partition_point(|&row| events.end(lane, row) <= view.span.start);
-    let mut pending: Option<Crowd> = None;
+    // How many more began in the latest column, which is the best guess for the next.
+    let (mut pending, mut crowded) = (None::<Crowd>, 0);
     while let Some(&row) = rows.get(at).filter(|&&row| events.start(lane, row) < view.span.end) {
         let start = events.start(lane, row);
         let is_small = |row: u32| events.duration(lane, row) < resolution;
         let mut next = at + 1;
         if is_small(row) {
             let column_end = (start - start.rem_euclid(resolution)).saturating_add(resolution);
-            next += rows[next..].partition_point(|&row| events.start(lane, row) < column_end);
+            crowded = gallop(&rows[next..], 2 * crowded, |&row| events.start(lane, row) < column_end);
+            next += crowded;
             // Only the last to begin in a column can reach far beyond it.
             next -= usize::from(!is_small(rows[next - 1]));
         }

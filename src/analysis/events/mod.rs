@@ -36,7 +36,7 @@ const LEGEND: [(Hue, &str); 7] = [
 ];
 
 fn has_events(part: &Part) -> bool {
-    !part.spans.is_empty() || !part.marks.is_empty() || part.activities.iter().any(|it| it.interval().is_some())
+    !part.spans.is_empty() || !part.marks.is_empty() || part.activities.are_timed()
 }
 
 fn activity_hue(name: &str) -> Hue {

@@ -37,8 +37,14 @@ pub fn update(events: &Events, search: &str) {
     let meant: Vec<bool> = part.strings.iter().map(|(_, text)| is_meant(text)).collect();
     let has = |id: StringId| meant.get(id.index()) == Some(&true);
     let (spans, activities) = (&part.spans, &part.activities);
+    // In one pass, since each lane's rows lie all over the columns.
+    let mut spans_found = vec![0u64; spans.len().div_ceil(64)];
+    for row in 0..if search.is_empty() { 0 } else { spans.len() } {
+        let is_found = has(spans.name[row]) || spans.kind[row] == SpanKind::Plain && has(spans.detail[row]);
+        spans_found[row / 64] |= u64::from(is_found) << (row % 64);
+    }
     let is_found = |lane: &EventLane, row: usize| match lane.kind {
-        LaneKind::Spans => has(spans.name[row]) || spans.kind[row] == SpanKind::Plain && has(spans.detail[row]),
+        LaneKind::Spans => spans_found[row / 64] >> (row % 64) & 1 == 1,
         LaneKind::Activities => {
             let launchers = [&activities.operator, &activities.annotation, &activities.step];
             has(activities.name[row]) || whole.is_some() && launchers.iter().any(|names| has(names[row]))
@@ -47,8 +53,14 @@ pub fn update(events: &Events, search: &str) {
         LaneKind::BuildSteps => is_meant(events.words(lane, row as u32).0),
         LaneKind::Samples => false,
     };
-    let found = |lane: &EventLane| lane.rows.iter().copied().filter(|&row| is_found(lane, row as usize)).collect();
-    let found = index.lanes.iter().filter(|_| !search.is_empty()).map(found).collect();
+    let mut found = vec![Vec::new(); if search.is_empty() { 0 } else { index.lanes.len() }];
+    for (lane, found) in index.lanes.iter().zip(&mut found) {
+        for &row in &lane.rows {
+            if is_found(lane, row as usize) {
+                found.push(row);
+            }
+        }
+    }
     index.found.replace((search.into(), found));
 }
 

@@ -57,6 +57,7 @@ fn screen_view(Shown { run, place, screen, .. }: Shown) -> Vec<AnyView> {
 fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Block) -> AnyView {
     let is_overview = place.table.is_none();
     let is_half = is_overview && matches!(content, Content::Findings(_) | Content::Breakdown(_));
+    let is_timeline = matches!(content, Content::Timeline(_));
     let content = match content {
         Content::Totals(window) => return view! { <Totals window /> }.into_any(),
         Content::Sections(sections) => return view! { <Sections sections /> }.into_any(),
@@ -84,7 +85,7 @@ fn block_view(run: &Arc<Run>, place: &Place, Block { title, about, content }: Bl
         }
     };
     view! {
-        <section class="card" class:half=is_half>
+        <section class="card" class:half=is_half class:of-timeline=is_timeline>
             {(!title.is_empty()).then(|| view! { <h2>{title}</h2> })}
             {(!about.is_empty()).then(|| view! { <p class="muted about">{about}</p> })}
             {content}

@@ -10,7 +10,8 @@ const LONGEST_TOOLTIP: usize = 600;
 /// Of a cell, so that the bars of neighbouring columns stay apart.
 const LONGEST_BAR: f64 = 0.94;
 
-/// What the style sheet gives a column where there are many.
+/// What the style sheet gives a column where there are this many.
+const MANY_COLUMNS: usize = 9;
 const USUAL_PX: usize = 84;
 /// A column of numbers needs between these two, by its label and values. The style sheet may give it more.
 const NUMBER_PX: usize = 64;
@@ -100,9 +101,11 @@ pub fn Sheet(
         })
     };
     let least_width = move || format!("{}px", widths.read().iter().map(|&width| width.max(USUAL_PX)).sum::<usize>());
+    let is_crowded = window.with_untracked(|window| window.columns.len() >= MANY_COLUMNS);
     view! {
         <table
             class="sheet"
+            class:crowded=is_crowded
             aria-label=label
             aria-rowcount=move || window.with(|window| window.selected_rows + 1)
             style=("--least-width", least_width)

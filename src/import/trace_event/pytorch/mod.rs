@@ -242,8 +242,9 @@ fn drop_lost_times(part: &mut Part) {
 }
 
 fn note_limits(part: &mut Part) {
-    let is_untimed = |activity: &Activity| activity.kind != ActivityKind::CounterRange && activity.interval().is_none();
-    let untimed = part.activities.iter().filter(is_untimed).count() as u64;
+    let all = &part.activities;
+    let is_untimed = |&row: &usize| all.kind[row] != ActivityKind::CounterRange && all.interval(row).is_none();
+    let untimed = (0..all.len()).filter(is_untimed).count() as u64;
     part.notices().add_many("untimed-launch", untimed, || {
         "A GPU activity has lost its timing. It counts as a call, but not in spans, idle time or, without a \
          duration, totals and means."

@@ -1,6 +1,7 @@
 //! One pass over a part's GPU work in order of time, which puts each moment down to one activity.
 
-use crate::model::{ActivityKind, Part, is_collective};
+use super::{ActivityKind, Part, is_collective};
+use crate::sorting::by_time;
 use foldhash::HashMap;
 
 /// A shorter gap before work that was already queued is the cost of starting a kernel.
@@ -38,7 +39,7 @@ pub struct Turn {
 }
 
 /// The sum of some turns.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Times {
     covered: [i64; 4],
     /// By [`Cause`].
@@ -51,14 +52,19 @@ pub struct Times {
     pub tiny: i64,
 }
 
+#[inline(always)]
 fn grow(sum: &mut i64, by: i64) {
     *sum = sum.saturating_add(by);
 }
 
 impl Times {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, turn: &Turn) {
-        (0..4).for_each(|class| grow(&mut self.covered[class], turn.covers[class]));
+        let [compute, communication, kernels, any] = &mut self.covered;
+        grow(compute, turn.covers[0]);
+        grow(communication, turn.covers[1]);
+        grow(kernels, turn.covers[2]);
+        grow(any, turn.covers[3]);
         grow(&mut self.waits[turn.cause as usize], turn.gap.max(0));
         self.activities += 1;
         self.overlapping += usize::from(turn.gap < 0);
@@ -107,7 +113,8 @@ pub enum By {
 }
 
 /// A device, or one of its streams.
-pub struct Lane {
+#[derive(Debug)]
+pub struct Queue {
     pub device: Option<i32>,
     pub stream: Option<i64>,
     pub times: Times,
@@ -115,55 +122,89 @@ pub struct Lane {
     until: [i64; 4],
 }
 
-/// The starts and rows of the timed activities. Files hold long runs in order, which the stable sort makes use of.
+/// The starts and rows of the timed activities.
 fn in_order(part: &Part) -> Vec<(i64, u32)> {
     let times = part.activities.start.iter().zip(&part.activities.duration);
     let mut order = Vec::with_capacity(times.len());
     order.extend(times.zip(0..).filter_map(|((start, duration), row)| duration.and(Some(((*start)?, row)))));
-    order.sort();
+    by_time(&mut order);
     order
 }
 
-pub fn lanes(part: &Part, by: By) -> Vec<Lane> {
-    sweep(part, by, &mut |_| {})
+/// A gap that ends with work which the host had not launched when the gap began.
+#[derive(Clone, Copy, Debug)]
+pub struct HostGap {
+    pub from: i64,
+    pub until: i64,
+    /// That work, and when its launch call began.
+    pub activity: usize,
+    pub call_start: i64,
+}
+
+#[derive(Debug)]
+pub struct DeviceTimes {
+    pub devices: Vec<Queue>,
+    pub host_gaps: Vec<HostGap>,
+}
+
+impl Part {
+    /// Made once, since five of the first screen's tables read it.
+    pub fn device_times(&self) -> &DeviceTimes {
+        self.derived.device_times.get_or_init(|| {
+            let mut host_gaps = Vec::new();
+            let devices = sweep(self, By::Device, &mut |&Turn { row, start, gap, cause, .. }| {
+                if let (Cause::Host, 1.., Some(call_start)) = (cause, gap, self.activities.call_start[row]) {
+                    host_gaps.push(HostGap { from: start - gap, until: start, activity: row, call_start });
+                }
+            });
+            DeviceTimes { devices, host_gaps }
+        })
+    }
+}
+
+/// Moves the end of what is covered past a span, and gives the time that this adds.
+#[inline(always)]
+fn cover(until: &mut i64, (start, end): (i64, i64)) -> i64 {
+    if end > *until { end - start.max(std::mem::replace(until, end)) } else { 0 }
 }
 
 /// Visits the timed activities in order of their starts.
-pub fn sweep(part: &Part, by: By, visit: &mut dyn FnMut(&Turn)) -> Vec<Lane> {
+pub fn sweep(part: &Part, by: By, visit: &mut dyn FnMut(&Turn)) -> Vec<Queue> {
     let (activities, mut communicates) = (&part.activities, vec![None; part.strings.len()]);
-    let (mut lanes, mut places, mut place) = (Vec::<Lane>::new(), HashMap::default(), 0);
+    let (mut queues, mut places, mut place) = (Vec::<Queue>::new(), HashMap::default(), 0);
     for (start, row) in in_order(part) {
         let row = row as usize;
-        let (device, stream) = (activities.device[row], activities.stream[row].filter(|_| by == By::Stream));
-        if lanes.get(place).is_none_or(|lane| (lane.device, lane.stream) != (device, stream)) {
-            place = *places.entry((device, stream)).or_insert(lanes.len());
+        let (device, stream) = (activities.device[row], if by == By::Stream { activities.stream[row] } else { None });
+        if queues.get(place).is_none_or(|queue| (queue.device, queue.stream) != (device, stream)) {
+            place = *places.entry((device, stream)).or_insert(queues.len());
         }
-        if place == lanes.len() {
-            lanes.push(Lane { device, stream, times: Times::default(), until: [start; 4] });
+        if place == queues.len() {
+            queues.push(Queue { device, stream, times: Times::default(), until: [start; 4] });
         }
-        let (lane, name, kind) = (&mut lanes[place], activities.name[row], activities.kind[row]);
+        let (queue, name, kind) = (&mut queues[place], activities.name[row], activities.kind[row]);
         let (duration, is_kernel) = (activities.duration[row].unwrap_or(0), kind != ActivityKind::Memory);
         let is_collective = is_kernel
             && communicates
                 .get_mut(name.index())
                 .is_some_and(|known| *known.get_or_insert_with(|| is_collective(part.strings.text(name))));
-        let gap = start.saturating_sub(lane.until[3]);
+        let gap = start.saturating_sub(queue.until[3]);
         let cause = match gap {
-            _ if activities.call_start[row].is_some_and(|call| call > lane.until[3]) => Cause::Host,
+            _ if activities.call_start[row].is_some_and(|call| call > queue.until[3]) => Cause::Host,
             ..KERNEL_GAP_NS => Cause::Kernel,
             _ => Cause::Other,
         };
-        let (end, mut covers) = (start.saturating_add(duration), [0; 4]);
-        for (class, counts) in [is_kernel && !is_collective, is_collective, is_kernel, true].into_iter().enumerate() {
-            if counts && end > lane.until[class] {
-                covers[class] = end - start.max(lane.until[class]);
-                lane.until[class] = end;
-            }
-        }
+        let (span, [compute, communication, kernels, any]) =
+            ((start, start.saturating_add(duration)), &mut queue.until);
+        let covers = [
+            if is_kernel && !is_collective { cover(compute, span) } else { 0 },
+            if is_collective { cover(communication, span) } else { 0 },
+            if is_kernel { cover(kernels, span) } else { 0 },
+            cover(any, span),
+        ];
         let is_tiny = kind == ActivityKind::Kernel && duration < TINY_KERNEL_NS;
         let turn = Turn { row, start, gap, cause, is_collective, is_tiny, covers };
-        lane.times.add(&turn);
+        queue.times.add(&turn);
         visit(&turn);
     }
-    lanes
+    queues
 }
