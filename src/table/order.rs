@@ -113,11 +113,37 @@ impl Table {
     }
 }
 
-/// Ties keep the order of their row numbers.
-pub(super) fn sort_by_rank(rows: &mut [u32], ranks: &[u64]) {
-    let mut ranked: Vec<(u64, u32)> = rows.iter().map(|&row| (ranks[row as usize], row)).collect();
-    ranked.sort_unstable();
-    rows.iter_mut().zip(ranked).for_each(|(row, (_, sorted))| *row = sorted);
+const DIGIT_BITS: usize = 11;
+
+/// Ties keep their order. By radix, since most columns differ in few bits, and comparing takes too long to follow a click.
+pub(super) fn sort_by_rank(rows: &mut Vec<u32>, ranks: &[u64]) {
+    if rows.is_sorted_by_key(|&row| ranks[row as usize]) {
+        return;
+    }
+    let (mut unknown, mut least, mut most) = (Vec::new(), u64::MAX, 0);
+    rows.retain(|&row| {
+        match ranks[row as usize] {
+            UNKNOWN_LAST => unknown.push(row),
+            rank => (least, most) = (least.min(rank), most.max(rank)),
+        }
+        ranks[row as usize] != UNKNOWN_LAST
+    });
+    let mut dealt = vec![0; rows.len()];
+    for shift in (0..u64::BITS - most.saturating_sub(least).leading_zeros()).step_by(DIGIT_BITS) {
+        let digit = |row: u32| ((ranks[row as usize] - least) >> shift) as usize % (1 << DIGIT_BITS);
+        let mut places = [0; 1 << DIGIT_BITS];
+        for &row in rows.iter() {
+            places[digit(row)] += 1;
+        }
+        places.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        for &row in rows.iter() {
+            let place = &mut places[digit(row)];
+            dealt[*place] = row;
+            *place += 1;
+        }
+        std::mem::swap(rows, &mut dealt);
+    }
+    rows.append(&mut unknown);
 }
 
 /// Walks a tree depth first, taking siblings in the order of `rows`. Rows under an absent parent are left out.
@@ -132,4 +158,24 @@ pub(super) fn parents_first(rows: &[u32], parents: &[Option<usize>]) -> Vec<u32>
         pending.append(&mut children[row as usize]);
     }
     walk
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{UNKNOWN_LAST, sort_by_rank};
+
+    #[test]
+    fn the_radix_sort_agrees_with_the_standard_stable_sort() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for bits in 0..64 {
+            let least = random.u64(..) >> 1;
+            let mut rank = |_| if random.u8(..9) == 0 { UNKNOWN_LAST } else { least + random.u64(..1 << bits) };
+            let ranks: Vec<u64> = (0..300).map(&mut rank).collect();
+            let mut ours: Vec<u32> = (0..300).filter(|row| row % 7 > 0).collect();
+            let mut standard = ours.clone();
+            sort_by_rank(&mut ours, &ranks);
+            standard.sort_by_key(|&row| ranks[row as usize]);
+            assert_eq!(ours, standard);
+        }
+    }
 }

@@ -165,7 +165,7 @@ test('a table sorts, filters and exports, and the address keeps both', async (t)
   const csv = readFileSync(await saved(page, 'CSV'), 'utf8').trim().split('\n');
   assert.deepEqual([csv.length, csv[0].split(',').slice(0, 3)], [4, ['name', 'calls', 'total_ns']]);
   assert.match(readFileSync(await saved(page, 'Markdown'), 'utf8'), /^\| Kernel \| Calls \|/);
-  const bars = await page.locator('.grid td:nth-child(3) i').evaluateAll((all) => all.map((bar) => bar.offsetWidth));
+  const bars = await page.locator('.grid td:nth-child(3)').evaluateAll((all) => all.map((cell) => parseFloat(getComputedStyle(cell).backgroundSize)));
   const times = (await rows(page, 'kernels')).map((row) => Number(row.total_ns));
   bars.forEach((width, at) => assert.ok(Math.abs(width / Math.max(...bars) - times[at] / Math.max(...times)) < 0.02));
 });

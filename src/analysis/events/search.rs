@@ -39,9 +39,12 @@ pub fn update(events: &Events, search: &str) {
     let (spans, activities) = (&part.spans, &part.activities);
     // In one pass, since each lane's rows lie all over the columns.
     let mut spans_found = vec![0u64; spans.len().div_ceil(64)];
-    for row in 0..if search.is_empty() { 0 } else { spans.len() } {
-        let is_found = has(spans.name[row]) || spans.kind[row] == SpanKind::Plain && has(spans.detail[row]);
-        spans_found[row / 64] |= u64::from(is_found) << (row % 64);
+    for (word, first) in spans_found.iter_mut().zip((0..spans.len()).step_by(64)).filter(|_| !search.is_empty()) {
+        let rows = first..spans.len().min(first + 64);
+        let (names, kinds) = (&spans.name[rows.clone()], &spans.kind[rows]);
+        for (bit, (&name, &kind)) in names.iter().zip(kinds).enumerate() {
+            *word |= u64::from(has(name) | (kind == SpanKind::Plain && has(spans.detail[first + bit]))) << bit;
+        }
     }
     let is_found = |lane: &EventLane, row: usize| match lane.kind {
         LaneKind::Spans => spans_found[row / 64] >> (row % 64) & 1 == 1,
@@ -55,11 +58,13 @@ pub fn update(events: &Events, search: &str) {
     };
     let mut found = vec![Vec::new(); if search.is_empty() { 0 } else { index.lanes.len() }];
     for (lane, found) in index.lanes.iter().zip(&mut found) {
+        // Without a branch, which would be mispredicted for a common word.
+        let (mut rows, mut count) = (vec![0; lane.rows.len()], 0);
         for &row in &lane.rows {
-            if is_found(lane, row as usize) {
-                found.push(row);
-            }
+            rows[count] = row;
+            count += usize::from(is_found(lane, row as usize));
         }
+        *found = rows[..count].into();
     }
     index.found.replace((search.into(), found));
 }

@@ -2,6 +2,7 @@
 
 use crate::blocks::{is_timeline_tab, whole_name};
 use crate::host::ask;
+use crate::overdue::overdue;
 use crate::state::state;
 use leptos::ev::{self, KeyboardEvent};
 use leptos::prelude::*;
@@ -59,8 +60,10 @@ pub fn Grid(
     let pointed = RwSignal::new(None::<usize>);
     let change = move |edit: &dyn Fn(&mut Selection)| {
         selection.update(edit);
-        pointed.set(None);
-        scroller.show(0);
+        pointed.maybe_update(|pointed| pointed.take().is_some());
+        if scroller.top.get_untracked() > 0 {
+            scroller.show(0);
+        }
         if is_main {
             let (mut address, Selection { sort, filter, .. }) =
                 (state.address.get_untracked(), selection.get_untracked());
@@ -118,6 +121,7 @@ pub fn Grid(
         view! { <button class="button" title="Save these rows" on:click=save>{label}</button> }
     };
     let title = table_title(&table.read_value()).to_owned();
+    let is_busy = Memo::new(move |_| fetched.read().0 != *selection.read());
     view! {
         <div class="tools">
             <input
@@ -135,7 +139,8 @@ pub fn Grid(
             class="grid"
             class:main=is_main
             data-table=table.get_value()
-            aria-busy=move || (fetched.read().0 != *selection.read()).to_string()
+            class:overdue=overdue(is_busy)
+            aria-busy=move || is_busy.get().to_string()
             tabindex="0"
             node_ref=scroller.element
             on:scroll=move |_| scroller.measure()

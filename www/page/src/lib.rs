@@ -12,6 +12,7 @@ mod flame;
 mod grid;
 mod heat;
 mod host;
+mod overdue;
 mod run_extras;
 mod run_view;
 mod sections;

@@ -3,6 +3,7 @@
 use crate::baseline::{BaselinePicker, ComparisonSwitches};
 use crate::blocks::ScreenView;
 use crate::filter_bar::filter_bar;
+use crate::overdue::overdue;
 use crate::run_extras::RunExtras;
 use crate::state::state;
 use leptos::ev::KeyboardEvent;
@@ -33,7 +34,11 @@ pub fn RunView() -> impl IntoView {
         })
     };
     on_cleanup(|| document().set_title("tracedrop"));
-    view! { {heading} <div role="tabpanel" aria-label="Results" aria-busy=move || state.is_stale().to_string()><ScreenView /></div> }
+    let is_busy = Memo::new(move |_| state.is_stale());
+    view! {
+        {heading}
+        <div role="tabpanel" aria-label="Results" class:overdue=overdue(is_busy) aria-busy=move || is_busy.get().to_string()><ScreenView /></div>
+    }
 }
 
 #[component]

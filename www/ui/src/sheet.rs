@@ -150,9 +150,9 @@ fn line(
     let cells = row.cells.iter().zip(classes).enumerate().map(|(at, (Cell { text, exact, bar }, &class))| {
         let title = exact[..exact.floor_char_boundary(LONGEST_TOOLTIP)].to_owned();
         if Some(at) != name {
-            let verdict = class.contains("change").then(|| crate::verdict(row.cells[at].number()));
-            let bar = bar.map(|bar| view! { <i style:width=css_percent(f64::from(bar) * LONGEST_BAR) /> });
-            return view! { <td class=class title=title>{bar}<span class=verdict>{text.clone()}</span></td> }.into_any();
+            let verdict = crate::verdict(class.contains("change").then(|| row.cells[at].number()).flatten());
+            let (class, bar) = (format!("{class} {verdict}"), css_percent(f64::from(bar.unwrap_or(0.0)) * LONGEST_BAR));
+            return view! { <td class=class title=title style=("--size", bar)>{text.clone()}</td> }.into_any();
         }
         let toggle = row.open.filter(|_| on_event.is_some()).map(|open| {
             let (expanded, toggle) = (open.to_string(), send(|_, row| SheetEvent::Toggle(row)));
