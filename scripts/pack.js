@@ -26,4 +26,4 @@ const manifest = {
 };
 writeFileSync(`${FOLDER}/package.json`, `${JSON.stringify(manifest, null, 2)}\n`);
 const tarball = execFileSync('npm', ['pack', '--silent', '--pack-destination', '..'], {cwd: FOLDER, encoding: 'utf8'});
-console.log(`built dist/, target/release/tracedrop and target/${tarball.trim()}`);
+console.log(`packed dist/ as target/${tarball.trim()}`);

@@ -143,6 +143,8 @@ impl Session {
                 Err(Halt::Needs(needs)) => needs,
             };
             for need in needs {
+                // In the order of the parts, as in the page, so that it does not show which thread read what.
+                self.stores.sort_by_key(|store| need.parts.iter().position(|&part| store.has(part)));
                 let built = on_each(&mut self.stores, |store| store.table(&need), || {});
                 let tables: Result<Vec<_>, _> = built.into_iter().filter_map(Result::transpose).collect();
                 self.desk.supply(need, tables.map_err(|refusal| Error(refusal.to_string()))?);

@@ -146,7 +146,7 @@ pub const TABLES: &[TableInfo] = &[
         "Syncs, copies and frees in which the host waited until the GPU ran dry. The idle time after a call counts up \
          to as long as the call blocked, which is the lead that the host lost.",
     ),
-    TableInfo::new("copies", "Copies", Role::Aggregate, "Memory copies and fills on the GPU."),
+    TableInfo { lead: 5, ..TableInfo::new("copies", "Copies", Role::Aggregate, "Memory copies and fills on the GPU.") },
     TableInfo {
         details: &[Panel {
             title: "Streams",

@@ -11,4 +11,4 @@ pub use codec::{Codec, zstd_reader};
 pub use limits::*;
 pub use lookalike::refuse;
 pub use plan::{Entry, Head, Job, Plan, Planned};
-pub use source::{Input, ReadSeek, Source, Storage};
+pub use source::{Input, ReadSeek, Source, Storage, without_extension};

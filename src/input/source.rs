@@ -42,12 +42,22 @@ impl Source {
     /// The last name of the path, without a suffix of compression.
     pub fn file_name(&self) -> &str {
         let name = self.path.rsplit('/').next().unwrap_or_default();
-        [".gz", ".zst", ".zstd"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
+        [".gz", ".zst", ".zstd"].iter().find_map(|suffix| without_extension(name, suffix)).unwrap_or(name)
+    }
+
+    pub fn has_extension(&self, extension: &str) -> bool {
+        without_extension(self.file_name(), extension).is_some()
     }
 
     pub fn folder(&self) -> &str {
         self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
     }
+}
+
+/// Nothing if the name has another. Letter case does not count.
+pub fn without_extension<'a>(name: &'a str, extension: &str) -> Option<&'a str> {
+    let (stem, end) = name.split_at_checked(name.len().checked_sub(extension.len())?)?;
+    end.eq_ignore_ascii_case(extension).then_some(stem)
 }
 
 /// Opens sources, and remembers those whose compression broke off.

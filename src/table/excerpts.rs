@@ -1,23 +1,14 @@
 //! The small windows that are drawn as something other than a grid.
 
 use super::{Cell, Listing, Selection, Shown, Window};
-use crate::sorting::SharedSort;
 
 /// A picture of a tree leaves out the nodes below this share of the whole.
 const SMALLEST_DRAWN_PCT: f64 = 0.05;
 
-/// These come from parts of another kind than the rest, and would else lead whenever such a part was read first.
-const TRAILING_TOTALS: [&str; 3] = ["link_ns", "last_run_ns", "mean_running"];
-
 impl Listing {
     /// The one row of a table of totals.
     pub fn totals(&self) -> Window {
-        let mut window = self.window(&Selection::default(), 0, 1);
-        let mut order: Vec<usize> = (0..window.columns.len()).collect();
-        order.arrange_by_key(|&at| TRAILING_TOTALS.iter().position(|id| *id == window.columns[at].id));
-        window.columns = order.iter().map(|&at| window.columns[at].clone()).collect();
-        window.rows.iter_mut().for_each(|row| row.cells = order.iter().map(|&at| row.cells[at].clone()).collect());
-        window
+        self.window(&Selection::default(), 0, 1)
     }
 
     /// The nodes of a tree that are large enough to draw, with every column.

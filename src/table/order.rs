@@ -30,6 +30,10 @@ impl Order {
     }
 }
 
+/// These come from parts of another kind than the rest, and would else lead whenever such a part was merged first.
+const TRAILING_TOTALS: [&str; 7] =
+    ["link_ns", "last_run_ns", "mean_running", "peak_running", "last_run_steps_ns", "build_steps", "build_steps_ns"];
+
 const UNKNOWN_LAST: u64 = u64::MAX;
 
 /// Ignores case, and puts `step 9` before `step 10`.
@@ -48,14 +52,17 @@ impl Table {
     pub(super) fn put_in_order(&mut self) {
         let mut rows: Vec<u32> = self.rows().map(|row| row as u32).collect();
         let first = match &self.order {
-            Order::Given | Order::Single => return,
+            Order::Given => return,
+            Order::Single => return self.put_totals_in_order(),
             Order::ByKey => None,
             Order::Ascending(id) => self.column(id).map(|column| (column, false)),
             Order::Descending(id) | Order::Tree(id) => self.column(id).map(|column| (column, true)),
         };
         let ranks = first.map_or_else(|| vec![0; self.len], |(column, down)| self.ranks(column, down, &|_| None));
         sort_by_rank(&mut rows, &ranks);
-        let keys = self.key_columns();
+        let mut keys = self.key_columns();
+        // Events have no key. Those of one part keep their order.
+        keys.extend(self.column("part").filter(|_| keys.is_empty()));
         for tied in rows.chunk_by_mut(|&a, &b| ranks[a as usize] == ranks[b as usize]).filter(|tied| tied.len() > 1) {
             for &column in keys.iter().rev() {
                 let cells = tied.iter().map(|&row| (self.cell(row as usize, column), row));
@@ -70,6 +77,15 @@ impl Table {
         rows.extend(self.has_remainder.then(|| self.len as u32 - 1));
         if !rows.iter().copied().eq(0..self.len as u32) {
             self.keep_rows(&rows);
+        }
+    }
+
+    fn put_totals_in_order(&mut self) {
+        for id in TRAILING_TOTALS {
+            if let Some(column) = self.column(id) {
+                self.columns[column..].rotate_left(1);
+                self.cells[column..].rotate_left(1);
+            }
         }
     }
 

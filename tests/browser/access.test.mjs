@@ -119,7 +119,7 @@ test('keys alone open files, change tabs, sort, open a row, zoom, compare, save 
   await page.locator('th[data-column=calls][aria-sort=descending]').waitFor();
   const [{name}] = await rows(page, 'kernels');
   await reach(page, page.locator('.grid.main'), 'Home', 'Enter');
-  assert.equal(await page.locator('.subject pre').innerText(), name);
+  assert.equal(await page.locator('.subject :is(h2, pre)').last().innerText(), name);
 
   const [download] = await Promise.all([page.waitForEvent('download'), reach(page, button('Save summary'), 'Enter')]);
   assert.equal(download.suggestedFilename(), 'train.summary.json');

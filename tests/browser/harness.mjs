@@ -11,8 +11,8 @@ import {serve} from '../../scripts/serve.js';
 
 export const ROOT = join(import.meta.dirname, '../..');
 export const DIST = join(ROOT, 'dist');
-/** The command line that was built last. */
-export const TRACEDROP = process.env.TRACEDROP ?? join(ROOT, 'target/release/tracedrop');
+/** The command line that `cargo test` builds. */
+export const TRACEDROP = process.env.TRACEDROP ?? join(ROOT, 'target/debug/tracedrop');
 
 /** The policy that the docs state. Every test of the page runs under it. */
 export const POLICY = /^Content-Security-Policy: (.*)$/m.exec(readFileSync(join(ROOT, 'docs/hosting.md'), 'utf8'))[1];

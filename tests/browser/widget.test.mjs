@@ -3,13 +3,13 @@
 import assert from 'node:assert/strict';
 import {execSync} from 'node:child_process';
 import {cpSync, readFileSync} from 'node:fs';
-import {join} from 'node:path';
+import {dirname, join} from 'node:path';
 import {after, test} from 'node:test';
 import {gzipSync} from 'node:zlib';
 import {serve} from '../../scripts/serve.js';
 import {trainingTrace} from '../../www/js/samples.js';
 import {example} from './docs.mjs';
-import {DIST, POLICY, ROOT, rows, scratch, settled, site, totals, tracedrop, visit, write} from './harness.mjs';
+import {DIST, POLICY, ROOT, TRACEDROP, rows, scratch, settled, site, totals, tracedrop, visit, write} from './harness.mjs';
 
 const cors = {'access-control-allow-origin': '*'};
 const scripts = await serve(DIST, {headers: cors});
@@ -20,7 +20,7 @@ after(() => [scripts, host, lenientHost].forEach((server) => server.close()));
 
 write('traces/train.json', trainingTrace());
 write('trace.json.gz', gzipSync(trainingTrace({steps: 2})));
-execSync(example('embedding.md', '--top 50'), {cwd: scratch, env: {PATH: `${join(ROOT, 'target/release')}:${process.env.PATH}`}});
+execSync(example('embedding.md', '--top 50'), {cwd: scratch, env: {PATH: `${dirname(TRACEDROP)}:${process.env.PATH}`}});
 const {kernel_ns: summaryNs} = JSON.parse(readFileSync(join(scratch, 'summary.json'))).runs[0].totals;
 const {kernel_ns: traceNs} = JSON.parse(tracedrop('summary', join(scratch, 'trace.json.gz'), '--json')).runs[0].totals;
 const SCRIPT = `<script type="module" src="${scripts.origin}/widget.js"></script>`;

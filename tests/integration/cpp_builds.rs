@@ -322,3 +322,15 @@ fn corpus_ninja_runs_and_links() {
         }
     }
 }
+
+#[test]
+fn totals_have_one_order_whichever_file_comes_first() {
+    let ids = |began: i64| {
+        let unit = unit(&[], 10).replacen('{', r#"{"beginningOfTime":1800000001000000,"#, 1);
+        let totals = &build(&[(".ninja_log", ninja_log(&[(began, 0, 10, "a.o")])), ("a.json", unit)]).summary()["tables"]
+            ["totals"];
+        totals["columns"].as_array().unwrap().iter().map(|column| column["id"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(ids(0), ids(5000));
+    assert_eq!(ids(0)[0], "compile_ns");
+}

@@ -117,3 +117,11 @@ fn summaries_of_single_ranks_merge_into_the_same_tables_and_findings() {
     assert_eq!(cut.rows("ranks"), together.rows("ranks"));
     assert_eq!(cut.finding("straggler")["numbers"], together.finding("straggler")["numbers"]);
 }
+
+#[test]
+fn launches_that_begin_together_are_listed_by_rank() {
+    // The larger files are read first, and by whichever thread is free.
+    let file =
+        |at: u32| (at.to_string(), rank(at, 6, &[kernel("k", 10.0, 5.0)]) + &" ".repeat(at as usize * 7 % 6 * 1000));
+    assert_eq!(open_files((0..6).map(file)).columns("launches", &["rank"]), json!([[0], [1], [2], [3], [4], [5]]));
+}

@@ -1,6 +1,6 @@
 //! Files as people and their programs save them again: the same result, or a message that names the cause.
 
-use crate::support::{fixture_files, open_bytes, refusal};
+use crate::support::{fixture_files, open_bytes, open_files, refusal};
 use serde_json::json;
 
 fn text_of(name: &str) -> String {
@@ -76,4 +76,21 @@ fn kokkos_numbers_may_be_quoted_or_have_a_point() {
         assert_eq!(run.columns("kernels", &["calls", "total_ns"]), json!([[3, 500_000_000]]));
         assert_eq!(run.summary()["totals"]["app_ns"], 500_000_000);
     }
+}
+
+#[test]
+fn a_copy_without_a_time_makes_a_notice() {
+    let mut run = open_bytes(
+        "Kind,Direction,Start_Timestamp,End_Timestamp\nMEMORY_COPY,HOST_TO_DEVICE,10,30\nMEMORY_COPY,HOST_TO_DEVICE,n/a,90\n",
+    );
+    assert_eq!(run.columns("copies", &["calls", "total_ns"]), json!([[2, 20]]));
+    assert!(run.notice_codes().contains(&"untimed-copy".into()));
+}
+
+#[test]
+fn an_extension_may_be_in_capitals_and_a_whole_number_have_a_point() {
+    let clean = text_of("cpp-build/hip/CMakeFiles/gemm.dir/gemm_f64.hip.json.gz");
+    let resaved = clean.replace("1798215398781133}", "1798215398781133.0}");
+    assert_ne!(resaved, clean);
+    assert_eq!(open_files([("gemm.JSON", resaved)]).columns("units", &["name", "start_ns"]), json!([["gemm", 0]]));
 }

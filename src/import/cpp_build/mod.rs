@@ -5,7 +5,7 @@ mod ninja;
 mod roots;
 
 use super::{Format, Reader, Sniff};
-use crate::input::{Entry, Head, Job, Plan};
+use crate::input::{Entry, Head, Job, Plan, without_extension};
 use crate::model::Part;
 use crate::notice::Refusal;
 use commands::Commands;
@@ -76,7 +76,8 @@ pub fn clean_path(path: &str) -> String {
 
 /// CMake names a trace after its source file, extension included.
 pub fn is_named_like_a_unit(name: &str) -> bool {
-    let extension = name.strip_suffix(".json").and_then(|stem| stem.rsplit_once('.')).map(|(_, extension)| extension);
+    let extension =
+        without_extension(name, ".json").and_then(|stem| stem.rsplit_once('.')).map(|(_, extension)| extension);
     matches!(extension, Some("c" | "cc" | "cpp" | "cxx" | "c++" | "C" | "cu" | "hip" | "m" | "mm" | "cppm"))
 }
 

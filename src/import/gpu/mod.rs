@@ -119,6 +119,11 @@ pub fn note_gaps(part: &mut Part, advice: &str) {
                 .into()
         });
     }
+    let untimed = part.activities.rows_of(ActivityKind::Memory).filter(|&row| part.activities.duration[row].is_none());
+    let untimed = untimed.count() as u64;
+    part.notices().add_many("untimed-copy", untimed, || {
+        "A copy or fill has no usable duration. It counts as a call, but not in totals and means.".into()
+    });
     let lost = part.metrics.lost_values;
     part.notices().add_many("too-many-metrics", lost, || {
         let limit = MOST_METRIC_VALUES / 1_000_000;

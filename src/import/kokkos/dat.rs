@@ -43,7 +43,7 @@ fn record<'a>(bytes: &mut &'a [u8]) -> Option<Record<'a>> {
 
 pub fn sniff(head: &Head) -> Sniff {
     let mut bytes = head.bytes;
-    let is_named = head.source.file_name().to_ascii_lowercase().ends_with(".dat");
+    let is_named = head.source.has_extension(".dat");
     match app_seconds(&mut bytes) {
         Some(_) if bytes.len() < 8 => is_named.into(),
         Some(_) if is_named => name_length(&mut bytes).is_some().into(),

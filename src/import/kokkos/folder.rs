@@ -12,7 +12,7 @@ const ROUNDING: f64 = 1e-5;
 
 /// Each process writes `<host>-<pid>`, and some tools add `-<rank>`. JSON under another name holds a whole job.
 fn is_one_process(entry: &Entry) -> bool {
-    let stem = entry.source.file_name().trim_end_matches(".json");
+    let stem = super::process_of(&entry.source);
     let is_pid = |word: &str| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_digit());
     entry.is(DAT) || entry.is(TRACING) || (entry.is(JSON) && stem.rsplit('-').take(2).any(is_pid))
 }

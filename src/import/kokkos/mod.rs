@@ -9,7 +9,7 @@ mod text;
 use super::demangle::demangled_type;
 use super::log_text::{mentions, text_of};
 use super::{Format, Imported, Reader, Sniff};
-use crate::input::{Head, Input, Job};
+use crate::input::{Head, Input, Job, Source, without_extension};
 use crate::model::{Part, Timer, TimerKind, Timers};
 use crate::notice::Refusal;
 use crate::strings::StringId;
@@ -55,7 +55,7 @@ impl Process {
         let (source, has_peers) = (&job.sources[0], job.note == HAS_PEERS);
         part.info.about.format = "kokkos".into();
         part.info.group = has_peers.then(|| format!("{} in {}", job.format, source.folder()));
-        let process = source.file_name().trim_end_matches(".dat").trim_end_matches(".json").into();
+        let process = process_of(source).into();
         Self { part, timers: Timers { process, has_peers, ..Timers::default() }, rows: HashMap::default() }
     }
 
@@ -117,4 +117,10 @@ fn is_time(seconds: f64) -> bool {
 
 pub fn kind_named(name: &str) -> Option<TimerKind> {
     TimerKind::ALL.into_iter().find(|kind| kind.name() == name)
+}
+
+/// A file is named after the process that wrote it.
+fn process_of(source: &Source) -> &str {
+    let name = source.file_name();
+    without_extension(name, ".dat").or(without_extension(name, ".json")).unwrap_or(name)
 }

@@ -26,7 +26,7 @@ pub fn sniff(head: &Head) -> Sniff {
         Some(_) => Sniff::Yes,
         None if head.contains("==PROF==") => Sniff::Yes,
         // The program may have printed any amount before the profiler did.
-        None if is_long && head.source.file_name().ends_with(".csv") && !head.contains("\0") => Sniff::Perhaps,
+        None if is_long && head.source.has_extension(".csv") && !head.contains("\0") => Sniff::Perhaps,
         None => Sniff::No,
     }
 }

@@ -45,13 +45,13 @@ fn origin(source: &Source) -> String {
     let name = source.file_name();
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let reports = ["_cuda_", "_nvtx_", "_osrt_", "_gpukernsum", "_gputrace", "_cudaapisum", "_gpumem"];
-    let cut = reports.iter().filter_map(|report| stem.rfind(report)).max().filter(|_| name.ends_with(".csv"));
+    let cut = reports.iter().filter_map(|report| stem.rfind(report)).max().filter(|_| source.has_extension(".csv"));
     format!("{}/{}", source.folder(), &stem[..cut.unwrap_or(stem.len())])
 }
 
 /// A report, its export and its statistics all describe one recording, of which the export says most.
 fn plan(plan: &mut Plan) {
-    let is_report = |entry: &Entry| entry.format.is_err() && entry.source.file_name().ends_with(".nsys-rep");
+    let is_report = |entry: &Entry| entry.format.is_err() && entry.source.has_extension(".nsys-rep");
     let origins_of = |plan: &Plan, format| -> std::collections::BTreeSet<String> {
         plan.entries.iter().filter(|entry| entry.is(format)).map(|entry| origin(&entry.source)).collect()
     };

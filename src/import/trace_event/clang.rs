@@ -2,6 +2,7 @@
 
 use super::collect::Trace;
 use crate::import::cpp_build::{Placement, clean_path, is_named_like_a_unit};
+use crate::input::without_extension;
 use crate::model::{Build, BuildUnit, Nest, Nested, Part, Phase, Span};
 use crate::notice::{Notices, Refusal};
 use crate::strings::StringId;
@@ -70,7 +71,7 @@ pub fn interpret(trace: &mut Trace) -> bool {
     part.tracks.truncate(part.spans.track.last().map_or(0, |&last| last as usize + 1));
     let placement = Placement::of(job);
     placement.join_build(part);
-    let began = members.get("beginningOfTime").and_then(|micros| micros.parse::<i64>().ok()?.checked_mul(1000));
+    let began = members.get("beginningOfTime").and_then(|micros| micros.as_ref()?.checked_mul(1000));
     part.clock_offset_ns = began.unwrap_or(0);
     part.info.about.set_date(part.clock_offset_ns);
     let root = first_span(part, if is_link { LINKER } else { COMPILER });
@@ -154,7 +155,7 @@ pub fn split_device(stem: &str) -> (&str, Option<&str>) {
 }
 
 fn unit(part: &mut Part, placement: Placement, totals: &HashMap<String, i64>) -> BuildUnit {
-    let stem = placement.path.strip_suffix(".json").unwrap_or(&placement.path);
+    let stem = without_extension(&placement.path, ".json").unwrap_or(&placement.path);
     let names: Vec<&str> = stem.split('/').filter(|name| *name != "CMakeFiles" && !name.ends_with(".dir")).collect();
     let name = names.join("/");
     let stated = |span| {

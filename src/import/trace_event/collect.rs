@@ -20,8 +20,8 @@ pub struct Trace {
     pub job: Job,
     pub part: Part,
     pub kineto: Kineto,
-    /// Top-level values that are numbers or strings.
-    pub members: HashMap<String, String>,
+    /// Top-level values other than arrays and objects, as far as they are whole numbers.
+    pub members: HashMap<String, Option<i64>>,
     /// By process id, and by process and thread id.
     pub process_names: HashMap<StringId, StringId>,
     thread_names: HashMap<(StringId, StringId), StringId>,
@@ -75,7 +75,7 @@ impl Visitor for Trace {
         if value.kind == Kind::Nested {
             self.kineto.member(key, value, &mut self.part);
         } else {
-            self.members.insert(String::from_utf8_lossy(key).into(), value.text().into());
+            self.members.insert(String::from_utf8_lossy(key).into(), value.int());
         }
     }
 }

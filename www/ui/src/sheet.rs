@@ -33,9 +33,12 @@ pub fn next_sort(current: Option<&Sort>, column: &Column) -> Sort {
     Sort { column: column.id.clone(), descending: current.map_or(column.unit.is_quantity(), |sort| !sort.descending) }
 }
 
+fn is_sorted_by(column: &Column, window: &Window) -> bool {
+    window.sort.as_ref().is_some_and(|sort| sort.column == column.id)
+}
+
 /// Narrow cards drop the columns of higher rank first.
 fn class_of(column: &Column, window: &Window) -> &'static str {
-    let is_sorted = window.sort.as_ref().is_some_and(|sort| sort.column == column.id);
     let place = window.columns.iter().position(|other| other.id == column.id).unwrap_or(0);
     match column.unit {
         Unit::Name | Unit::Path => "name",
@@ -44,7 +47,7 @@ fn class_of(column: &Column, window: &Window) -> &'static str {
         Unit::Id => "id",
         Unit::NanosChange => "number change",
         Unit::PercentChange => "number change rank-1",
-        _ if is_sorted || column.id == "total_ns" => "number",
+        _ if is_sorted_by(column, window) || column.id == "total_ns" => "number",
         _ if column.id == "share_pct" => "number rank-1",
         _ if place < 5 => "number rank-2",
         _ => "number rank-3",
@@ -57,11 +60,12 @@ fn widths_of(window: &Window, before: Option<&Vec<usize>>) -> Vec<usize> {
         Unit::Id => 68,
         Unit::Word => 116,
         Unit::Name | Unit::Path => 280,
-        Unit::Text => 180,
+        Unit::Text => 140,
         _ => {
-            let cells = window.rows.iter().map(|row| row.cells[at].text.chars().count() * 8 + 8);
+            let cells = window.rows.iter().map(|row| row.cells[at].text.chars().count() * 8 + 16);
+            let arrow = if is_sorted_by(column, window) { 12 } else { 0 };
             let earlier = before.and_then(|widths| widths.get(at)).copied();
-            let widest = cells.chain(earlier).fold(column.label.chars().count() * 7 + 24, usize::max);
+            let widest = cells.chain(earlier).fold(column.label.chars().count() * 8 + 20 + arrow, usize::max);
             widest.clamp(NUMBER_PX, WIDEST_NUMBER_PX)
         }
     };

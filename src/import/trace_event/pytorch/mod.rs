@@ -201,7 +201,7 @@ pub fn interpret(trace: &mut Trace) -> bool {
     part.info.about.format = "pytorch".into();
     part.info.group = part.info.about.rank_group();
     part.has_operators = true;
-    part.clock_offset_ns = members.get("baseTimeNanoseconds").and_then(|base| base.parse().ok()).unwrap_or(0);
+    part.clock_offset_ns = members.get("baseTimeNanoseconds").and_then(|base| *base).unwrap_or(0);
     drop_lost_times(part);
     attribution::attribute(part, kineto);
     note_limits(part);

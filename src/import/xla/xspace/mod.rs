@@ -36,7 +36,7 @@ pub fn sniff(head: &Head) -> Sniff {
         ));
     }
     let plane = after_length(head.bytes, 0x0a).map(|(_, plane)| after_length(plane, 0x08).map_or(plane, |(_, it)| it));
-    let is_known = names_plane || head.contains("Task Environment") || head.source.file_name().ends_with(".xplane.pb");
+    let is_known = names_plane || head.contains("Task Environment") || head.source.has_extension(".xplane.pb");
     (is_known && plane.and_then(|plane| after_name(plane, 0x12)).is_some()).into()
 }
 
