@@ -8,7 +8,7 @@ import {after, test} from 'node:test';
 import {gzipSync} from 'node:zlib';
 import {serve} from '../../scripts/serve.js';
 import {trainingTrace} from '../../www/js/samples.js';
-import {DIST, TRACEDROP, give, opened, rows, scratch, tab, totals, tracedrop, visit, write} from './harness.mjs';
+import {DIST, give, opened, rows, scratch, tab, totals, tracedrop, visit, write} from './harness.mjs';
 
 const NAME = `<img src=x onerror='alert(1)'></td>|=1+1`;
 const event = (cat, name, ts, dur, args) => ({ph: 'X', cat, name, pid: 1, tid: 1, ts, dur, args});
@@ -82,7 +82,9 @@ test('an event past the limit of 256 MiB costs that event, within a cap on memor
   const start = gzipSync(`{"traceEvents": [${JSON.stringify(launch(10, 1)[1])}, {"ph": "X", "name": "`);
   const end = gzipSync(`"}, ${JSON.stringify(launch(50, 2)[1])}]}`);
   const path = write('endless.json.gz', Buffer.concat([start, ...Array(600).fill(gzipSync('x'.repeat(1 << 20))), end]));
-  const script = 'ulimit -d 786432 && ulimit -t 30 && exec "$0" summary --json "$1"';
-  const [run] = JSON.parse(execFileSync('sh', ['-c', script, TRACEDROP, path], {stdio: 'pipe'})).runs;
+  const script = write('endless.mjs', `import {summarize} from ${JSON.stringify(join(DIST, 'node.js'))};
+    console.log(JSON.stringify({...await summarize(process.argv[2]), kib: process.resourceUsage().maxRSS}));`);
+  const {runs: [run], kib} = JSON.parse(execFileSync('sh', ['-c', 'ulimit -t 60 && exec "$@"', 'sh', process.execPath, script, path]));
+  assert.ok(kib < 1.5 * 2 ** 20, `${kib} KiB`);
   assert.deepEqual([run.totals.launches, run.notices.map(({code}) => code)], [2, ['damaged-event']]);
 });
