@@ -122,3 +122,6 @@ export async function saved(page, button) {
   await download.saveAs(path);
   return path;
 }
+
+/** Asked of the page, since `page.url()` hears of a change only some time after it. */
+export const address = (page) => page.evaluate(() => location.href);

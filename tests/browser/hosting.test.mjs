@@ -11,7 +11,7 @@ import {pathToFileURL} from 'node:url';
 import {gzipSync} from 'node:zlib';
 import {trainingTrace} from '../../www/js/samples.js';
 import {example} from './docs.mjs';
-import {DIST, give, opened, rows, saved, scratch, settled, site, totals, tracedrop, visit, write} from './harness.mjs';
+import {address, DIST, give, opened, rows, saved, scratch, settled, site, totals, tracedrop, visit, write} from './harness.mjs';
 
 test('the docs’ server serves the site from a sub-path, and the docs’ link shows its view', async (t) => {
   cpSync(DIST, join(scratch, 'dist/team/tools'), {recursive: true});
@@ -27,7 +27,7 @@ test('the docs’ server serves the site from a sub-path, and the docs’ link s
   assert.deepEqual((await rows(page, 'kernels')).map(({calls}) => calls), ['288', '144']);
   await page.getByRole('button', {name: /128x128x64/}).click();
   await page.locator('.histogram').waitFor();
-  const colleague = await visit(t, page.url());
+  const colleague = await visit(t, await address(page));
   assert.match(await colleague.locator('.subject h2').innerText(), /128x128x64$/);
 });
 

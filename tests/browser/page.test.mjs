@@ -6,7 +6,7 @@ import {dirname} from 'node:path';
 import {test} from 'node:test';
 import {gzipSync} from 'node:zlib';
 import {trainingTrace} from '../../www/js/samples.js';
-import {corpus, give, opened, rows, saved, settled, site, tab, totals, tracedrop, visit, write} from './harness.mjs';
+import {address, corpus, give, opened, rows, saved, settled, site, tab, totals, tracedrop, visit, write} from './harness.mjs';
 
 /** The launches and kernel time of traces, worked out apart from the product. */
 function expected(...traces) {
@@ -161,7 +161,7 @@ test('a table sorts, filters and exports, and the address keeps both', async (t)
   await page.getByRole('button', {name: 'Calls'}).click();
   await page.getByRole('searchbox').fill('ELEMENTWISE functor');
   await page.getByText('3 rows').waitFor();
-  assert.equal(new URL(page.url()).hash, '#table=kernels&sort=-calls&filter=ELEMENTWISE+functor');
+  assert.equal(new URL(await address(page)).hash, '#table=kernels&sort=-calls&filter=ELEMENTWISE+functor');
   const csv = readFileSync(await saved(page, 'CSV'), 'utf8').trim().split('\n');
   assert.deepEqual([csv.length, csv[0].split(',').slice(0, 3)], [4, ['name', 'calls', 'total_ns']]);
   assert.match(readFileSync(await saved(page, 'Markdown'), 'utf8'), /^\| Kernel \| Calls \|/);

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import {readFileSync, readdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {test} from 'node:test';
-import {ROOT, corpus, opened, rows, tab, totals, write} from './harness.mjs';
+import {address, ROOT, corpus, opened, rows, tab, totals, write} from './harness.mjs';
 
 const filesIn = (folder) => readdirSync(folder).map((name) => join(folder, name));
 const looper = filesIn(join(ROOT, 'tests/fixtures/thread-trace/gfx942-irregular'));
@@ -70,7 +70,7 @@ test('a click on the timeline finds the instruction under the pointer, zoomed in
   assert.match(text, /^[sv]_|^global_/);
   await timeline.locator('canvas').click({position});
   await assertCurrent(page, text);
-  assert.match(page.url(), /table=isa&row=/);
+  assert.match(await address(page), /table=isa&row=/);
 });
 
 test('counters and occupancy are plotted where a trace has them', async (t) => {

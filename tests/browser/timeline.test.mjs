@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import {dirname} from 'node:path';
 import {test} from 'node:test';
 import {trainingTrace} from '../../www/js/samples.js';
-import {give, opened, rows, saved, settled, tab, totals, write} from './harness.mjs';
+import {address, give, opened, rows, saved, settled, tab, totals, write} from './harness.mjs';
 
 const trace = trainingTrace();
 const tracePath = write('train.json', trace);
@@ -20,7 +20,7 @@ function events(text, category) {
 }
 
 const sumOf = (kernels) => ({launches: kernels.length, kernel_ns: kernels.reduce((sum, {length}) => sum + length, 0)});
-const fragment = (page) => new URLSearchParams(new URL(page.url()).hash.slice(1));
+const parameter = async (page, name) => new URLSearchParams(new URL(await address(page)).hash.slice(1)).get(name);
 const drawn = (page) => page.locator('[role=tabpanel][aria-busy=false] [data-timeline][aria-busy=false]');
 const inView = async (page) => (await drawn(page).getAttribute('data-view')).split('..').map(Number);
 
@@ -72,7 +72,7 @@ test('keys, the wheel, a drag and the overview strip zoom and pan, with the firs
   assert.deepEqual(await inView(page), late);
   await page.getByRole('button', {name: 'Show all'}).click();
   assert.deepEqual(await inView(page), [0, whole]);
-  assert.equal(fragment(page).get('set.range'), null);
+  assert.equal(await parameter(page, 'set.range'), null);
   assert.deepEqual(page.requested.filter((url) => url.includes('engine-full')), []);
 });
 
@@ -87,7 +87,7 @@ test('the search steps through what it finds, and a kernel leads to its launch c
     const [[from, to], {start, length}] = [await inView(page), gelus[place - 1]];
     assert.ok(from <= start && start + length <= to && to - from < length * 100);
   }
-  assert.equal(fragment(page).get('filter'), 'gelufunctor');
+  assert.equal(await parameter(page, 'filter'), 'gelufunctor');
   await page.locator('.picked').getByText(/after its launch call · aten::gelu/).waitFor();
   await page.getByRole('button', {name: 'Zoom to selection'}).click();
   const [from, to] = await inView(page);
@@ -105,7 +105,7 @@ test('a dragged range filters every table, shows in the address, and is cleared 
   await page.getByRole('button', {name: 'Zoom in'}).click();
   const view = await inView(page);
   await drag(page, 400, 800, 90);
-  const [from, to] = fragment(page).get('set.range').split('..').map(Number);
+  const [from, to] = (await parameter(page, 'set.range')).split('..').map(Number);
   const inside = events(trace, 'kernel').filter(({start, length}) => start < to && start + length > from);
   assert.ok(inside.length > 0 && inside.length < events(trace, 'kernel').length / 2);
   assert.deepEqual(await shownTotals(page), sumOf(inside));
@@ -141,7 +141,7 @@ test('a row of a table highlights its slices, and a click on one of them selects
   await page.getByRole('link', {name: 'Details'}).click();
   await page.getByRole('link', {name: 'Show on the timeline'}).click();
   await drawn(page).waitFor();
-  assert.equal(fragment(page).get('filter'), `"${name}"`);
+  assert.equal(await parameter(page, 'filter'), `"${name}"`);
 });
 
 test('rank, step and device filter likewise, and a saved summary says that it cannot be', async (t) => {
@@ -212,5 +212,5 @@ test('a cell of the heat map opens the timeline of its rank and step', async (t)
   await page.keyboard.press('Enter');
   const [from, to] = await inView(page);
   assert.ok(from < step.start && to > step.start + step.length && to - from < step.length * 1.3);
-  assert.deepEqual([fragment(page).get('set.rank'), fragment(page).get('set.step')], ['1', 'ProfilerStep#1']);
+  assert.deepEqual([await parameter(page, 'set.rank'), await parameter(page, 'set.step')], ['1', 'ProfilerStep#1']);
 });
