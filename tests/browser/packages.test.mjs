@@ -42,8 +42,9 @@ test('the npm tarball summarises traces in Node, and its types hold', () => {
 });
 
 test('cargo install from the repository gives a command line that summarises traces', () => {
-  // The debug profile, with the dependencies that the Rust tests built, keeps this short.
-  const reuse = ['--debug', '--locked', '--target-dir', join(ROOT, 'target')];
+  // The debug profile, with the dependencies that the Rust tests built, keeps this short. The target folder stays its own,
+  // since cargo moves the program out of it.
+  const reuse = ['--debug', '--locked', '--config', `build.build-dir=${JSON.stringify(join(ROOT, 'target'))}`];
   run('cargo', 'install', '--git', pathToFileURL(ROOT).href, 'tracedrop', '--root', 'installed', ...reuse);
   assert.deepEqual(readdirSync(join(scratch, 'installed/bin')), ['tracedrop']);
   const {totals} = JSON.parse(run('installed/bin/tracedrop', 'summary', 'traces', '--json')).runs[0];

@@ -3,12 +3,14 @@
 /** @type {string | undefined} */
 let shim;
 
-/** A worker cannot start from another origin's script, but one that starts from a blob can import it. */
+/**
+ * A worker cannot start from another origin's script, but one that starts from a blob can import it. A failed import is
+ * the answer to each call, and no error of the page: in Firefox it also fails when the worker is ended early.
+ */
 function shimUrl() {
   const script = `const loaded = import(${JSON.stringify(new URL('worker-web.js', import.meta.url))});
-    onmessage = ({data}) => loaded.then(
-      ({handle}) => handle(data),
-      (error) => postMessage({isFatal: true, error: error.message}));`;
+    const ready = loaded.catch((error) => ({handle: () => postMessage({isFatal: true, error: error.message})}));
+    onmessage = ({data}) => ready.then(({handle}) => handle(data));`;
   return (shim ??= URL.createObjectURL(new Blob([script], {type: 'text/javascript'})));
 }
 
