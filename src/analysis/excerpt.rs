@@ -10,11 +10,6 @@ use crate::filter::overlaps;
 use crate::model::{Activities, Advice, Metric, Metrics, Part, Runs, SpanKind, Spans};
 use crate::strings::StringId;
 
-/// These explain the gaps between launches by the spans around their calls, wherever those lie. The other analyses of
-/// launches read no spans but the steps.
-const READ_THE_HOST: [&str; 2] = ["idle", "syncs"];
-const READ_NO_METRICS: [&str; 7] = ["totals", "phases", "operators", "annotations", "steps", "devices", "rank-steps"];
-
 const ALWAYS: (i64, i64) = (i64::MIN, i64::MAX);
 const NEVER: (i64, i64) = (i64::MAX, i64::MIN);
 
@@ -43,8 +38,8 @@ pub fn passing_activities(part: &Part, scope: &Scope) -> Runs {
     })
 }
 
-/// Rows keep their order, and only what `table` reads is gathered.
-pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
+/// Rows keep their order.
+pub fn excerpt(part: &Part, scope: &Scope, reads: Reads) -> Part {
     let mut excerpt = Part {
         info: part.info.clone(),
         clock_offset_ns: part.clock_offset_ns,
@@ -64,32 +59,27 @@ pub fn excerpt(part: &Part, scope: &Scope, table: &str, reads: Reads) -> Part {
     }
 
     let rows = passing_activities(part, scope);
-    excerpt.activities = activities_for(table, &part.activities, &rows);
-    excerpt.spans = if READ_THE_HOST.contains(&table) {
+    excerpt.activities = activities_for(reads, &part.activities, &rows);
+    excerpt.spans = if reads == Reads::LaunchesAndCallers {
         let moments = excerpt.activities.call_start.iter().chain(&excerpt.activities.start).flatten();
         spans_in(&part.spans, moments.fold(NEVER, |(from, to), &at| (from.min(at), to.max(at.saturating_add(1)))))
     } else {
         cut(spans_in(&part.spans.gathered(&Runs::single(part.steps())), window), window)
     };
     (excerpt.metrics.words, excerpt.metrics.distort_timeline) = (part.metrics.words, part.metrics.distort_timeline);
-    let metrics: Vec<&Metric> = match table {
-        "kernels" => aggregated(part, scope),
-        _ if READ_NO_METRICS.contains(&table) => Vec::new(),
-        _ => part.metrics.iter().collect(),
-    };
+    let metrics = if reads < Reads::Metrics { aggregated(part, scope) } else { part.metrics.iter().collect() };
     gather_metrics(part, &metrics, &rows, &mut excerpt.metrics);
     excerpt
 }
 
-/// The two tables that follow a dragged range get only their columns, since copying is most of their time.
-fn activities_for(table: &str, all: &Activities, rows: &Runs) -> Activities {
-    if !["kernels", "totals"].contains(&table) {
+fn activities_for(reads: Reads, all: &Activities, rows: &Runs) -> Activities {
+    if reads >= Reads::Launches {
         return all.gathered(rows);
     }
     let mut some = Activities::default();
     (some.kind, some.name, some.duration) =
         (rows.gather(&all.kind), rows.gather(&all.name), rows.gather(&all.duration));
-    if table == "totals" {
+    if reads == Reads::Intervals {
         (some.start, some.call_start) = (rows.gather(&all.start), rows.gather(&all.call_start));
         some.device = rows.gather(&all.device);
     }

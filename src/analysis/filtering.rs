@@ -6,12 +6,21 @@ use crate::model::Part;
 pub const SUMMED: &str = "its numbers are sums that do not say when or where their time was spent";
 pub const OTHER_CLOCK: &str = "the range is on the clock of the build's log, which the compilers' traces do not share";
 
-/// What a family of analyses reads.
-#[derive(Clone, Copy, PartialEq)]
+/// What an analysis reads. Its excerpt holds no more, since copying is most of the time that a dragged range takes.
+/// Up to `LaunchesAndCallers`, each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reads {
-    /// Activities and steps, of which it is given an excerpt.
+    /// The steps, each activity's kind, name and duration, and the metrics that are columns of `kernels`.
+    Durations,
+    /// Each activity's start, device and the start of its launch call.
+    Intervals,
+    /// Every column of the activities.
     Launches,
-    /// Spans and marks, likewise.
+    /// Every metric.
+    Metrics,
+    /// The spans around the launch calls, wherever those lie.
+    LaunchesAndCallers,
+    /// Spans and marks.
     HostEvents,
     /// The whole part, to which it applies the filter itself.
     AndFilters,
@@ -25,7 +34,7 @@ impl Reads {
         match self {
             Self::Sums if filter.cuts_parts() => Some(SUMMED),
             Self::HostEvents if filter.device.is_some() => Some("the host's events belong to no device"),
-            Self::Launches if filter.range.is_some() && are_untimed() => {
+            _ if self < Self::HostEvents && filter.range.is_some() && are_untimed() => {
                 Some("the file does not say when its launches began")
             }
             _ => None,
@@ -33,6 +42,6 @@ impl Reads {
     }
 
     pub fn takes_excerpt(self) -> bool {
-        matches!(self, Self::Launches | Self::HostEvents)
+        self <= Self::HostEvents
     }
 }

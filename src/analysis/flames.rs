@@ -3,14 +3,14 @@
 //! A path can hold hundreds of long names, so a node goes by a hash of it, which is the same in every run.
 
 use super::excerpt::passing_activities;
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::model::{ActivityKind, Part, SpanKind};
 use crate::row;
 use crate::strings::{StringId, Strings};
 use crate::table::{Column, Order, PATH_SEPARATOR, Table, Unit};
 use foldhash::HashMap;
 
-pub const ANALYSES: &[Analysis] = &[Analysis { table: "flame-kernels", applies: has_launchers, build: kernels }];
+pub const ANALYSES: &[Analysis] = &[Analysis::new("flame-kernels", Reads::AndFilters, has_launchers, kernels)];
 
 struct Node {
     parent: usize,

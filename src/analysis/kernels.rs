@@ -2,7 +2,7 @@
 
 use super::metrics::aggregate;
 use super::phases::{Phases, Tone};
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::model::{ActivityKind, Metric, Part};
 use crate::row;
 use crate::strings::StringId;
@@ -10,21 +10,17 @@ use crate::table::{Column, Merge, Order, PATH_SEPARATOR, Table, Unit, Value};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis { table: "totals", applies: has_gpu_work, build: totals },
-    Analysis { table: "totals", applies: has_steps, build: step_totals },
-    Analysis { table: "totals", applies: |part| part.activities.has(ActivityKind::Graph), build: graph_totals },
-    Analysis { table: "phases", applies: |part| any_kernel(part, &part.activities.ranges), build: ranges },
-    Analysis { table: "kernels", applies: |part| part.activities.has(ActivityKind::Kernel), build: kernels },
-    Analysis { table: "operators", applies: has_launch_context, build: operators },
-    Analysis { table: "operator-shapes", applies: |part| any_kernel(part, &part.activities.shapes), build: shapes },
-    Analysis { table: "annotations", applies: has_annotations, build: annotations },
-    Analysis { table: "steps", applies: has_steps, build: steps },
-    Analysis { table: "copies", applies: |part| part.activities.has(ActivityKind::Memory), build: copies },
-    Analysis {
-        table: "counter-ranges",
-        applies: |part| part.activities.has(ActivityKind::CounterRange),
-        build: counters,
-    },
+    Analysis::new("totals", Reads::Durations, has_gpu_work, totals),
+    Analysis::new("totals", Reads::Durations, has_steps, step_totals),
+    Analysis::new("totals", Reads::Durations, |part| part.activities.has(ActivityKind::Graph), graph_totals),
+    Analysis::new("phases", Reads::Launches, |part| any_kernel(part, &part.activities.ranges), ranges),
+    Analysis::new("kernels", Reads::Durations, |part| part.activities.has(ActivityKind::Kernel), kernels),
+    Analysis::new("operators", Reads::Launches, has_launch_context, operators),
+    Analysis::new("operator-shapes", Reads::Launches, |part| any_kernel(part, &part.activities.shapes), shapes),
+    Analysis::new("annotations", Reads::Launches, has_annotations, annotations),
+    Analysis::new("steps", Reads::Launches, has_steps, steps),
+    Analysis::new("copies", Reads::Metrics, |part| part.activities.has(ActivityKind::Memory), copies),
+    Analysis::new("counter-ranges", Reads::Metrics, |part| part.activities.has(ActivityKind::CounterRange), counters),
 ];
 
 fn has_gpu_work(part: &Part) -> bool {

@@ -3,7 +3,7 @@
 use super::launch_sections::{HEADER, LAUNCH_STATISTICS, LIMITS, Line, OCCUPANCY, SPEED_OF_LIGHT, WORKLOAD};
 use super::launches::STANDARD_METRICS;
 use super::metrics::words_of;
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::display::{Words, percent};
 use crate::findings::Bound;
 use crate::model::{ActivityKind, Metric, Part};
@@ -13,7 +13,7 @@ use crate::sorting::SharedSort;
 use crate::table::{Table, Unit, Value};
 
 pub const ANALYSES: &[Analysis] =
-    &[Analysis { table: "launch-details", applies: |part| part.activities.has(ActivityKind::Kernel), build: details }];
+    &[Analysis::new("launch-details", Reads::Metrics, |part| part.activities.has(ActivityKind::Kernel), details)];
 
 /// Achieved occupancy this many points under the theoretical is worth a sentence.
 const OCCUPANCY_GAP_PCT: f64 = 15.0;

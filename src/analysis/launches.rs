@@ -1,7 +1,7 @@
 //! One row for each kernel launch.
 
 use super::metrics::{chosen_metrics, words_of};
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::model::{Activity, ActivityKind, Metric, Part};
 use crate::row;
 use crate::strings::StringId;
@@ -9,7 +9,7 @@ use crate::table::{Column, Merge, Order, Table, Unit, Value};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] =
-    &[Analysis { table: "launches", applies: |part| part.activities.has(ActivityKind::Kernel), build: launches }];
+    &[Analysis::new("launches", Reads::Metrics, |part| part.activities.has(ActivityKind::Kernel), launches)];
 
 /// The metrics that every launch table has a column for.
 pub const STANDARD_METRICS: [&str; 3] = ["compute_pct", "memory_pct", "registers"];

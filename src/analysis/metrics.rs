@@ -1,7 +1,7 @@
 //! The metrics that a file has, and those of them that the user chose as columns.
 
 use super::launches::own_columns;
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::display::Words;
 use crate::model::{ActivityKind, Metric, Part};
 use crate::readings::{WORDS_SETTING, chosen_metric_ids};
@@ -11,7 +11,7 @@ use crate::table::{Column, Merge, Order, Table, Unit, Value};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] =
-    &[Analysis { table: "metrics", applies: |part| part.activities.has(ActivityKind::Kernel), build: metrics }];
+    &[Analysis::new("metrics", Reads::Metrics, |part| part.activities.has(ActivityKind::Kernel), metrics)];
 
 /// The user's, else the vendor's.
 pub fn words_of(part: &Part, scope: &Scope) -> Words {

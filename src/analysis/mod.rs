@@ -33,21 +33,20 @@ use filtering::Reads;
 use serde::{Deserialize, Serialize};
 
 /// Of those that apply to a part, the first for a table builds it. Every one adds to `totals`.
-const ANALYSES: &[(Reads, &[Analysis])] = &[
+const ANALYSES: &[&[Analysis]] = &[
     #[cfg(feature = "all-formats")]
-    (Reads::Sums, waves::ANALYSES),
-    (Reads::Launches, kernels::ANALYSES),
-    (Reads::Launches, launches::ANALYSES),
-    (Reads::Launches, launch_details::ANALYSES),
-    (Reads::Launches, metrics::ANALYSES),
-    (Reads::Launches, devices::ANALYSES),
-    (Reads::AndFilters, events::ANALYSES),
-    (Reads::AndFilters, flames::ANALYSES),
-    (Reads::Sums, build::ANALYSES),
-    (Reads::AndFilters, build::OF_STEPS),
-    (Reads::Sums, summed::ANALYSES),
-    (Reads::Sums, ops::ANALYSES),
-    (Reads::HostEvents, spans::ANALYSES), // last, since most parts have spans besides
+    waves::ANALYSES,
+    kernels::ANALYSES,
+    launches::ANALYSES,
+    launch_details::ANALYSES,
+    metrics::ANALYSES,
+    devices::ANALYSES,
+    events::ANALYSES,
+    flames::ANALYSES,
+    build::ANALYSES,
+    summed::ANALYSES,
+    ops::ANALYSES,
+    spans::ANALYSES, // last, since most parts have spans besides
 ];
 
 /// A table with a column of this id could not honour the filter. The column's label says why.
@@ -76,30 +75,42 @@ impl Scope {
 
 pub struct Analysis {
     pub table: &'static str,
+    reads: Reads,
     /// Asked of every part as it is read, so it must be cheap.
     pub applies: fn(&Part) -> bool,
     /// The rows may come in any order and repeat keys: the merge sees to both.
     pub build: fn(&Part, &Scope) -> Table,
 }
 
-const FIRST_ENGINE_ANALYSES: &[(Reads, &[Analysis])] = &[
-    (Reads::Launches, kernels::ANALYSES),
-    (Reads::Launches, launches::ANALYSES),
-    (Reads::Launches, launch_details::ANALYSES),
-    (Reads::Launches, metrics::ANALYSES),
-    (Reads::Launches, devices::ANALYSES),
-    (Reads::AndFilters, events::ANALYSES),
-    (Reads::AndFilters, flames::ANALYSES),
-    (Reads::HostEvents, spans::ANALYSES),
+impl Analysis {
+    const fn new(
+        table: &'static str,
+        reads: Reads,
+        applies: fn(&Part) -> bool,
+        build: fn(&Part, &Scope) -> Table,
+    ) -> Self {
+        Self { table, reads, applies, build }
+    }
+}
+
+const FIRST_ENGINE_ANALYSES: &[&[Analysis]] = &[
+    kernels::ANALYSES,
+    launches::ANALYSES,
+    launch_details::ANALYSES,
+    metrics::ANALYSES,
+    devices::ANALYSES,
+    events::ANALYSES,
+    flames::ANALYSES,
+    spans::ANALYSES,
 ];
 
-fn analyses() -> impl Iterator<Item = (Reads, &'static Analysis)> {
+fn analyses() -> impl Iterator<Item = &'static Analysis> {
     let families = const { if crate::IS_FULL { ANALYSES } else { FIRST_ENGINE_ANALYSES } };
-    families.iter().flat_map(|&(reads, family)| family.iter().map(move |analysis| (reads, analysis)))
+    families.iter().copied().flatten()
 }
 
 pub fn tables_of(part: &Part) -> Vec<String> {
-    let analysed = analyses().filter(|(_, analysis)| (analysis.applies)(part)).map(|(_, analysis)| analysis.table);
+    let analysed = analyses().filter(|analysis| (analysis.applies)(part)).map(|analysis| analysis.table);
     let mut names: Vec<String> = analysed.chain(part.tables.iter().map(|table| &*table.name)).map(Into::into).collect();
     names.arrange_by(String::cmp);
     names.dedup();
@@ -114,21 +125,21 @@ pub fn build(name: &str, part: &Part, scope: &Scope) -> Vec<Table> {
     }
     let most = if name == "totals" { usize::MAX } else { 1 };
     let ready: Vec<&Table> = part.tables.iter().filter(|table| table.name == name).take(most).collect();
-    let applicable = analyses().filter(|(_, analysis)| analysis.table == name && (analysis.applies)(part));
-    let chosen: Vec<(Reads, &Analysis)> = applicable.take(most - ready.len()).collect();
+    let applicable = analyses().filter(|analysis| analysis.table == name && (analysis.applies)(part));
+    let chosen: Vec<&Analysis> = applicable.take(most - ready.len()).collect();
     let refusal = match ready.is_empty() {
         false if filter.cuts_parts() || filter.rank.is_some() && ranks.len() > 1 => Some(filtering::SUMMED),
         _ if scope.has_build_range && !chosen.is_empty() && part.build_steps().is_empty() => {
             Some(filtering::OTHER_CLOCK)
         }
-        _ => chosen.iter().find_map(|(reads, _)| reads.refusal(&filter, part)),
+        _ => chosen.iter().find_map(|analysis| analysis.reads.refusal(&filter, part)),
     };
     if let Some(reason) = refusal {
         return vec![Table::new(name, Order::Given, [Column::same(REFUSED_FILTER, reason, Unit::Id)])];
     }
     // Only a part without launches has totals of both kinds, and the host's excerpt holds its steps too.
-    let reads = chosen.iter().map(|(reads, _)| *reads).rfind(|reads| filter.cuts_parts() && reads.takes_excerpt());
-    let excerpt = reads.map(|reads| excerpt::excerpt(part, scope, name, reads));
-    let built = chosen.iter().map(|(_, analysis)| (analysis.build)(excerpt.as_ref().unwrap_or(part), scope));
+    let reads = chosen.iter().map(|it| it.reads).filter(|reads| filter.cuts_parts() && reads.takes_excerpt()).max();
+    let excerpt = reads.map(|reads| excerpt::excerpt(part, scope, reads));
+    let built = chosen.iter().map(|analysis| (analysis.build)(excerpt.as_ref().unwrap_or(part), scope));
     ready.into_iter().cloned().chain(built).collect()
 }

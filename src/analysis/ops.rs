@@ -1,23 +1,19 @@
 //! The ops of tensor programs, by name and by category.
 
 use super::phases::{Phases, Tone};
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::model::{Op, Ops, Part, Spent};
 use crate::row;
 use crate::run::CLOCK_GHZ;
 use crate::table::{Column, Merge, Order, Table, Unit, Value, child_path};
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis { table: "totals", applies: |part| has_ops(part) && !ops_of(part).are_kernels, build: totals },
-    Analysis { table: "hlo-ops", applies: has_ops, build: ops },
-    Analysis { table: "hlo-categories", applies: has_ops, build: categories },
-    Analysis { table: "hlo-metrics", applies: |part| any(part, |ops| !ops.extra_metrics.is_empty()), build: metrics },
-    Analysis { table: "phases", applies: |part| any(part, |ops| !ops.tree.is_empty()), build: calls },
-    Analysis {
-        table: "phases",
-        applies: |part| any_op(part, |op| matches!(op.spent, Spent::Picos { .. })),
-        build: kinds,
-    },
+    Analysis::new("totals", Reads::Sums, |part| has_ops(part) && !ops_of(part).are_kernels, totals),
+    Analysis::new("hlo-ops", Reads::Sums, has_ops, ops),
+    Analysis::new("hlo-categories", Reads::Sums, has_ops, categories),
+    Analysis::new("hlo-metrics", Reads::Sums, |part| any(part, |ops| !ops.extra_metrics.is_empty()), metrics),
+    Analysis::new("phases", Reads::Sums, |part| any(part, |ops| !ops.tree.is_empty()), calls),
+    Analysis::new("phases", Reads::Sums, |part| any_op(part, |op| matches!(op.spent, Spent::Picos { .. })), kinds),
 ];
 
 fn any(part: &Part, holds: impl Fn(&Ops) -> bool) -> bool {

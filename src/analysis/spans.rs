@@ -1,7 +1,7 @@
 //! The host's spans by name and by call path, and its instants and counters.
 
 use super::phases::{Phases, Tone};
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::model::{Part, SpanKind, Spans};
 use crate::row;
 use crate::sorting::SharedSort;
@@ -10,11 +10,11 @@ use crate::table::{Column, Merge, Order, Table, Unit};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis { table: "totals", applies: has_only_spans, build: totals },
-    Analysis { table: "spans", applies: has_spans, build: spans },
-    Analysis { table: "phases", applies: has_spans, build: phases },
-    Analysis { table: "flame-spans", applies: has_spans, build: super::flames::spans },
-    Analysis { table: "marks", applies: |part| !part.marks.is_empty(), build: marks },
+    Analysis::new("totals", Reads::HostEvents, has_only_spans, totals),
+    Analysis::new("spans", Reads::HostEvents, has_spans, spans),
+    Analysis::new("phases", Reads::HostEvents, has_spans, phases),
+    Analysis::new("flame-spans", Reads::HostEvents, has_spans, super::flames::spans),
+    Analysis::new("marks", Reads::HostEvents, |part| !part.marks.is_empty(), marks),
 ];
 
 /// Deeper spans count as self time of their ancestor at this depth.

@@ -1,34 +1,32 @@
 //! Tables from times that a profiler has added up already.
 
 use super::phases::{Phases, Tone};
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::model::{Part, Phase, TimerKind, Timers};
 use crate::row;
 use crate::table::{Column, Merge, Order, Table, Unit, Value};
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis {
-        table: "phases",
-        applies: |part| !part.phases.is_empty(),
-        build: |part, _| stated_phases("phases", part),
-    },
-    Analysis {
-        table: "flame-regions",
-        applies: |part| part.timers.is_some() && !part.phases.is_empty(),
-        build: super::flames::regions,
-    },
-    Analysis { table: "phases", applies: has_app_time, build: kinds },
-    Analysis { table: "totals", applies: |part| part.timers.is_some(), build: totals },
-    Analysis { table: "kernels", applies: has_kernels, build: kernels },
-    Analysis { table: "regions", applies: |part| has(part, |kind| kind == TimerKind::Region), build: regions },
-    Analysis { table: "copies", applies: |part| has(part, |kind| kind == TimerKind::Copy), build: copies },
-    Analysis { table: "processes", applies: has_peers, build: processes },
-    Analysis {
-        table: "process-kernels",
-        applies: |part| has_peers(part) && has_kernels(part),
-        build: |part, _| by_name("process-kernels", "Kernel", part, TimerKind::is_kernel, false),
-    },
-    Analysis { table: "process-times", applies: has_peers, build: process_times },
+    Analysis::new("phases", Reads::Sums, |part| !part.phases.is_empty(), |part, _| stated_phases("phases", part)),
+    Analysis::new(
+        "flame-regions",
+        Reads::Sums,
+        |part| part.timers.is_some() && !part.phases.is_empty(),
+        super::flames::regions,
+    ),
+    Analysis::new("phases", Reads::Sums, has_app_time, kinds),
+    Analysis::new("totals", Reads::Sums, |part| part.timers.is_some(), totals),
+    Analysis::new("kernels", Reads::Sums, has_kernels, kernels),
+    Analysis::new("regions", Reads::Sums, |part| has(part, |kind| kind == TimerKind::Region), regions),
+    Analysis::new("copies", Reads::Sums, |part| has(part, |kind| kind == TimerKind::Copy), copies),
+    Analysis::new("processes", Reads::Sums, has_peers, processes),
+    Analysis::new(
+        "process-kernels",
+        Reads::Sums,
+        |part| has_peers(part) && has_kernels(part),
+        |part, _| by_name("process-kernels", "Kernel", part, TimerKind::is_kernel, false),
+    ),
+    Analysis::new("process-times", Reads::Sums, has_peers, process_times),
 ];
 
 pub fn stated_phases(name: &str, part: &Part) -> Table {

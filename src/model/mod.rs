@@ -117,7 +117,7 @@ pub struct Part {
     pub derived: Derived,
 }
 
-/// What is worked out from a part on first use. Whoever changes the part after that resets it.
+/// What is worked out from a part on first use. Importers do not ask for it, since they still change the part.
 #[derive(Debug, Default)]
 pub struct Derived {
     lanes: OnceCell<EventLanes>,

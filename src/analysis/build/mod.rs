@@ -9,7 +9,8 @@ mod templates;
 
 use super::phases::{Phases, Tone};
 use super::summed::stated_phases;
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
+use crate::input::without_extension;
 use crate::model::{Build, BuildUnit, Part};
 use crate::row;
 use crate::table::{Column, Merge, Order, Table, Unit, Value, child_path};
@@ -19,13 +20,11 @@ use foldhash::HashMap;
 const DEEPEST_LINK_PHASE: usize = 6;
 
 const fn table(table: &'static str, applies: fn(&Part) -> bool, build: fn(&Part, &Scope) -> Table) -> Analysis {
-    Analysis { table, applies, build }
+    Analysis::new(table, Reads::Sums, applies, build)
 }
 
-/// These take a range of time by themselves.
-pub const OF_STEPS: &[Analysis] = &[table("build-steps", steps::applies, steps::steps)];
-
 pub const ANALYSES: &[Analysis] = &[
+    Analysis::new("build-steps", Reads::AndFilters, steps::applies, steps::steps),
     table("totals", is_unit, unit_totals),
     table("totals", is_link, link_totals),
     table("totals", steps::applies, steps::totals),
@@ -146,7 +145,7 @@ fn links(part: &Part, _: &Scope) -> Table {
         [Column::key("name", "Link", Unit::Text), Column::total("Wall time"), Column::share("total_ns"), part_column()];
     let mut table = Table::new("links", Order::descending("total_ns"), columns);
     if let Some((trace, total)) = link_of(part) {
-        table.push(row![trace.strip_suffix(".time-trace").unwrap_or(trace), total, part.info.id.number()]);
+        table.push(row![without_extension(trace, ".time-trace").unwrap_or(trace), total, part.info.id.number()]);
     }
     table
 }

@@ -5,22 +5,22 @@ mod occupancy;
 mod ranks;
 
 use super::phases::{Phases, Tone};
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::model::Part;
 use crate::model::sweep::{By, Cause, Queue, Times, sweep};
 use crate::row;
 use crate::table::{Column, Merge, Order, Table, Unit, Value};
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis { table: "totals", applies: has_timeline, build: totals },
-    Analysis { table: "devices", applies: has_timeline, build: devices },
-    Analysis { table: "streams", applies: has_timeline, build: streams },
-    Analysis { table: "phases", applies: has_timeline, build: phases },
-    Analysis { table: "idle", applies: idle::has_launch_calls, build: idle::idle },
-    Analysis { table: "syncs", applies: idle::has_blocking_calls, build: idle::syncs },
-    Analysis { table: "ranks", applies: ranks::is_one_of_many, build: ranks::ranks },
-    Analysis { table: "rank-steps", applies: ranks::has_steps_among_many, build: ranks::rank_steps },
-    Analysis { table: "kernel-occupancy", applies: occupancy::is_measured, build: occupancy::by_kernel },
+    Analysis::new("totals", Reads::Intervals, has_timeline, totals),
+    Analysis::new("devices", Reads::Intervals, has_timeline, devices),
+    Analysis::new("streams", Reads::Launches, has_timeline, streams),
+    Analysis::new("phases", Reads::Intervals, has_timeline, phases),
+    Analysis::new("idle", Reads::LaunchesAndCallers, idle::has_launch_calls, idle::idle),
+    Analysis::new("syncs", Reads::LaunchesAndCallers, idle::has_blocking_calls, idle::syncs),
+    Analysis::new("ranks", Reads::Launches, ranks::is_one_of_many, ranks::ranks),
+    Analysis::new("rank-steps", Reads::Launches, ranks::has_steps_among_many, ranks::rank_steps),
+    Analysis::new("kernel-occupancy", Reads::Metrics, occupancy::is_measured, occupancy::by_kernel),
 ];
 
 fn has_timeline(part: &Part) -> bool {

@@ -46,10 +46,8 @@ pub fn ranks(part: &Part, _: &Scope) -> Table {
         Column::ratio("step_ns", "Mean step", Unit::Nanos, "wall_ns", "steps"),
         nanos("span_ns", "GPU time"),
     ];
-    let (mut table, mut times) = (table("ranks", Order::ByKey, columns), None::<Times>);
-    if has_timeline(part) {
-        sweep(part, By::Device, &mut |turn| times.get_or_insert_default().add(turn));
-    }
+    let mut table = table("ranks", Order::ByKey, columns);
+    let times = has_timeline(part).then(|| part.device_times().total);
     let wall = part.steps().iter().map(|&row| part.spans.duration[row]).reduce(i64::saturating_add);
     let own = row![part.rank(), part.steps().len(), wall, times.map(|times| times.span())];
     table.push(own.into_iter().chain(gpu_values(times.as_ref())));

@@ -5,19 +5,20 @@ mod search;
 
 use super::excerpt::step_extent;
 use super::timeline::Lanes;
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::drawn::{Hue, LOWER_LANES};
 use crate::model::{ActivityKind, EventLane, LaneKind, Part, SpanKind, is_collective};
 use crate::strings::StringId;
 use crate::table::{Table, Unit};
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis { table: "lanes", applies: has_events, build: |part, scope| lanes("lanes", part, scope) },
-    Analysis {
-        table: "step-lanes",
-        applies: |part| part.build_steps().iter().any(|step| step.in_last_run),
-        build: |part, scope| lanes("step-lanes", part, scope),
-    },
+    Analysis::new("lanes", Reads::AndFilters, has_events, |part, scope| lanes("lanes", part, scope)),
+    Analysis::new(
+        "step-lanes",
+        Reads::AndFilters,
+        |part| part.build_steps().iter().any(|step| step.in_last_run),
+        |part, scope| lanes("step-lanes", part, scope),
+    ),
 ];
 
 /// The overview strip of a part has this many bins.

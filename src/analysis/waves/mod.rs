@@ -6,7 +6,7 @@ mod flow;
 mod lanes;
 mod waits;
 
-use super::{Analysis, Scope};
+use super::{Analysis, Reads, Scope};
 use crate::model::{Line, LineCost, Part, Wave, WaveTrace};
 use crate::row;
 use crate::table::{Column, Merge, Order, Table, Unit, Value};
@@ -16,6 +16,7 @@ macro_rules! analysis {
     ($table:literal, $applies:expr, $build:path) => {
         Analysis {
             table: $table,
+            reads: Reads::Sums,
             applies: |part| part.waves.as_deref().is_some_and($applies),
             build: |part, scope| {
                 $build(&Traced { trace: part.waves.as_deref().unwrap_or(&WaveTrace::default()), part, scope })
@@ -27,7 +28,7 @@ macro_rules! analysis {
 pub const ANALYSES: &[Analysis] = &[
     analysis!("totals", |trace| !has_totals_only(trace), totals),
     analysis!("engines", |_| true, engines),
-    Analysis { table: "kernels", applies: |part| part.waves.is_some() && !part.activities.is_empty(), build: kernels },
+    Analysis::new("kernels", Reads::Sums, |part| part.waves.is_some() && !part.activities.is_empty(), kernels),
     analysis!("waves", |trace| !trace.waves.is_empty(), waves),
     analysis!("phases", |trace| has_costs(trace) || trace.record_count() > 0, classes::phases),
     analysis!("isa", has_costs, code::instructions),
