@@ -159,7 +159,7 @@ impl Reader {
                 Err(Stop::Short) if !is_last && buffer.len() - at < LONGEST_VALUE_BYTES => break,
                 Err(_) => {
                     self.recover(self.offset + at as u64);
-                    at += 1;
+                    at += 1 + self.skippable(&buffer[at + 1..]);
                 }
             }
         }
@@ -231,6 +231,17 @@ impl Reader {
             State::Start => State::Trailing,
             seeking => seeking,
         };
+    }
+
+    /// How many bytes of damage lie before the first that could end it.
+    #[cold]
+    fn skippable(&self, rest: &[u8]) -> usize {
+        let next = match self.state {
+            State::SeekingEvent => memchr::memchr3(b'{', b']', b'"', rest),
+            State::SeekingMember => memchr::memchr2(b'}', b'"', rest),
+            _ => Some(0),
+        };
+        next.unwrap_or(rest.len())
     }
 
     fn open_array(&mut self, cursor: &mut Cursor) -> Result<(), Stop> {
