@@ -80,7 +80,7 @@ impl Table {
         }
     }
 
-    fn put_totals_in_order(&mut self) {
+    pub(super) fn put_totals_in_order(&mut self) {
         for id in TRAILING_TOTALS {
             if let Some(column) = self.column(id) {
                 self.columns[column..].rotate_left(1);

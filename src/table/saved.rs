@@ -76,6 +76,9 @@ impl<'de> Deserialize<'de> for SavedTable {
             }
         }
         table.has_remainder = cut && !table.is_empty();
+        if table.order == Order::Single {
+            table.put_totals_in_order();
+        }
         Ok(Self(table))
     }
 }
