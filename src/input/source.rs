@@ -45,6 +45,11 @@ impl Source {
         [".gz", ".zst", ".zstd"].iter().find_map(|suffix| without_extension(name, suffix)).unwrap_or(name)
     }
 
+    /// Letter case does not count.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.file_name().eq_ignore_ascii_case(name)
+    }
+
     pub fn has_extension(&self, extension: &str) -> bool {
         without_extension(self.file_name(), extension).is_some()
     }

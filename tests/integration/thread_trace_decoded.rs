@@ -38,6 +38,17 @@ fn folder(gfx: u8, code: &[&str], records: &[(usize, i64, i64)]) -> Scratch {
     scratch
 }
 
+#[test]
+fn the_extensions_of_a_folder_may_be_in_capitals() {
+    let made = || folder(9, &["s_nop 0", "s_endpgm"], &[(1, 0, 4), (2, 0, 8)]);
+    let renamed = made();
+    for entry in std::fs::read_dir(renamed.path().join(FOLDER)).unwrap().map(Result::unwrap) {
+        std::fs::rename(entry.path(), entry.path().with_extension("JSON")).unwrap();
+    }
+    let (mut renamed, mut clean) = (opened(renamed), opened(made()));
+    assert_eq!((renamed.rows("isa"), renamed.notice_codes()), (clean.rows("isa"), clean.notice_codes()));
+}
+
 fn opened(scratch: Scratch) -> Opened {
     Opened(open(&[scratch.path()]).0, Some(scratch))
 }

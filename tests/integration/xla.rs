@@ -175,10 +175,9 @@ fn a_long_capture_is_summed_in_batches_to_the_same_totals() {
 #[test]
 fn hosts_are_one_run_and_their_json_copies_do_not_count() {
     let scratch = Scratch::new();
-    for host in ["a", "b"] {
-        scratch.write(&format!("{host}.xplane.pb"), gpu_space(3));
-        scratch
-            .write(&format!("{host}.trace.json"), r#"{"traceEvents": [{"ph": "X", "name": "x", "ts": 0, "dur": 1}]}"#);
+    for (space, copy) in [("a.xplane.pb", "a.trace.json"), ("b.XPLANE.PB", "b.trace.JSON")] {
+        scratch.write(space, gpu_space(3));
+        scratch.write(copy, r#"{"traceEvents": [{"ph": "X", "name": "x", "ts": 0, "dur": 1}]}"#);
     }
     let mut job = open(&[scratch.path()]);
     assert_eq!((job.0.run_names().len(), job.notice_codes()), (1, vec!["repeated-file".into()]));

@@ -105,7 +105,7 @@ pub fn plan(plan: &mut Plan) {
     for (entry, root) in entries.iter().zip(&roots) {
         let (files, has_units, _) = builds.entry(root).or_default();
         *files += 1;
-        *has_units |= entry.is(TRACE) && !entry.source.file_name().ends_with(".time-trace");
+        *has_units |= entry.is(TRACE) && !entry.source.has_extension(".time-trace");
     }
     for database in &databases {
         // Editors want a copy in the source folder, which is of use only to a build that has none.

@@ -87,7 +87,7 @@ pub fn plan(plan: &mut Plan) {
 }
 
 fn is_merged(file: &File) -> bool {
-    file.source.file_name() == "pmc_perf.csv"
+    file.source.is_named("pmc_perf.csv")
 }
 
 /// A folder of rocprofiler-compute. Every file of launches in it describes the same ones.

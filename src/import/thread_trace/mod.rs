@@ -37,9 +37,7 @@ fn sniff_decoded(head: &Head) -> Sniff {
     let has_all = |marks: &[&str]| marks.iter().all(|mark| head.contains(mark));
     let start = head.text_start();
     match start.strip_prefix(b"{").map(<[u8]>::trim_ascii_start) {
-        Some(keys) if keys.starts_with(b"\"code\"") => {
-            head.source.file_name() == "code.json" || has_all(&["\"; ", "\"s_"])
-        }
+        Some(keys) if keys.starts_with(b"\"code\"") => head.source.is_named("code.json") || has_all(&["\"; ", "\"s_"]),
         Some(_) => has_all(&["\"wave_filenames\""]) || has_all(&["\"num_stitched\"", "\"wave\""]),
         None => Header::sniff(head, is_listing).is_some(),
     }

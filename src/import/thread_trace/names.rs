@@ -85,7 +85,7 @@ pub fn is_wave(name: &str) -> bool {
 pub fn belongs_to_decoded_folder(name: &str) -> bool {
     let is_derived =
         ["wstates", "shaderdata", "other_simd"].iter().any(|mark| name.contains(mark)) && suffix(name) == "json";
-    FOLDER_FILES.contains(&name) || engine_of_decoded(name).is_some() || is_derived
+    FOLDER_FILES.contains(&&*name.to_ascii_lowercase()) || engine_of_decoded(name).is_some() || is_derived
 }
 
 /// What rocprofv3 writes about a process in any mode.

@@ -128,7 +128,7 @@ fn decoded_dispatches(plan: &mut Plan) -> Vec<Decoded> {
 
 impl Decoded {
     fn file(&self, name: &str) -> Option<Source> {
-        self.files.iter().find(|file| file.file_name() == name).cloned()
+        self.files.iter().find(|file| file.is_named(name)).cloned()
     }
 
     /// Those with waves.

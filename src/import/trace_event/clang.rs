@@ -50,7 +50,7 @@ pub fn refuse_if_cut(trace: &Trace, notices: &Notices) -> Result<(), Refusal> {
     let is_cut = notices.iter().any(|notice| notice.code == "cut-short");
     let is_clang = || {
         is_named_like_a_unit(trace.job.sources[0].file_name())
-            || trace.job.path().ends_with(".time-trace")
+            || trace.job.sources[0].has_extension(".time-trace")
             || EARLY_SPANS.iter().any(|name| has_span(&trace.part, name))
     };
     if is_cut && trace.process_names.is_empty() && Placement::of(&trace.job).has_company && is_clang() {

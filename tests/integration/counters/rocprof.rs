@@ -82,7 +82,7 @@ fn a_workload_gives_throughput_occupancy_and_a_roofline() {
     let machine = "gpu_model,gpu_arch,cu_per_gpu,num_xcd,max_mclk,num_hbm_channels\nMI300X,gfx942,100,8,1000,1\n";
     let peaks = "device,HBMBw,HBMBwLow,FP32Flops\n0,30,29,64\n";
     let mut run = folder(&[
-        ("pmc_perf.csv", counters),
+        ("pmc_perf.CSV", counters),
         ("timestamps.csv", TRACE),
         ("sysinfo.csv", machine),
         ("roofline.csv", peaks),

@@ -84,7 +84,7 @@ pub fn counter_names(index: &Source, input: &Input) -> Vec<String> {
 
 impl<'a> Folder<'a> {
     fn file(&self, name: &str) -> Option<&'a Source> {
-        self.files.iter().find(|file| file.file_name() == name)
+        self.files.iter().find(|file| file.is_named(name))
     }
 
     fn read<T: DeserializeOwned>(&mut self, file: Option<&Source>) -> Option<T> {

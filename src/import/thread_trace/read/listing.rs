@@ -53,7 +53,7 @@ impl Listing {
 /// Each dropped source with its path: the one that it was copied from, if a `snapshots.json` beside it tells.
 fn origins<'a>(dropped: &'a [Source], input: &Input) -> Vec<(String, &'a Source)> {
     let (indexes, files): (Vec<&Source>, Vec<&Source>) =
-        dropped.iter().partition(|file| file.file_name() == "snapshots.json");
+        dropped.iter().partition(|file| file.is_named("snapshots.json"));
     let mut copied = foldhash::HashMap::default();
     for index in indexes {
         let tree = input.bytes(index).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());

@@ -11,7 +11,7 @@ use super::dump::{after_length, after_name};
 use crate::analysis::Fold;
 use crate::display::grouped;
 use crate::import::{Imported, Sniff};
-use crate::input::{Head, Input, Job, Plan, Source};
+use crate::input::{Head, Input, Job, Plan, Source, without_extension};
 use crate::model::{Ops, Part, Span, Spans};
 use crate::notice::Refusal;
 use crate::strings::{StringId, Strings};
@@ -51,8 +51,9 @@ pub fn plan(plan: &mut Plan) {
         }
     }
     let is_copy_of = |file: &Source, host: &Source| {
-        let kind = host.file_name().strip_suffix("xplane.pb").and_then(|host| file.file_name().strip_prefix(host));
-        file.folder() == host.folder() && kind.is_some_and(|kind| kind == "trace.json" || kind.ends_with(".pb"))
+        let kind = without_extension(host.file_name(), "xplane.pb").and_then(|it| file.file_name().strip_prefix(it));
+        let is_derived = |kind: &str| kind.eq_ignore_ascii_case("trace.json") || file.has_extension(".pb");
+        file.folder() == host.folder() && kind.is_some_and(is_derived)
     };
     let copies = plan.take(|entry| hosts.iter().any(|host| is_copy_of(&entry.source, host)));
     if let Some(first) = copies.first() {
