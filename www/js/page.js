@@ -12,6 +12,9 @@ import init, {start} from './tracedrop-page.js';
  * @typedef {DataTransfer | FileList | string[] | {sample: string}} Wanted
  */
 
+/** Drawing it for every file of a build would take a third of the processor time from the workers. */
+const PROGRESS_SHOWN_EVERY_MS = 300;
+
 const pool = new Pool(browser);
 /** @type {Set<AbortController>} */
 const openings = new Set();
@@ -57,14 +60,18 @@ const host = {
     const {signal} = opening;
     openings.add(opening);
     rehearsal.abort();
+    /** @type {Parameters<Progress> | undefined} */
+    let latest;
+    const showing = setInterval(() => latest && !signal.aborted && progress(...latest), PROGRESS_SHOWN_EVERY_MS);
     try {
-      const report = /** @type {Progress} */ ((...args) => signal.aborted || progress(...args));
+      const report = /** @type {Progress} */ ((...args) => void (latest = args));
       const files = await gather(wanted, signal, report);
       files.sort((a, b) => (a.path < b.path ? -1 : 1));
       return await pool.open(files, {signal, onProgress: (read, total) => report('Reading', read, total)});
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
+      clearInterval(showing);
       opening.abort();
       openings.delete(opening);
     }
