@@ -93,8 +93,24 @@ impl Metrics {
         label.clone_into(&mut self.metrics[metric].label);
     }
 
-    #[inline]
+    /// Makes room for this many more values, if there is any.
+    pub fn expect(&mut self, metric: usize, values: usize) {
+        _ = self.metrics[metric].values.try_reserve_exact(values.min(MOST_METRIC_VALUES - self.held_values));
+    }
+
+    #[inline(always)]
     pub fn set(&mut self, metric: usize, activity: usize, value: f64) {
+        let values = &mut self.metrics[metric].values;
+        if values.len() == activity && value.is_finite() && self.held_values < MOST_METRIC_VALUES {
+            self.held_values += 1;
+            values.push(value);
+        } else {
+            self.set_out_of_turn(metric, activity, value);
+        }
+    }
+
+    #[inline(never)]
+    fn set_out_of_turn(&mut self, metric: usize, activity: usize, value: f64) {
         if value.is_finite() && self.has_room(self.metrics[metric].values.len(), activity) {
             put(&mut self.metrics[metric].values, activity, value, f64::NAN);
         }

@@ -3,7 +3,9 @@
 use crate::analysis::Scope;
 use crate::model::{ActivityKind, Metric, Part};
 use crate::row;
+use crate::strings::StringId;
 use crate::table::{Column, Merge, Order, Table, Unit};
+use foldhash::HashMap;
 
 /// Each under our own id, and under NVIDIA's. A trace's estimate is none of them: it knows nothing of how a kernel ran.
 const ACHIEVED: [&str; 2] = ["achieved_occupancy_pct", "sm__warps_active.avg.pct_of_peak_sustained_active"];
@@ -27,10 +29,18 @@ pub fn by_kernel(part: &Part, _: &Scope) -> Table {
     ];
     let mut table = Table::new("kernel-occupancy", Order::descending("total_ns"), columns);
     let metrics = [metric(part, ACHIEVED), metric(part, THEORETICAL)];
+    // For each kernel its time, and each occupancy times that. One launch without an occupancy leaves it unknown.
+    let mut sums: HashMap<StringId, (i128, [f64; 2])> = HashMap::default();
     for (row, kernel) in part.activities.of_kind(ActivityKind::Kernel) {
-        if let ([Some(achieved), theoretical], Some(time @ 1..)) = (metrics.map(|it| it?.get(row)), kernel.duration) {
-            table.push(row![part.strings.text(kernel.name), time, achieved, theoretical]);
+        if let (values @ [Some(_), _], Some(time @ 1..)) = (metrics.map(|it| it?.get(row)), kernel.duration) {
+            let (total, weighted) = sums.entry(kernel.name).or_default();
+            *total += i128::from(time);
+            weighted.iter_mut().zip(values).for_each(|(sum, value)| *sum += value.unwrap_or(f64::NAN) * time as f64);
         }
+    }
+    for (name, (total, weighted)) in sums {
+        let [achieved, theoretical] = weighted.map(|sum| sum / total as f64);
+        table.push(row![part.strings.text(name), total, achieved, theoretical]);
     }
     table
 }

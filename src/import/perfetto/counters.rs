@@ -43,6 +43,8 @@ pub struct Counters {
     /// The descriptors that came inside events, whose ids hold for the whole file.
     inline: HashMap<Gpu, Descriptor>,
     stamps: Vec<Stamp>,
+    /// The ids and values of the event that is being read. What the ids mean can come after them.
+    unplaced: Vec<(u64, f64)>,
 }
 
 impl Counters {
@@ -63,8 +65,10 @@ impl Counters {
     #[inline(never)]
     pub fn event(&mut self, event: &Event, part: &mut Part) {
         let (mut gpu, mut inline, mut interned) = ((event.writer.machine, 0), None, None);
+        self.unplaced.clear();
         for (number, field) in event.body.fields() {
             match number {
+                2 => self.unplaced.push(id_and_value(field)),
                 1 => inline = Some(field),
                 3 => gpu.1 = field.int() as i32,
                 4 => interned = Some(field.uint()),
@@ -79,13 +83,10 @@ impl Counters {
         let (own, index) = (self.inline.get(&gpu), self.stamps.len() as u32);
         self.stamps.extend(event.stamp);
         let descriptor = interned.map_or(own, |id| event.sequence.descriptors.get(&id));
-        for (number, sample) in event.body.fields() {
-            if number != 2 {
-                continue;
-            } else if event.stamp.is_none() {
-                return note_untimed(part);
-            }
-            let (id, value) = id_and_value(sample);
+        if event.stamp.is_none() && !self.unplaced.is_empty() {
+            return note_untimed(part);
+        }
+        for &(id, value) in &self.unplaced {
             let of_any_gpu = || self.inline.values().filter(|_| interned.is_none()).find_map(|other| other.get(id));
             match descriptor.and_then(|descriptor| descriptor.get(id)).or_else(of_any_gpu) {
                 Some(&series) => self.series[series].push(Sample { event: index, value }),
@@ -186,11 +187,16 @@ fn share_out(samples: &[(i64, f64)], metric: usize, launches: &[Slice], part: &m
         if count == 0 {
             continue;
         }
-        is_owned = true;
-        part.metrics.set(metric, launch.activity, if adds_up { sum } else { sum / f64::from(count) });
+        if !std::mem::replace(&mut is_owned, true) {
+            part.metrics.expect(metric, launches.len().min(samples.len()));
+        }
+        part.metrics.set(metric, launch.activity, if adds_up || count == 1 { sum } else { sum / f64::from(count) });
+        if !is_duration && throughput.is_none() {
+            continue;
+        }
         // Producers write zeros between launches, which a measured zero cannot be told from.
         let first = owned.clone().find(|&value| value != 0.0);
-        several[launch.activity] |= count > 1 && (is_duration || throughput.is_some());
+        several[launch.activity] |= count > 1;
         if let Some((known, first)) = throughput.as_ref().zip(first) {
             let metric = *throughput_metric.get_or_insert_with(|| define(part, known.clone()));
             part.metrics.set(metric, launch.activity, first);

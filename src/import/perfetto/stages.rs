@@ -45,6 +45,7 @@ fn shape(axes: Field) -> [u32; 3] {
     shape
 }
 
+#[inline(always)]
 fn set_argument(part: &mut Part, row: usize, (metric, value): (usize, Argument)) {
     match value {
         Argument::Number(number) => part.metrics.set(metric, row, number),
@@ -53,6 +54,7 @@ fn set_argument(part: &mut Part, row: usize, (metric, value): (usize, Argument))
 }
 
 impl Stages {
+    #[inline(never)]
     pub fn event(&mut self, event: &Event, part: &mut Part) {
         // By number, up to the launch's.
         let mut fields = [None; 22];
@@ -98,8 +100,10 @@ impl Stages {
         let mut activity = Activity::new(kind, name);
         (activity.duration, activity.device) = (Some(duration), Some(self.device(gpu, part)));
         let row = part.activities.len();
-        kernel.iter().flat_map(|kernel| &kernel.arguments).for_each(|&argument| set_argument(part, row, argument));
-        for (number, field) in fields[21].iter().flat_map(|launch| launch.fields()) {
+        for &argument in kernel.map_or(&[][..], |kernel| &kernel.arguments) {
+            set_argument(part, row, argument);
+        }
+        for (number, field) in fields[21].unwrap_or(Field::Bytes(&[])).fields() {
             match number {
                 1 => activity.grid = shape(field),
                 2 => activity.block = shape(field),
