@@ -26,15 +26,26 @@ fn range_of(part: &Part, scope: &Scope) -> Option<(i64, i64)> {
     scope.filter().range.map(|(from, to)| (from.saturating_add(offset), to.saturating_add(offset)))
 }
 
+/// The time that the range and the step leave of the host's events.
+pub fn window(part: &Part, scope: &Scope) -> (i64, i64) {
+    let of_step = scope.filter().step.map_or(ALWAYS, |step| step_extent(part, step).unwrap_or(NEVER));
+    let range = range_of(part, scope).unwrap_or(ALWAYS);
+    (range.0.max(of_step.0), range.1.min(of_step.1))
+}
+
 /// The rows of the activities that pass.
 pub fn passing_activities(part: &Part, scope: &Scope) -> Runs {
     let (activities, filter, range) = (&part.activities, scope.filter(), range_of(part, scope));
     let step = filter.step.map(|step| part.strings.find(step.as_bytes()));
+    let (starts, durations) = (&activities.start[..], &activities.duration[..]);
     Runs::of(activities.len(), |row| {
-        let interval = |start: i64| (start, start.saturating_add(activities.duration[row].unwrap_or(0)));
-        step.is_none_or(|step| step == Some(activities.step[row]))
+        let is_in_range = match (range, starts[row]) {
+            (Some(range), Some(start)) => overlaps((start, start.saturating_add(durations[row].unwrap_or(0))), range),
+            (range, _) => range.is_none(),
+        };
+        is_in_range
+            && step.is_none_or(|step| step == Some(activities.step[row]))
             && filter.device.is_none_or(|device| activities.device[row].map(i64::from) == Some(device))
-            && range.is_none_or(|range| activities.start[row].is_some_and(|start| overlaps(interval(start), range)))
     })
 }
 
@@ -48,9 +59,7 @@ pub fn excerpt(part: &Part, scope: &Scope, reads: Reads) -> Part {
         has_operators: part.has_operators,
         ..Part::default()
     };
-    let of_step = scope.filter().step.map_or(ALWAYS, |step| step_extent(part, step).unwrap_or(NEVER));
-    let range = range_of(part, scope).unwrap_or(ALWAYS);
-    let window @ (from, to) = (range.0.max(of_step.0), range.1.min(of_step.1));
+    let window @ (from, to) = window(part, scope);
     if reads == Reads::HostEvents {
         excerpt.spans = cut(spans_in(&part.spans, window), window);
         excerpt.marks =

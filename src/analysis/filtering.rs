@@ -22,6 +22,8 @@ pub enum Reads {
     LaunchesAndCallers,
     /// Spans and marks.
     HostEvents,
+    /// The same, in the whole part. It applies the filter itself.
+    HostEventsInPlace,
     /// The whole part, to which it applies the filter itself.
     AndFilters,
     Sums,
@@ -33,7 +35,9 @@ impl Reads {
         let are_untimed = || !part.activities.is_empty() && part.activities.start.iter().all(Option::is_none);
         match self {
             Self::Sums if filter.cuts_parts() => Some(SUMMED),
-            Self::HostEvents if filter.device.is_some() => Some("the host's events belong to no device"),
+            Self::HostEvents | Self::HostEventsInPlace if filter.device.is_some() => {
+                Some("the host's events belong to no device")
+            }
             _ if self < Self::HostEvents && filter.range.is_some() && are_untimed() => {
                 Some("the file does not say when its launches began")
             }

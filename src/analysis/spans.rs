@@ -1,5 +1,6 @@
 //! The host's spans by name and by call path, and its instants and counters.
 
+use super::excerpt::window;
 use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
 use crate::model::{Part, SpanKind, Spans};
@@ -11,7 +12,7 @@ use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[
     Analysis::new("totals", Reads::HostEvents, has_only_spans, totals),
-    Analysis::new("spans", Reads::HostEvents, has_spans, spans),
+    Analysis::new("spans", Reads::HostEventsInPlace, has_spans, spans),
     Analysis::new("phases", Reads::HostEvents, has_spans, phases),
     Analysis::new("flame-spans", Reads::HostEvents, has_spans, super::flames::spans),
     Analysis::new("marks", Reads::HostEvents, |part| !part.marks.is_empty(), marks),
@@ -38,42 +39,7 @@ fn totals(part: &Part, _: &Scope) -> Table {
     Table::single("totals", [wall, (Column::sum("spans", "Spans", Unit::Count), part.spans.len().into())])
 }
 
-/// Visits each span, and tells the time that it takes out of the spans around it.
-/// A span that outlasts its parent takes the excess from the next one out, so that no time is counted twice.
-fn nest(spans: &Spans, mut visit: impl FnMut(usize, &[usize]), mut take: impl FnMut(usize, i64)) {
-    spans.walk(|row, open| {
-        visit(row, open);
-        let (mut from, end) = (spans.start[row], spans.end(row));
-        for &outer in open.iter().rev() {
-            let until = spans.end(outer).min(end);
-            if until > from {
-                take(outer, until - from);
-                from = until;
-            }
-            if from == end {
-                break;
-            }
-        }
-    });
-}
-
-fn spans(part: &Part, _: &Scope) -> Table {
-    #[derive(Clone, Copy, Default)]
-    struct Tally {
-        calls: u64,
-        total: i64,
-    }
-    let spans = &part.spans;
-    let (mut tallies, mut inside) = (vec![Tally::default(); part.strings.len()], vec![0i64; part.strings.len()]);
-    let count = |row: usize, _: &[usize]| {
-        let tally = &mut tallies[spans.name[row].index()];
-        tally.calls += 1;
-        tally.total = tally.total.saturating_add(spans.duration[row]);
-    };
-    nest(spans, count, |row, time| {
-        let inside = &mut inside[spans.name[row].index()];
-        *inside = inside.saturating_add(time);
-    });
+fn spans(part: &Part, scope: &Scope) -> Table {
     let columns = [
         Column::key("name", "Span", Unit::Name),
         Column::calls(),
@@ -83,10 +49,10 @@ fn spans(part: &Part, _: &Scope) -> Table {
         Column::mean(),
     ];
     let mut table = Table::new("spans", Order::descending("self_ns"), columns);
-    for (((_, name), tally), inside) in
-        part.strings.iter().zip(tallies).zip(inside).filter(|((_, tally), _)| tally.calls > 0)
-    {
-        table.push(row![name, tally.calls, tally.total, tally.total - inside]);
+    for ((_, name), sum) in part.strings.iter().zip(part.span_sums(window(part, scope))) {
+        if sum.calls > 0 {
+            table.push(row![name, sum.calls, sum.total, sum.total - sum.inside]);
+        }
     }
     table
 }

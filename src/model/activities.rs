@@ -72,8 +72,9 @@ impl Activity {
 
 /// Whether a kernel of this name communicates rather than computes.
 pub fn is_collective(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    name.contains("nccl") || name.contains("rccl")
+    name.as_bytes()
+        .array_windows()
+        .any(|&word| matches!(&(u32::from_le_bytes(word) | 0x2020_2020).to_le_bytes(), b"nccl" | b"rccl"))
 }
 
 fn size(shape: [u32; 3]) -> Option<i128> {

@@ -69,6 +69,7 @@ mod lanes;
 mod metrics;
 mod ops;
 mod runs;
+mod span_sums;
 mod spans;
 mod summed;
 pub mod sweep;
@@ -122,6 +123,7 @@ pub struct Part {
 pub struct Derived {
     lanes: OnceCell<EventLanes>,
     steps: OnceCell<Vec<usize>>,
+    span_blocks: OnceCell<Vec<span_sums::Block>>,
     device_times: OnceCell<sweep::DeviceTimes>,
 }
 

@@ -144,8 +144,6 @@ pub struct HostGap {
 #[derive(Debug)]
 pub struct DeviceTimes {
     pub devices: Vec<Queue>,
-    /// Of all the devices.
-    pub total: Times,
     pub host_gaps: Vec<HostGap>,
 }
 
@@ -153,14 +151,13 @@ impl Part {
     /// Made once, since five of the first screen's tables read it.
     pub fn device_times(&self) -> &DeviceTimes {
         self.derived.device_times.get_or_init(|| {
-            let (mut host_gaps, mut total) = (Vec::new(), Times::default());
-            let devices = sweep(self, By::Device, &mut |turn @ &Turn { row, start, gap, cause, .. }| {
-                total.add(turn);
+            let mut host_gaps = Vec::new();
+            let devices = sweep(self, By::Device, &mut |&Turn { row, start, gap, cause, .. }| {
                 if let (Cause::Host, 1.., Some(call_start)) = (cause, gap, self.activities.call_start[row]) {
                     host_gaps.push(HostGap { from: start - gap, until: start, activity: row, call_start });
                 }
             });
-            DeviceTimes { devices, total, host_gaps }
+            DeviceTimes { devices, host_gaps }
         })
     }
 }

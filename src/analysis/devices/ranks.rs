@@ -35,8 +35,14 @@ fn table(name: &str, order: Order, own_columns: Vec<Column>) -> Table {
 }
 
 /// The values of the columns that both tables end with. They are unknown where no GPU work is timed.
-fn gpu_values(times: Option<&Times>) -> [Value<'static>; 4] {
-    times.map_or([Value::Unknown; 4], |it| row![it.compute(), it.communication(), it.idle(), it.collectives])
+fn gpu_values(times: Option<&[Times]>) -> [Value<'static>; 4] {
+    let amounts: [fn(&Times) -> i64; 4] =
+        [Times::compute, Times::communication, Times::idle, |it| it.collectives as i64];
+    amounts.map(|amount| sum(times, amount))
+}
+
+fn sum(times: Option<&[Times]>, amount: fn(&Times) -> i64) -> Value<'static> {
+    times.map(|times| times.iter().map(amount).fold(0, i64::saturating_add)).into()
 }
 
 pub fn ranks(part: &Part, _: &Scope) -> Table {
@@ -47,10 +53,10 @@ pub fn ranks(part: &Part, _: &Scope) -> Table {
         nanos("span_ns", "GPU time"),
     ];
     let mut table = table("ranks", Order::ByKey, columns);
-    let times = has_timeline(part).then(|| part.device_times().total);
+    let times = has_timeline(part).then(|| Vec::from_iter(part.device_times().devices.iter().map(|it| it.times)));
     let wall = part.steps().iter().map(|&row| part.spans.duration[row]).reduce(i64::saturating_add);
-    let own = row![part.rank(), part.steps().len(), wall, times.map(|times| times.span())];
-    table.push(own.into_iter().chain(gpu_values(times.as_ref())));
+    let own = row![part.rank(), part.steps().len(), wall, sum(times.as_deref(), Times::span)];
+    table.push(own.into_iter().chain(gpu_values(times.as_deref())));
     table
 }
 
@@ -69,7 +75,7 @@ pub fn rank_steps(part: &Part, _: &Scope) -> Table {
         let (step, wall) = (part.spans.name[row], part.spans.duration[row]);
         let (name, times) = (part.strings.text(step), steps.remove(&step).unwrap_or_default());
         let number = name.rsplit(|letter: char| !letter.is_ascii_digit()).next().and_then(|it| it.parse::<i64>().ok());
-        table.push(row![part.rank(), name, number, wall].into_iter().chain(gpu_values(is_timed.then_some(&times))));
+        table.push(row![part.rank(), name, number, wall].into_iter().chain(gpu_values(is_timed.then_some(&[times]))));
     }
     table
 }

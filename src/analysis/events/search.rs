@@ -3,7 +3,7 @@
 use super::Events;
 use crate::analysis::timeline::{Lanes, Role, Subject};
 use crate::drawn::{Direction, Pick};
-use crate::model::{EventLane, LaneKind, SpanKind};
+use crate::model::{EventLane, LaneKind, SpanKind, Spans};
 use crate::strings::StringId;
 
 /// The launch of a graph can have thousands of kernels.
@@ -24,6 +24,8 @@ pub fn update(events: &Events, search: &str) {
     let index = part.event_lanes();
     if index.found.borrow().0 == search {
         return;
+    } else if search.is_empty() {
+        return drop(index.found.take());
     }
     let (whole, lower) =
         (search.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')), search.to_ascii_lowercase());
@@ -36,37 +38,50 @@ pub fn update(events: &Events, search: &str) {
     };
     let meant: Vec<bool> = part.strings.iter().map(|(_, text)| is_meant(text)).collect();
     let has = |id: StringId| meant.get(id.index()) == Some(&true);
-    let (spans, activities) = (&part.spans, &part.activities);
-    // In one pass, since each lane's rows lie all over the columns.
-    let mut spans_found = vec![0u64; spans.len().div_ceil(64)];
-    for (word, first) in spans_found.iter_mut().zip((0..spans.len()).step_by(64)).filter(|_| !search.is_empty()) {
-        let rows = first..spans.len().min(first + 64);
-        let (names, kinds) = (&spans.name[rows.clone()], &spans.kind[rows]);
-        for (bit, (&name, &kind)) in names.iter().zip(kinds).enumerate() {
-            *word |= u64::from(has(name) | (kind == SpanKind::Plain && has(spans.detail[first + bit]))) << bit;
-        }
-    }
-    let is_found = |lane: &EventLane, row: usize| match lane.kind {
-        LaneKind::Spans => spans_found[row / 64] >> (row % 64) & 1 == 1,
-        LaneKind::Activities => {
-            let launchers = [&activities.operator, &activities.annotation, &activities.step];
-            has(activities.name[row]) || whole.is_some() && launchers.iter().any(|names| has(names[row]))
-        }
-        LaneKind::Instants => has(part.marks.name[row]),
-        LaneKind::BuildSteps => is_meant(events.words(lane, row as u32).0),
-        LaneKind::Samples => false,
+    let (activities, launchers) = (&part.activities, whole.is_some());
+    let spans_found = spans_found(&part.spans, &meant);
+    let found_in = |lane: &EventLane| match lane.kind {
+        LaneKind::Spans => rows_among(&lane.rows, &spans_found),
+        LaneKind::Activities => rows_where(&lane.rows, &|row| {
+            let names = [&activities.operator, &activities.annotation, &activities.step];
+            has(activities.name[row]) || launchers && names.iter().any(|names| has(names[row]))
+        }),
+        LaneKind::Instants => rows_where(&lane.rows, &|row| has(part.marks.name[row])),
+        LaneKind::BuildSteps => rows_where(&lane.rows, &|row| is_meant(events.words(lane, row as u32).0)),
+        LaneKind::Samples => Vec::new(),
     };
-    let mut found = vec![Vec::new(); if search.is_empty() { 0 } else { index.lanes.len() }];
-    for (lane, found) in index.lanes.iter().zip(&mut found) {
-        // Without a branch, which would be mispredicted for a common word.
-        let (mut rows, mut count) = (vec![0; lane.rows.len()], 0);
-        for &row in &lane.rows {
-            rows[count] = row;
-            count += usize::from(is_found(lane, row as usize));
-        }
-        *found = rows[..count].into();
-    }
+    let found = index.lanes.iter().map(found_in).collect();
     index.found.replace((search.into(), found));
+}
+
+/// A bit for each span. In one pass, since each lane's rows lie all over the columns.
+#[inline(never)]
+fn spans_found(spans: &Spans, meant: &[bool]) -> Vec<u64> {
+    let count = spans.len();
+    let (names, details, kinds) = (&spans.name[..count], &spans.detail[..count], &spans.kind[..count]);
+    let mut bits = vec![0u64; count.div_ceil(64)];
+    for row in 0..count {
+        let (name, detail) = (names[row].index(), details[row].index());
+        if meant[name] || detail < meant.len() && meant[detail] && kinds[row] == SpanKind::Plain {
+            bits[row / 64] |= 1 << (row % 64);
+        }
+    }
+    bits
+}
+
+#[inline(never)]
+fn rows_among(rows: &[u32], bits: &[u64]) -> Vec<u32> {
+    let mut found = Vec::new();
+    for &row in rows {
+        if bits[row as usize / 64] >> (row % 64) & 1 == 1 {
+            found.push(row);
+        }
+    }
+    found
+}
+
+fn rows_where(rows: &[u32], is_found: &dyn Fn(usize) -> bool) -> Vec<u32> {
+    rows.iter().copied().filter(|&row| is_found(row as usize)).collect()
 }
 
 /// Adds this part's best event for a pick, and those that are linked to it.

@@ -259,10 +259,10 @@ fn note_limits(part: &mut Part) {
     for (name, &kind) in part.activities.name.iter().zip(&part.activities.kind) {
         is_kernel[name.index()] |= kind == ActivityKind::Kernel;
     }
+    let collectives = ["allreduce", "allgather", "reducescatter", "alltoall"].map(memchr::memmem::Finder::new);
     let looks_collective = |name: &&str| {
         let function = name.split(['<', '(']).next().unwrap_or_default().to_ascii_lowercase().replace('_', "");
-        ["allreduce", "allgather", "reducescatter", "alltoall"].iter().any(|word| function.contains(word))
-            && !is_collective(name)
+        collectives.iter().any(|word| word.find(function.as_bytes()).is_some()) && !is_collective(name)
     };
     let found =
         part.strings.iter().filter(|(id, _)| is_kernel[id.index()]).map(|(_, name)| name).find(looks_collective);
