@@ -1,6 +1,6 @@
 //! A part's events dealt into lanes, so that those at any time are found by bisection.
 
-use super::{Build, Part, Step};
+use super::{ActivityKind, Build, Part, Step};
 use crate::strings::StringId;
 use foldhash::HashMap;
 use std::cell::RefCell;
@@ -146,7 +146,9 @@ impl Dealer<'_> {
         }
         for ((device, stream), rows) in streams {
             let group = device.map_or("GPU".into(), |device| format!("GPU {device}"));
-            let title = stream.map_or("Kernels".into(), |stream| format!("Stream {stream}"));
+            let are_copies = rows.iter().all(|&row| activities.kind[row as usize] == ActivityKind::Memory);
+            let unnumbered = if are_copies { "Copies" } else { "Kernels" };
+            let title = stream.map_or(unnumbered.into(), |stream| format!("Stream {stream}"));
             self.deal(LaneKind::Activities, &group, &title, device, rows);
         }
     }

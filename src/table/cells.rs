@@ -103,7 +103,7 @@ impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
     }
 }
 
-const UNKNOWN_INT: i64 = i64::MIN;
+pub(super) const UNKNOWN_INT: i64 = i64::MIN;
 
 /// A numeric column holds exact integers until it is given a fraction.
 #[derive(Clone, Debug, Serialize, Deserialize)]

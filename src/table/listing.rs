@@ -245,7 +245,8 @@ impl Listing {
     }
 
     fn select(&self, selection: &Selection) -> Rc<Selected> {
-        if let Some(latest) = self.latest.borrow().as_ref().filter(|latest| latest.selection == *selection) {
+        let latest = self.latest.borrow().clone();
+        if let Some(latest) = latest.as_ref().filter(|latest| latest.selection == *selection) {
             return latest.clone();
         }
         let table = &self.table;
@@ -260,7 +261,9 @@ impl Listing {
         let has_bars = |column: &Column| column.unit.is_quantity() && selection.shows(column);
         let columns = table.columns.iter().zip(&table.cells);
         let largest = columns.map(|(column, cells)| if has_bars(column) { cells.largest(&rows) } else { 0.0 });
-        let largest = largest.collect();
+        let is_resorted =
+            |it: &Rc<Selected>| it.selection == Selection { sort: it.selection.sort.clone(), ..selection.clone() };
+        let largest = latest.filter(is_resorted).map_or_else(|| largest.collect(), |it| it.largest.clone());
         if let Some(sort) = &selection.sort
             && let Some(column) = table.column(&sort.column)
         {

@@ -1,5 +1,6 @@
 //! The order of rows: a table's own, and the one that a reader asks for.
 
+use super::cells::UNKNOWN_INT;
 use super::{Cells, PATH_SEPARATOR, Table};
 use crate::sorting::SharedSort;
 use foldhash::HashMap;
@@ -101,7 +102,6 @@ impl Table {
             Some(rank) if descending => (!rank).min(UNKNOWN_LAST - 1),
             Some(rank) => rank.min(UNKNOWN_LAST - 1),
         };
-        let cells = (0..self.len).map(|row| self.cell(row, column));
         match &self.cells[column] {
             Cells::Text(ids) => {
                 let keyed =
@@ -112,10 +112,12 @@ impl Table {
                 texts.iter().enumerate().for_each(|(place, (_, id))| places[*id] = place as u64);
                 ids.iter().map(|id| directed(places.get(id.index()).copied())).collect()
             }
-            Cells::Int(_) => cells.map(|cell| directed(cell.int().map(|int| int as u64 ^ 1 << 63))).collect(),
+            Cells::Int(ints) => {
+                ints.iter().map(|&int| directed((int != UNKNOWN_INT).then_some(int as u64 ^ 1 << 63))).collect()
+            }
             _ => {
                 let ordered = |number: f64| if number < 0.0 { !number.to_bits() } else { number.to_bits() | 1 << 63 };
-                cells.map(|cell| directed(cell.number().map(ordered))).collect()
+                (0..self.len).map(|row| directed(self.cell(row, column).number().map(ordered))).collect()
             }
         }
     }
