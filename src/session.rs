@@ -137,17 +137,17 @@ impl Session {
     #[doc(hidden)]
     pub fn ask(&mut self, request: &Request) -> Result<Reply, Error> {
         loop {
-            let needs = match self.desk.answer(request) {
+            let batches = match self.desk.answer(request) {
                 Ok(reply) => return Ok(reply),
                 Err(Halt::Failed(message)) => return Err(Error(message)),
-                Err(Halt::Needs(needs)) => needs,
+                Err(Halt::Needs(batches)) => batches,
             };
-            for need in needs {
+            for batch in batches {
                 // In the order of the parts, as in the page, so that it does not show which thread read what.
-                self.stores.sort_by_key(|store| need.parts.iter().position(|&part| store.has(part)));
-                let built = on_each(&mut self.stores, |store| store.table(&need), || {});
-                let tables: Result<Vec<_>, _> = built.into_iter().filter_map(Result::transpose).collect();
-                self.desk.supply(need, tables.map_err(|refusal| Error(refusal.to_string()))?);
+                self.stores.sort_by_key(|store| batch.parts().iter().position(|&part| store.has(part)));
+                let built = on_each(&mut self.stores, |store| store.share(&batch), || {});
+                let shares: Result<Vec<_>, _> = built.into_iter().collect();
+                self.desk.supply(batch, shares.map_err(|refusal| Error(refusal.to_string()))?);
             }
         }
     }

@@ -98,10 +98,10 @@ impl Reader {
     fn ask(&mut self, request: Request) -> Option<Reply> {
         loop {
             match self.desk.answer(&request) {
-                Err(Halt::Needs(needs)) => {
-                    for need in needs {
-                        let table = self.store.table(&need).ok()?;
-                        self.desk.supply(need, table.into_iter().collect());
+                Err(Halt::Needs(batches)) => {
+                    for batch in batches {
+                        let share = self.store.share(&batch).ok()?;
+                        self.desk.supply(batch, vec![share]);
                     }
                 }
                 reply => return reply.ok(),

@@ -20,7 +20,7 @@ pub(super) const UNFILTERED: &str = "The filter cannot apply here";
 
 /// A table that the stores must build.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Need {
+pub(super) struct Need {
     pub parts: Vec<PartId>,
     pub table: String,
     pub scope: Scope,
@@ -28,10 +28,23 @@ pub struct Need {
     origin_ns: i64,
 }
 
+/// Tables of the same parts, built together so that a part that is not in memory is read once.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Batch(pub(super) Vec<Need>);
+
+/// What one store built of each table of a batch.
+pub type Share = Vec<Option<Table>>;
+
+impl Batch {
+    pub fn parts(&self) -> &[PartId] {
+        self.0.first().map_or(&[], |need| &need.parts)
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Halt {
     /// Supply these, and ask again.
-    Needs(Vec<Need>),
+    Needs(Vec<Batch>),
     Failed(String),
 }
 
@@ -96,11 +109,14 @@ impl Desk {
         Ok(reply)
     }
 
-    /// Takes what each store built for a need.
-    pub fn supply(&mut self, need: Need, tables: Vec<Table>) {
-        let mut table = Table::merged(tables).unwrap_or_else(|| Table::new(&need.table, Order::Given, []));
-        table.shift_moments(need.origin_ns.saturating_neg());
-        self.cache.push((need, Rc::new(Listing::new(table))));
+    /// Takes each store's share of a batch.
+    pub fn supply(&mut self, batch: Batch, mut shares: Vec<Share>) {
+        for (at, need) in batch.0.into_iter().enumerate() {
+            let tables: Vec<Table> = shares.iter_mut().filter_map(|share| share[at].take()).collect();
+            let mut table = Table::merged(tables).unwrap_or_else(|| Table::new(&need.table, Order::Given, []));
+            table.shift_moments(need.origin_ns.saturating_neg());
+            self.cache.push((need, Rc::new(Listing::new(table))));
+        }
     }
 
     pub(super) fn listing(&mut self, run: &Run, rows: &Rows) -> Result<Rc<Listing>, Halt> {
@@ -145,7 +161,7 @@ impl Desk {
                 let is_costly = |need: &&Need| need.parts.len() > MOST_PARTS_DRAWN && need.scope.filter().cuts_parts();
                 let probe = |need: &Need| Need { parts: need.parts[..1].into(), ..need.clone() };
                 self.fetch(missing.iter().filter(is_costly).map(probe).collect())?;
-                Err(Halt::Needs(missing))
+                Err(Halt::Needs(missing.chunk_by(|a, b| a.parts == b.parts).map(|needs| Batch(needs.into())).collect()))
             }
         }
     }

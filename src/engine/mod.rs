@@ -20,7 +20,7 @@ mod store;
 mod timeline;
 mod views;
 
-pub use desk::{Desk, Halt, Need};
+pub use desk::{Batch, Desk, Halt, Share};
 pub use feed::Feed;
 pub use grouping::conclude;
 pub use gunzip::Gunzip;

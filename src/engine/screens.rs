@@ -53,6 +53,11 @@ impl Desk {
     fn overview(&mut self, run: &Run) -> Result<Screen, Halt> {
         let leading = leading_table(|name| run.has(name)).map(|info| info.name);
         let names: Vec<&str> = ["totals", "phases"].into_iter().chain(leading).collect();
+        if run.filter().cuts_parts() {
+            // All in one batch, since each reads the evicted parts again.
+            let evidence = crate::findings::tables_needed(|name| run.has(name));
+            _ = unless_unfiltered(self.listings(run, &[&names[..], &evidence].concat()))?;
+        }
         let (listings, findings) =
             (self.listings(run, &names)?, unless_unfiltered(self.findings(run))?.unwrap_or_default());
         let mut blocks = vec![block("", "", Content::Totals(listings[0].totals()))];

@@ -1,6 +1,7 @@
 //! Reads jobs, and keeps their parts as a cache under a memory budget.
 
-use super::{Feed, Need};
+use super::desk::Need;
+use super::{Batch, Feed, Share};
 use crate::analysis::{self, Scope};
 use crate::catalog::table_info;
 use crate::import::{Imported, Reader, formats};
@@ -8,7 +9,7 @@ use crate::input::{Input, Job};
 use crate::model::Part;
 use crate::notice::Refusal;
 use crate::run::{PartId, PartInfo};
-use crate::table::{Merger, Table};
+use crate::table::Merger;
 use foldhash::{HashMap, HashSet};
 use std::collections::VecDeque;
 use std::io::BufRead;
@@ -124,8 +125,26 @@ impl Store {
         }
     }
 
-    /// The needed table, summed over those of the needed parts that are here.
-    pub fn table(&mut self, need: &Need) -> Result<Option<Table>, Refusal> {
+    /// Each needed table, summed over those of the batch's parts that are here.
+    pub fn share(&mut self, batch: &Batch) -> Result<Share, Refusal> {
+        let mut sums: Vec<_> = batch.0.iter().map(|need| self.sum_of_folded(need)).collect();
+        for id in batch.parts() {
+            let is_wanted = sums.iter().any(|(_, unread)| unread.contains(id));
+            let Some(job) = self.jobs.get(&id.0).filter(|_| is_wanted) else { continue };
+            if !self.held.contains_key(&id.0) {
+                self.read(id.0, job.clone())?;
+            }
+            let changed = || Refusal::unreadable("It has changed since it was opened. Open it again.");
+            let part = self.held[&id.0].get(id.1 as usize).ok_or_else(|| changed().of(self.jobs[&id.0].path()))?;
+            for (need, (sum, _)) in batch.0.iter().zip(&mut sums).filter(|(_, (_, unread))| unread.contains(id)) {
+                analysis::build(&need.table, part, &need.scope).into_iter().for_each(|table| sum.add(table));
+            }
+        }
+        Ok(sums.into_iter().map(|(sum, _)| sum.into_table()).collect())
+    }
+
+    /// What evicted parts have left of a table, and the parts that this does not cover.
+    fn sum_of_folded(&self, need: &Need) -> (Merger, HashSet<PartId>) {
         let mut wanted: HashSet<PartId> = need.parts.iter().copied().collect();
         let mut sum = Merger::default();
         if need.scope == Scope::default() && is_folded(&need.table) {
@@ -137,16 +156,7 @@ impl Store {
                 }
             }
         }
-        for id in need.parts.iter().filter(|part| wanted.contains(part)) {
-            let Some(job) = self.jobs.get(&id.0) else { continue };
-            if !self.held.contains_key(&id.0) {
-                self.read(id.0, job.clone())?;
-            }
-            let changed = || Refusal::unreadable("It has changed since it was opened. Open it again.");
-            let part = self.held[&id.0].get(id.1 as usize).ok_or_else(|| changed().of(self.jobs[&id.0].path()))?;
-            analysis::build(&need.table, part, &need.scope).into_iter().for_each(|table| sum.add(table));
-        }
-        Ok(sum.into_table())
+        (sum, wanted)
     }
 }
 

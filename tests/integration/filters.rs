@@ -4,7 +4,12 @@ use crate::support::{Opened, Scratch, corpus_cases, fixture, open, open_bytes};
 use crate::timeline::contents;
 use crate::traces::{call, gpu, host, kernel, random_events, rank, trace};
 use serde_json::{Value, json};
-use tracedrop::internal::Content;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use tracedrop::internal::{
+    Content, Desk, Halt, Input, Place, Plan, ReadSeek, Request, Source, Storage, Store, conclude,
+};
 use tracedrop::{Export, Grouping, Session};
 
 fn filtered<'a>(opened: &'a mut Opened, filters: &[(&str, &str)]) -> &'a mut Opened {
@@ -80,6 +85,45 @@ fn a_rank_is_found_in_traces_but_not_in_the_summary_of_several() {
             );
         }
     }
+}
+
+/// Files in memory, and how often any was opened.
+struct Counted(Vec<String>, AtomicUsize);
+
+impl Storage for Counted {
+    fn open(&self, root: u32) -> io::Result<Box<dyn ReadSeek>> {
+        self.1.fetch_add(1, Relaxed);
+        Ok(Box::new(io::Cursor::new(self.0[root as usize].clone().into_bytes())))
+    }
+
+    fn keep(&self, _: &mut dyn io::Read) -> io::Result<(u32, u64)> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+#[test]
+fn a_filtered_overview_reads_each_evicted_rank_once_and_loses_nothing() {
+    let overview = |budget_bytes| {
+        let files = Arc::new(Counted((0..4).map(|at| rank(at, 4, &two_steps())).collect(), AtomicUsize::new(0)));
+        let source = |(at, text): (u32, &String)| Source::whole(&format!("{at}.json"), at, text.len() as u64);
+        let input = Input::new(files.clone());
+        let mut planned = Plan::make(&input, (0..).zip(&files.0).map(source).collect());
+        let (mut store, mut desk) = (Store::new(input, budget_bytes), Desk::default());
+        let read = (0..).zip(std::mem::take(&mut planned.jobs)).map(|(id, job)| store.read(id, job)).collect();
+        let mut run = conclude(planned, read, Grouping::Together).unwrap().runs.remove(0);
+        run.settings.insert("step".into(), "ProfilerStep#2".into());
+        let request = Request::Screen { run, place: Place::default() };
+        files.1.store(0, Relaxed);
+        while let Err(Halt::Needs(batches)) = desk.answer(&request) {
+            for batch in batches {
+                let share = store.share(&batch).unwrap();
+                desk.supply(batch, vec![share]);
+            }
+        }
+        (serde_json::to_value(desk.answer(&request).unwrap()).unwrap(), files.1.load(Relaxed))
+    };
+    let (held, evicted) = (overview(usize::MAX), overview(0));
+    assert_eq!((&evicted.0, held.1, evicted.1), (&held.0, 0, 4));
 }
 
 #[test]

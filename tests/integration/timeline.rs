@@ -65,6 +65,14 @@ fn overlapping_slices_are_all_drawn_and_none_covers_another() {
 }
 
 #[test]
+fn a_lane_without_a_stream_is_named_by_what_it_holds() {
+    for (category, title) in [("gpu_memcpy", "GPU 0/Copies"), ("kernel", "GPU 0/Kernels")] {
+        let event = host(category, "work", 1.0, 2.0, r#""device": 0, "stream": null"#);
+        assert_eq!(Drawn::of(open_bytes(trace(&[event]))).titles(), [title]);
+    }
+}
+
+#[test]
 fn a_frame_holds_no_more_slices_than_columns_and_tells_how_busy_each_is() {
     let events: Vec<String> = (0..5000).map(|at| kernel("tiny", 10.0 + f64::from(at) * 4.0, 1.0)).collect();
     let mut drawn = Drawn::of(open_bytes(trace(&events)));

@@ -224,7 +224,7 @@ export class Pool {
    */
   async #supply(lead, need, jobs) {
     const holders = [...new Set([...jobs].map((job) => this.#holderOf(job)))];
-    await lead.call('supply', need, await Promise.all(holders.map((holder) => holder.live.call('table', need))));
+    await lead.call('supply', need, await Promise.all(holders.map((holder) => holder.live.call('share', need))));
   }
 
   /** @param {number} job */

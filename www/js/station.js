@@ -107,7 +107,7 @@ export function serve(post, host) {
     conclude: (...args) => engine.conclude(...args),
     summaryRequest: (...args) => bindings.summaryRequest(...args),
     textOf: (...args) => bindings.textOf(...args),
-    table: (...args) => engine.table(...args),
+    share: (...args) => engine.share(...args),
     supply: (...args) => engine.supply(...args),
   };
 

@@ -117,32 +117,32 @@ impl Engine {
     pub fn answer(&mut self, request: &[u8]) -> Result<Answer, JsError> {
         let request: Request = decode(request)?;
         loop {
-            let needs = match self.desk.answer(&request) {
+            let batches = match self.desk.answer(&request) {
                 Ok(reply) => return Ok(Answer { reply: Some(encode(&reply)), needs: vec![], jobs: vec![] }),
                 Err(Halt::Failed(message)) => return Err(failure(message)),
-                Err(Halt::Needs(needs)) => needs,
+                Err(Halt::Needs(batches)) => batches,
             };
-            let parts = || needs.iter().flat_map(|need| &need.parts);
+            let parts = || batches.iter().flat_map(Batch::parts);
             if !parts().all(|&part| self.store.has(part)) {
                 let jobs = parts().map(|part| part.0).collect();
-                return Ok(Answer { reply: None, needs: needs.iter().map(encode).collect(), jobs });
+                return Ok(Answer { reply: None, needs: batches.iter().map(encode).collect(), jobs });
             }
-            for need in needs {
-                let table = self.store.table(&need).map_err(failure)?;
-                self.desk.supply(need, table.into_iter().collect());
+            for batch in batches {
+                let share = self.store.share(&batch).map_err(failure)?;
+                self.desk.supply(batch, vec![share]);
             }
         }
     }
 
-    /// This worker's share of a needed table.
-    pub fn table(&mut self, need: &[u8]) -> Result<Uint8Array, JsError> {
-        Ok(encode(&self.store.table(&decode(need)?).map_err(failure)?))
+    /// This worker's share of a needed [`Batch`].
+    pub fn share(&mut self, batch: &[u8]) -> Result<Uint8Array, JsError> {
+        Ok(encode(&self.store.share(&decode(batch)?).map_err(failure)?))
     }
 
-    /// Takes every worker's share of a needed table.
-    pub fn supply(&mut self, need: &[u8], shares: Vec<Uint8Array>) -> Result<(), JsError> {
-        let tables = shares.iter().filter_map(|share| decode::<Option<Table>>(&share.to_vec()).transpose());
-        self.desk.supply(decode(need)?, tables.collect::<Result<_, _>>()?);
+    /// Takes every worker's share of it.
+    pub fn supply(&mut self, batch: &[u8], shares: Vec<Uint8Array>) -> Result<(), JsError> {
+        let shares = shares.iter().map(|share| decode(&share.to_vec()));
+        self.desk.supply(decode(batch)?, shares.collect::<Result<_, _>>()?);
         Ok(())
     }
 }
