@@ -72,9 +72,8 @@ impl Activity {
 
 /// Whether a kernel of this name communicates rather than computes.
 pub fn is_collective(name: &str) -> bool {
-    name.as_bytes()
-        .array_windows()
-        .any(|&word| matches!(&(u32::from_le_bytes(word) | 0x2020_2020).to_le_bytes(), b"nccl" | b"rccl"))
+    let lowered = |letters: [u8; 4]| (u32::from_le_bytes(letters) | u32::from_le_bytes([b'a' - b'A'; 4])).to_le_bytes();
+    name.as_bytes().array_windows().any(|&letters| matches!(&lowered(letters), b"nccl" | b"rccl"))
 }
 
 fn size(shape: [u32; 3]) -> Option<i128> {

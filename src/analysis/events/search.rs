@@ -38,13 +38,12 @@ pub fn update(events: &Events, search: &str) {
     };
     let meant: Vec<bool> = part.strings.iter().map(|(_, text)| is_meant(text)).collect();
     let has = |id: StringId| meant.get(id.index()) == Some(&true);
-    let (activities, launchers) = (&part.activities, whole.is_some());
-    let spans_found = spans_found(&part.spans, &meant);
+    let (activities, spans_found) = (&part.activities, spans_found(&part.spans, &meant));
     let found_in = |lane: &EventLane| match lane.kind {
         LaneKind::Spans => rows_among(&lane.rows, &spans_found),
         LaneKind::Activities => rows_where(&lane.rows, &|row| {
-            let names = [&activities.operator, &activities.annotation, &activities.step];
-            has(activities.name[row]) || launchers && names.iter().any(|names| has(names[row]))
+            let launchers = [&activities.operator, &activities.annotation, &activities.step];
+            has(activities.name[row]) || whole.is_some() && launchers.iter().any(|names| has(names[row]))
         }),
         LaneKind::Instants => rows_where(&lane.rows, &|row| has(part.marks.name[row])),
         LaneKind::BuildSteps => rows_where(&lane.rows, &|row| is_meant(events.words(lane, row as u32).0)),
