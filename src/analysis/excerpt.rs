@@ -37,15 +37,11 @@ pub fn window(part: &Part, scope: &Scope) -> (i64, i64) {
 pub fn passing_activities(part: &Part, scope: &Scope) -> Runs {
     let (activities, filter, range) = (&part.activities, scope.filter(), range_of(part, scope));
     let step = filter.step.map(|step| part.strings.find(step.as_bytes()));
-    let (starts, durations) = (&activities.start[..], &activities.duration[..]);
     Runs::of(activities.len(), |row| {
-        let is_in_range = match (range, starts[row]) {
-            (Some(range), Some(start)) => overlaps((start, start.saturating_add(durations[row].unwrap_or(0))), range),
-            (range, _) => range.is_none(),
-        };
-        is_in_range
-            && step.is_none_or(|step| step == Some(activities.step[row]))
+        let interval = |start: i64| (start, start.saturating_add(activities.duration[row].unwrap_or(0)));
+        step.is_none_or(|step| step == Some(activities.step[row]))
             && filter.device.is_none_or(|device| activities.device[row].map(i64::from) == Some(device))
+            && range.is_none_or(|range| activities.start[row].is_some_and(|start| overlaps(interval(start), range)))
     })
 }
 

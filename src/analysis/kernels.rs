@@ -186,6 +186,11 @@ fn step_walls(part: &Part) -> impl Iterator<Item = (StringId, i64)> {
     part.steps().iter().map(|&row| (part.spans.name[row], part.spans.duration[row]))
 }
 
+/// The number that a step's name ends with.
+pub fn step_number(name: &str) -> Option<i64> {
+    name.rsplit(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+}
+
 fn step_totals(part: &Part, _: &Scope) -> Table {
     let (count, wall) = step_walls(part).fold((0, 0), |(count, wall), (_, step)| (count + 1, wall + i128::from(step)));
     Table::single(
@@ -214,8 +219,7 @@ fn steps(part: &Part, _: &Scope) -> Table {
     }
     for (step, tally) in tallies {
         let name = part.strings.get(step);
-        let number =
-            name.and_then(|name| name.rsplit(|letter: char| !letter.is_ascii_digit()).next()?.parse::<i64>().ok());
+        let number = name.and_then(step_number);
         table.push(row![name, number, walls.get(&step).copied()].into_iter().chain(tally.values()));
     }
     table

@@ -43,9 +43,9 @@ const ANALYSES: &[&[Analysis]] = &[
     devices::ANALYSES,
     events::ANALYSES,
     flames::ANALYSES,
-    build::ANALYSES,
-    summed::ANALYSES,
-    ops::ANALYSES,
+    if_full(build::ANALYSES),
+    if_full(summed::ANALYSES),
+    if_full(ops::ANALYSES),
     spans::ANALYSES, // last, since most parts have spans besides
 ];
 
@@ -93,20 +93,13 @@ impl Analysis {
     }
 }
 
-const FIRST_ENGINE_ANALYSES: &[&[Analysis]] = &[
-    kernels::ANALYSES,
-    launches::ANALYSES,
-    launch_details::ANALYSES,
-    metrics::ANALYSES,
-    devices::ANALYSES,
-    events::ANALYSES,
-    flames::ANALYSES,
-    spans::ANALYSES,
-];
+/// The first engine reads no file that these apply to, and goes without their code.
+const fn if_full(family: &'static [Analysis]) -> &'static [Analysis] {
+    if crate::IS_FULL { family } else { &[] }
+}
 
 fn analyses() -> impl Iterator<Item = &'static Analysis> {
-    let families = const { if crate::IS_FULL { ANALYSES } else { FIRST_ENGINE_ANALYSES } };
-    families.iter().copied().flatten()
+    ANALYSES.iter().copied().flatten()
 }
 
 pub fn tables_of(part: &Part) -> Vec<String> {

@@ -31,6 +31,7 @@ pub(super) struct Block {
 
 /// Adds what these rows have in the window, and the time that they take out of the spans around them.
 /// A span that outlasts its parent takes the excess from the next one out, so that no time is counted twice.
+/// Unlike [`Spans::walk`], it can begin at any row.
 #[inline(never)]
 fn add_rows(spans: &Spans, rows: Range<usize>, open: &mut Open, window: (i64, i64), sums: &mut [SpanSum]) {
     for row in rows {

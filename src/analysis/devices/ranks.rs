@@ -2,6 +2,7 @@
 
 use super::{has_timeline, nanos};
 use crate::analysis::Scope;
+use crate::analysis::kernels::step_number;
 use crate::model::Part;
 use crate::model::sweep::{By, Times, sweep};
 use crate::row;
@@ -74,7 +75,7 @@ pub fn rank_steps(part: &Part, _: &Scope) -> Table {
         // A step that several threads mark has several rows, which add up, so only the first takes its GPU time.
         let (step, wall) = (part.spans.name[row], part.spans.duration[row]);
         let (name, times) = (part.strings.text(step), steps.remove(&step).unwrap_or_default());
-        let number = name.rsplit(|letter: char| !letter.is_ascii_digit()).next().and_then(|it| it.parse::<i64>().ok());
+        let number = step_number(name);
         table.push(row![part.rank(), name, number, wall].into_iter().chain(gpu_values(is_timed.then_some(&[times]))));
     }
     table
