@@ -49,6 +49,11 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// FNV-1a, for what must be the same in every worker and release, such as a row's key in an address.
+pub fn fingerprint(bytes: impl Iterator<Item = u8>) -> u64 {
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
 /// Tables and trees copy names many times over.
 const LONGEST_NAME_BYTES: usize = 1 << 20;
 

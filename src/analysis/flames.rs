@@ -56,8 +56,7 @@ impl Flame {
         let (mut table, mut ids) = (Table::new(name, Order::Given, columns), vec![0i64]);
         for node in &self.nodes[1..] {
             let name = names.get(node.name).unwrap_or(unnamed);
-            let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-            let hash = ids[node.parent].to_le_bytes().into_iter().chain(name.bytes()).fold(0xcbf2_9ce4_8422_2325, mix);
+            let hash = crate::strings::fingerprint(ids[node.parent].to_le_bytes().into_iter().chain(name.bytes()));
             ids.push((hash >> 1) as i64);
             table.push(row![ids[ids.len() - 1], ids[node.parent], name, node.total, node.calls]);
         }

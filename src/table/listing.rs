@@ -174,8 +174,7 @@ impl Listing {
         } else if values.iter().all(|value| value.number().is_some()) {
             joined
         } else {
-            let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-            format!("{:016x}", joined.bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+            format!("{:016x}", crate::strings::fingerprint(joined.bytes()))
         }
     }
 
