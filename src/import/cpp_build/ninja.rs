@@ -6,7 +6,7 @@ use crate::import::log_text::text_of;
 use crate::input::{Input, Job};
 use crate::model::{Build, Part, Step};
 use crate::notice::Refusal;
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 /// Parallel steps can be logged a little out of the order in which they ended.
 const ORDER_SLACK_MS: i64 = 50;
@@ -25,7 +25,9 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn parse(line: &'a str) -> Option<Self> {
-        let [start, end, mtime, output, hash] = line.split('\t').map(str::trim).collect::<Vec<_>>()[..] else {
+        let mut fields = line.split('\t').map(str::trim);
+        let [Some(start), Some(end), Some(mtime), Some(output), Some(hash), None] = [(); 6].map(|()| fields.next())
+        else {
             return None;
         };
         let (start, end) = (start.parse::<u32>().ok()?.into(), end.parse::<u32>().ok()?.into());
@@ -56,8 +58,8 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     part.notices().add_many("ninja-version", u64::from(!(5..=7).contains(&version)), || {
         format!("This log has version {version}. It was read like versions 5 to 7, whose fields it seems to have.")
     });
-    let last_run = last_run(&lines);
-    let steps = latest_steps(&lines, &last_run);
+    let is_latest = latest_of_each_output(&lines);
+    let steps = latest_steps(&lines, &is_latest, &last_run(&lines, &is_latest));
     let earlier = steps.iter().filter(|step| !step.in_last_run).count();
     if earlier == steps.len() {
         part.notices().add("ninja-log-rewritten", || {
@@ -73,16 +75,23 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     Ok(vec![part])
 }
 
+/// Whether each line is the last one of its output.
+fn latest_of_each_output(lines: &[Line]) -> Vec<bool> {
+    let mut outputs = HashSet::with_capacity(lines.len());
+    let mut is_latest: Vec<bool> = lines.iter().rev().map(|line| outputs.insert(line.output)).collect();
+    is_latest.reverse();
+    is_latest
+}
+
 /// Whether each line is of the last run.
-fn last_run(lines: &[Line]) -> Vec<bool> {
+fn last_run(lines: &[Line], is_latest: &[bool]) -> Vec<bool> {
     // A run logs each output once, as its steps end.
-    let mut outputs = HashSet::default();
     let goes_back = |at: usize| lines.get(at + 1).is_some_and(|next| lines[at].end > next.end + ORDER_SLACK_MS);
-    let ordered = (0..lines.len()).rev().take_while(|&at| !goes_back(at) && outputs.insert(lines[at].output)).count();
+    let ordered = (0..lines.len()).rev().take_while(|&at| !goes_back(at) && is_latest[at]).count();
     let ordered_from = lines.len() - ordered;
     // Ninja rewrites a long log with one line for each output, in no order.
-    let is_rewritten = (0..lines.len()).filter(|&at| goes_back(at)).count() * 4 > lines.len()
-        && lines.iter().map(|line| line.output).collect::<HashSet<_>>().len() == lines.len();
+    let is_rewritten =
+        (0..lines.len()).filter(|&at| goes_back(at)).count() * 4 > lines.len() && !is_latest.contains(&false);
     // Order alone joins two runs if the second's first step is a long one. The clock tells when the last run began.
     let began = lines.iter().filter_map(|line| Some(line.clock? - line.end)).max();
     let is_old = |line: &Line| line.clock.is_some() && line.clock < began;
@@ -95,13 +104,12 @@ fn last_run(lines: &[Line]) -> Vec<bool> {
     (0..lines.len()).map(|at| at >= first).collect()
 }
 
-fn latest_steps(lines: &[Line], last_run: &[bool]) -> Vec<Step> {
-    let latest: HashMap<&str, usize> = lines.iter().enumerate().map(|(at, line)| (line.output, at)).collect();
-    let (mut steps, mut by_command) = (Vec::new(), HashMap::default());
-    for (at, line) in lines.iter().enumerate().filter(|(at, line)| latest[line.output] == *at) {
+fn latest_steps(lines: &[Line], is_latest: &[bool], last_run: &[bool]) -> Vec<Step> {
+    let (mut steps, mut by_command) = (Vec::new(), HashMap::with_capacity(lines.len()));
+    for (at, line) in lines.iter().enumerate().filter(|&(at, _)| is_latest[at]) {
         let step = *by_command.entry((line.start, line.end, line.hash)).or_insert_with(|| {
             let (start, duration) = (line.start * NS_PER_MS, (line.end - line.start) * NS_PER_MS);
-            steps.push(Step { outputs: Vec::new(), start, duration, in_last_run: false });
+            steps.push(Step { outputs: Vec::with_capacity(1), start, duration, in_last_run: false });
             steps.len() - 1
         });
         steps[step].outputs.push(line.output.into());
