@@ -165,7 +165,7 @@ export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
     const baselines = [this.getAttribute('baseline') ?? ''].filter(Boolean);
     const src = this.getAttribute('src') || history.at(-1);
     const sources = this.#given ?? (src ? [src] : undefined);
-    const status = note('status', sources ? 'Loading…' : 'Give this widget a src.');
+    const status = note('status', sources ? 'Loading…' : 'Nothing to show yet. Give the element a src, or its frame a url.');
     if (!this.#reads.has('src')) this.#show(status);
     start().then((sheet) => (/** @type {ShadowRoot} */ (this.shadowRoot).adoptedStyleSheets = [sheet]), () => {});
     const given = this.#given;
