@@ -1,8 +1,9 @@
 //! What runs on a GPU: kernels, copies and fills.
 
 use crate::strings::StringId;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ActivityKind {
     Kernel,
     /// A copy or a fill.

@@ -1,6 +1,7 @@
 // Spreads a drop's jobs over workers, and routes requests to the workers that hold a run's parts.
 
 import {Lost, Remote} from './remote.js';
+import {helpersFor, readHelped} from './helped.js';
 
 /**
  * @typedef {import('./station.js').Job} Job
@@ -11,10 +12,8 @@ import {Lost, Remote} from './remote.js';
 
 /** Each may hold its budget of columns, so more would cost more memory than they save time. */
 const MOST_WORKERS = 4;
-/** One to parse, and one for a second file or to unpack. */
+/** One to parse, and one for a second file, to unpack or to parse too. */
 const SPARE_WORKERS = 2;
-/** Below this, a worker of its own for unpacking costs more than it saves. */
-const RELAYED_FROM_BYTES = 2 << 20;
 
 /** A worker with the jobs that it has read. If it is lost, another takes its place and reads them again on demand. */
 class Holder {
@@ -56,22 +55,6 @@ class Holder {
 
 /** @param {Job} job */
 const sizeOf = (job) => job.sources.reduce((sum, {size}) => sum + size, 0);
-
-/**
- * @param {Holder} unpacker ends with the job
- * @param {Remote} parser
- * @param {number} id
- * @param {Job} job
- */
-async function readUnpackedBy(unpacker, parser, id, job) {
-  const {port1, port2} = new MessageChannel();
-  unpacker.live.onProgress = parser.onProgress;
-  const parsed = parser.call('read', id, job, port1);
-  const unpacked = unpacker.live.call('unpack', job.sources[0], port2);
-  // Else the parser would wait for ever.
-  unpacked.catch((error) => unpacker.isClosed || parser.stop(error.message));
-  return parsed.finally(() => unpacker.close());
-}
 
 export class Pool {
   #platform;
@@ -124,12 +107,12 @@ export class Pool {
       const wanted = Math.max(1, Math.min(jobs.length, this.#platform.cores, MOST_WORKERS));
       while (crew.length < wanted) crew.push(new Holder(this.#hire, roots, isFull));
 
-      const isLargeGzip = (/** @type {Job} */ {sources: [{codecs, size}]}) => codecs.join() === 'Gzip' && size >= RELAYED_FROM_BYTES;
-      const hasCoresToSpare = 2 * jobs.length <= this.#platform.cores;
+      const spareCores = Math.min(Math.floor(this.#platform.cores / jobs.length), MOST_WORKERS) - 1;
       /** @type {Read} */
       const read = async (remote, id, job) => {
-        if (!(hasCoresToSpare && isLargeGzip(job) && (await remote.call('begin', job)))) return remote.call('read', id, job);
-        return readUnpackedBy(new Holder(this.#hire, roots, false), remote, id, job);
+        const length = Math.min(spareCores, helpersFor(job, isFull));
+        if (!(length > 0 && (await remote.call('begin', job)))) return remote.call('read', id, job);
+        return readHelped(remote, Array.from({length}, () => new Holder(this.#hire, roots, false).live), id, job);
       };
       const {results, losses} = await this.#read(jobs, crew, read, onProgress);
       const opened = await crew[0].live.call('conclude', planned, results, JSON.stringify(losses));

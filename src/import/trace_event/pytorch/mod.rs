@@ -4,6 +4,7 @@ mod attribution;
 
 use super::collect::Trace;
 use super::scanner::Event;
+use super::stretch::Renumbering;
 use super::token::{Kind, Token};
 use crate::import::Sniff;
 use crate::input::Head;
@@ -11,6 +12,7 @@ use crate::model::{Activity, ActivityKind, Part, Span, SpanKind, is_collective};
 use crate::sorting::distinct;
 use crate::strings::StringId;
 use crate::table::Unit;
+use serde::{Deserialize, Serialize};
 
 /// Categories in every spelling since 2021.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +77,7 @@ const METRICS: [(&str, &str, &str, Unit); 7] = [
     ("bytes", "bytes", "Size", Unit::Bytes),
 ];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Call {
     correlation: i64,
     start: i64,
@@ -84,7 +86,7 @@ struct Call {
 }
 
 /// What is gathered while reading and used at the end, since a kernel can precede its launch call.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Kineto {
     is_recognised: bool,
     calls: Vec<Call>,
@@ -92,7 +94,9 @@ pub struct Kineto {
     correlations: Vec<Option<i64>>,
     /// The kind of each collective, by the track and start of the operator that records it.
     collectives: foldhash::HashMap<(u32, i64), StringId>,
+    #[serde(skip)]
     metrics: [Option<usize>; METRICS.len()],
+    #[serde(skip)]
     models: Vec<(Option<i64>, String)>,
 }
 
@@ -115,6 +119,18 @@ impl Kineto {
             _ => return,
         }
         self.is_recognised = true;
+    }
+
+    /// Takes what was gathered from the events that follow.
+    pub fn append(&mut self, later: Self, ids: &Renumbering) {
+        self.is_recognised |= later.is_recognised;
+        for call in later.calls {
+            self.calls.push(Call { track: ids.track(call.track), name: ids.string(call.name), ..call });
+        }
+        self.correlations.extend(later.correlations);
+        for ((track, start), kind) in later.collectives {
+            self.collectives.insert((ids.track(track), start), ids.string(kind));
+        }
     }
 
     /// Takes the complete events that are not the host's spans, and says whether this was one.
