@@ -65,11 +65,6 @@ impl Notices {
         }
     }
 
-    /// Counts the occurrences further on in the same file.
-    pub fn add_all(&mut self, later: &Notices) {
-        later.iter().for_each(|it| self.add_for(&it.file, &it.code, it.count, || it.message.clone()));
-    }
-
     /// One notice for a number of files, of which the first is named.
     pub fn add_for_files(&mut self, first: &str, code: &str, files: u64, message: &str) {
         let (code, message, file) = (code.into(), message.into(), first.into());

@@ -1,7 +1,6 @@
 //! Reads jobs, and keeps their parts as a cache under a memory budget.
 
 use super::desk::Need;
-use super::feed::read_whole;
 use super::{Batch, Feed, Share};
 use crate::analysis::{self, Scope};
 use crate::catalog::table_info;
@@ -13,6 +12,7 @@ use crate::run::{PartId, PartInfo};
 use crate::table::Merger;
 use foldhash::{HashMap, HashSet};
 use std::collections::VecDeque;
+use std::io::BufRead;
 
 /// The summary tables of parts that were evicted, so that the usual questions need no second reading.
 #[derive(Default)]
@@ -51,7 +51,7 @@ impl Store {
 
     /// Like [`Self::read`], for a job whose bytes the caller has fed.
     pub fn finish(&mut self, id: u32, job: Job, feed: Feed) -> Result<Vec<PartInfo>, Refusal> {
-        let imported = feed.finish(&self.input);
+        let imported = feed.finish(&job, &self.input);
         self.hold(id, job, imported)
     }
 
@@ -67,7 +67,15 @@ impl Store {
     fn import(&self, job: &Job) -> Imported {
         match formats().find(|format| format.id == job.format).map(|format| &format.reader) {
             Some(Reader::Pulling(read)) => read(job, &self.input),
-            Some(Reader::Streaming(begin)) => read_whole(begin(job), job, &self.input),
+            Some(Reader::Streaming(begin)) => {
+                let (mut stream, mut bytes) = (begin(job), self.input.read(&job.sources[0])?);
+                while let chunk @ [_, ..] = bytes.fill_buf()? {
+                    let length = chunk.len();
+                    stream.push(chunk);
+                    bytes.consume(length);
+                }
+                stream.finish()
+            }
             None => Err(Refusal::unreadable("This build of tracedrop has no reader for it.")),
         }
     }

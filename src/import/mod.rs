@@ -25,8 +25,6 @@ use crate::input::{Head, Input, Job, Plan};
 use crate::model::Part;
 use crate::notice::Refusal;
 
-pub use trace_event::{Stretch, StretchReader};
-
 /// The first whose sniffer says yes reads a file.
 const FORMATS: &[&[Format]] = &[
     saved_summary::FORMATS,
@@ -103,9 +101,5 @@ pub enum Reader {
 pub trait Stream {
     /// Takes the next bytes, cut anywhere.
     fn push(&mut self, chunk: &[u8]);
-    /// Takes, in place of the next bytes, what another worker has made of them. Says whether it could.
-    fn splice(&mut self, _: Stretch) -> bool {
-        false
-    }
     fn finish(self: Box<Self>) -> Imported;
 }

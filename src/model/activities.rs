@@ -1,9 +1,8 @@
 //! What runs on a GPU: kernels, copies and fills.
 
 use crate::strings::StringId;
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ActivityKind {
     Kernel,
     /// A copy or a fill.

@@ -4,13 +4,12 @@ use crate::display::Words;
 use crate::strings::{StringId, Strings};
 use crate::table::{Unit, Value};
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
 /// Metrics times activities. Past it, values are counted as lost.
 pub const MOST_METRIC_VALUES: usize = 120_000_000;
 
 /// One quantity of the activities that have it, in its base unit.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Metric {
     /// Analyses know `registers`, `compute_pct`, `memory_pct`, `bytes`, and those of the roofline.
     pub id: String,
@@ -132,18 +131,6 @@ impl Metrics {
             false => self.lost_values += 1,
         }
         fits
-    }
-
-    pub fn into_vec(self) -> Vec<Metric> {
-        self.metrics
-    }
-
-    /// Takes the numbers of the activities from `first` on.
-    pub fn append(&mut self, later: Vec<Metric>, first: usize) {
-        for Metric { id, label, unit, values, .. } in later {
-            let metric = self.define(&id, &label, unit);
-            (first..).zip(values).for_each(|(activity, value)| self.set(metric, activity, value));
-        }
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {

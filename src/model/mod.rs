@@ -3,7 +3,7 @@
 /// Declares a row type, and a struct with one `Vec` for each of its fields.
 macro_rules! columns {
     ($(#[$doc:meta])* $columns:ident of $row:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* }) => {
-        #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug)]
         pub struct $row {
             $($(#[$field_doc])* pub $field: $type,)*
         }

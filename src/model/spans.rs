@@ -1,16 +1,15 @@
 //! What happens on the host's threads.
 
 use crate::strings::StringId;
-use serde::{Deserialize, Serialize};
 
 /// A thread, or one series of asynchronous events. Spans nest within a track.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Track {
     pub process: StringId,
     pub name: StringId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SpanKind {
     Plain,
     /// A framework's operator.

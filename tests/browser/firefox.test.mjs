@@ -88,7 +88,7 @@ test('in Firefox the timeline draws and zooms, and a baseline is compared', asyn
   assert.equal(Number(await attribute(page, `${SHOWN} [data-total=kernel_ns][data-baseline]`, 'data-baseline')), runOf(slower).totals.kernel_ns);
 });
 
-test('in Firefox a large trace opens, shared with a second worker or unpacked by one', async (t) => {
+test('in Firefox a large trace opens, plain and unpacked by a second worker', async (t) => {
   const long = trainingTrace({steps: 700});
   const [plain, packed] = [write('long.json', long), write('long.json.gz', gzipSync(long, {level: 1}))];
   assert.ok(statSync(packed).size > 2 << 20);

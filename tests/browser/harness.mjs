@@ -49,9 +49,9 @@ export function corpus(t, path) {
   return undefined;
 }
 
-/** Runs the command line in the scratch folder, and gives its standard output. */
+/** Runs the command line, and gives its standard output. */
 export function tracedrop(...args) {
-  return execFileSync(TRACEDROP, args, {cwd: scratch, encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'], maxBuffer: 1 << 30});
+  return execFileSync(TRACEDROP, args, {encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'], maxBuffer: 1 << 30});
 }
 
 /**

@@ -132,7 +132,7 @@ test('a worker that traps is replaced, the page says so, and its run is read aga
   assert.equal((await rows(page, 'steps')).length, 6);
 });
 
-/** Long enough to be shared among workers, and gzipped to be unpacked by a second worker. */
+/** Long enough to be streamed, and gzipped to be unpacked by a second worker. */
 const longTrace = () => trainingTrace({steps: 700});
 
 test('a large trace is read to its end while the browser collects garbage', async (t) => {
@@ -141,31 +141,6 @@ test('a large trace is read to its end while the browser collects garbage', asyn
   await worker.evaluate(() => void setInterval(() => new ArrayBuffer(256 << 20), 1));
   await give(page, write('long.json', long));
   await assertTotals(page, long);
-});
-
-test('a large trace that workers share gives the summary of the command line, damaged or cut off too', async (t) => {
-  const long = longTrace();
-  let seen = 0;
-  const damaged = long.replaceAll('aten::gelu', (name) => (++seen % 997 === 0 ? 'say "hi", {' : name));
-  // A name that holds whole stretches, and ends in what looks like events.
-  const decoy = `{"ph":"M","name":"long","args":{"text":"${'x'.repeat(9e6)}","list":[${'{"ph":"X","name":"decoy","ts":1,"dur":1},'.repeat(2e5)}0]}},`;
-  const files = {'damaged.json': damaged, 'cut.json': long.slice(0, 3e7), 'decoy.json': long.replace('"traceEvents":[', `$&${decoy}`)};
-  for (const [name, text] of Object.entries(files)) {
-    const [path, page] = [write(name, text), await visit(t)];
-    const readers = await page.evaluateHandle(() => {
-      const [readers, {postMessage}] = [new Set(), Worker.prototype];
-      Worker.prototype.postMessage = function (message, ...rest) {
-        if (message.method === 'readStretch') readers.add(this);
-        postMessage.call(this, message, ...rest);
-      };
-      return readers;
-    });
-    await give(page, path);
-    assert.equal(await readers.evaluate(({size}) => size > 1), await page.evaluate(() => navigator.hardwareConcurrency > 1));
-    const [run] = JSON.parse(tracedrop('summary', name, '--json')).runs;
-    assert.deepEqual(JSON.parse(readFileSync(await saved(page, 'Save summary'), 'utf8')).runs, [run]);
-    assert.equal(run.notices.length > 0, name !== 'decoy.json');
-  }
 });
 
 test('a large gzipped trace has the same totals, and cut off it keeps its start with a notice', async (t) => {

@@ -15,7 +15,6 @@ mod limits;
 mod pytorch_corpus;
 mod ranks;
 mod saved_forms;
-mod stretches;
 mod summaries;
 mod support;
 mod thread_trace;

@@ -131,6 +131,17 @@ fn a_cut_anywhere_keeps_the_whole_events_before_it() {
     }
 }
 
+fn corrupted(random: &mut fastrand::Rng, text: &str) -> Vec<u8> {
+    let mut bytes = text.as_bytes().to_vec();
+    for _ in 0..random.usize(1..6) {
+        let at = random.usize(..bytes.len());
+        let pieces: [&[u8]; 12] =
+            [b"\"", b"\\", b"{", b"}", b"[", b"]", b",", b"-", b"\0", b"\xff", b"e15", b"4611686018427"];
+        bytes.splice(at..at + random.usize(..2), pieces[random.usize(..pieces.len())].iter().copied());
+    }
+    bytes
+}
+
 #[test]
 fn any_split_into_chunks_gives_the_same_part() {
     let Reader::Streaming(begin) = formats().find(|format| format.id == "trace-event").unwrap().reader else {

@@ -50,15 +50,3 @@ pub fn random_events(seed: u64) -> Vec<String> {
     }
     events
 }
-
-/// With a few bytes changed or added.
-pub fn corrupted(random: &mut fastrand::Rng, text: &str) -> Vec<u8> {
-    let mut bytes = text.as_bytes().to_vec();
-    for _ in 0..random.usize(1..6) {
-        let at = random.usize(..bytes.len());
-        let pieces: [&[u8]; 12] =
-            [b"\"", b"\\", b"{", b"}", b"[", b"]", b",", b"-", b"\0", b"\xff", b"e15", b"4611686018427"];
-        bytes.splice(at..at + random.usize(..2), pieces[random.usize(..pieces.len())].iter().copied());
-    }
-    bytes
-}

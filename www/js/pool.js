@@ -1,7 +1,6 @@
 // Spreads a drop's jobs over workers, and routes requests to the workers that hold a run's parts.
 
 import {Lost, Remote} from './remote.js';
-import {helpersFor, readHelped} from './helped.js';
 
 /**
  * @typedef {import('./station.js').Job} Job
@@ -12,8 +11,10 @@ import {helpersFor, readHelped} from './helped.js';
 
 /** Each may hold its budget of columns, so more would cost more memory than they save time. */
 const MOST_WORKERS = 4;
-/** One to parse, and one for a second file, to unpack or to parse too. */
+/** One to parse, and one for a second file or to unpack. */
 const SPARE_WORKERS = 2;
+/** Below this, a worker of its own for unpacking costs more than it saves. */
+const RELAYED_FROM_BYTES = 2 << 20;
 
 /** A worker with the jobs that it has read. If it is lost, another takes its place and reads them again on demand. */
 class Holder {
@@ -55,6 +56,22 @@ class Holder {
 
 /** @param {Job} job */
 const sizeOf = (job) => job.sources.reduce((sum, {size}) => sum + size, 0);
+
+/**
+ * @param {Holder} unpacker ends with the job
+ * @param {Remote} parser
+ * @param {number} id
+ * @param {Job} job
+ */
+async function readUnpackedBy(unpacker, parser, id, job) {
+  const {port1, port2} = new MessageChannel();
+  unpacker.live.onProgress = parser.onProgress;
+  const parsed = parser.call('read', id, job, port1);
+  const unpacked = unpacker.live.call('unpack', job.sources[0], port2);
+  // Else the parser would wait for ever.
+  unpacked.catch((error) => unpacker.isClosed || parser.stop(error.message));
+  return parsed.finally(() => unpacker.close());
+}
 
 export class Pool {
   #platform;
@@ -107,12 +124,12 @@ export class Pool {
       const wanted = Math.max(1, Math.min(jobs.length, this.#platform.cores, MOST_WORKERS));
       while (crew.length < wanted) crew.push(new Holder(this.#hire, roots, isFull));
 
-      const spareCores = Math.min(Math.floor(this.#platform.cores / jobs.length), MOST_WORKERS) - 1;
+      const isLargeGzip = (/** @type {Job} */ {sources: [{codecs, size}]}) => codecs.join() === 'Gzip' && size >= RELAYED_FROM_BYTES;
+      const hasCoresToSpare = 2 * jobs.length <= this.#platform.cores;
       /** @type {Read} */
       const read = async (remote, id, job) => {
-        const length = Math.min(spareCores, helpersFor(job, isFull));
-        if (!(length > 0 && (await remote.call('begin', job)))) return remote.call('read', id, job);
-        return readHelped(remote, Array.from({length}, () => new Holder(this.#hire, roots, false).live), id, job);
+        if (!(hasCoresToSpare && isLargeGzip(job) && (await remote.call('begin', job)))) return remote.call('read', id, job);
+        return readUnpackedBy(new Holder(this.#hire, roots, false), remote, id, job);
       };
       const {results, losses} = await this.#read(jobs, crew, read, onProgress);
       const opened = await crew[0].live.call('conclude', planned, results, JSON.stringify(losses));

@@ -94,15 +94,8 @@ export function serve(post, host) {
       } else if (source.size >= STREAMED_FROM_BYTES && methods.begin(job)) {
         for await (const chunk of chunksOf(source)) if (!engine.push(chunk, false)) break;
       }
-      return methods.finish(id, job);
+      return engine.read(id, JSON.stringify(job));
     },
-    finish: (/** @type {number} */ id, /** @type {Job} */ job) => engine.read(id, JSON.stringify(job)),
-    async readStretch(/** @type {Source} */ source, /** @type {number} */ offset, /** @type {number} */ size) {
-      const reader = new bindings.StretchReader(offset, size);
-      for await (const chunk of chunksOf({...source, offset: source.offset + offset, size})) reader.push(chunk);
-      return reader.finish();
-    },
-    splice: (...args) => engine.splice(...args),
     unpack: (/** @type {Source} */ source, /** @type {MessagePort} */ port) => send(port, chunksOf(source), new bindings.Unpacker()),
     adopt: (/** @type {number} */ id, /** @type {Job} */ job) => engine.adopt(id, JSON.stringify(job)),
     answer(/** @type {Uint8Array} */ request) {

@@ -26,7 +26,6 @@ const OPTIMISER_SPANS: [&str; 2] = ["PassManager<Function>", "PassManager<llvm::
 
 #[derive(Default)]
 pub struct Clang {
-    pub has_headers: bool,
     open_headers: Vec<Span>,
     totals: HashMap<String, i64>,
 }
@@ -34,7 +33,6 @@ pub struct Clang {
 impl Clang {
     /// Since Clang 19 a header is a pair of events. All pairs share one id, and only the file's order matches them.
     pub fn header(&mut self, edge: Span, opens: bool, part: &mut Part) {
-        self.has_headers = true;
         if opens {
             self.open_headers.push(edge);
         } else if let Some(open) = self.open_headers.pop() {

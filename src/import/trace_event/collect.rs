@@ -24,11 +24,11 @@ pub struct Trace {
     pub members: HashMap<String, Option<i64>>,
     /// By process id, and by process and thread id.
     pub process_names: HashMap<StringId, StringId>,
-    pub thread_names: HashMap<(StringId, StringId), StringId>,
+    thread_names: HashMap<(StringId, StringId), StringId>,
     tracks: HashMap<(StringId, StringId), u32>,
     /// The ids of the latest event's process and thread, and its track.
     latest: (Vec<u8>, Vec<u8>, Option<u32>),
-    pub edges: Edges,
+    edges: Edges,
     pub clang: Clang,
     scratch: String,
 }
@@ -116,7 +116,7 @@ impl Trace {
         time
     }
 
-    pub fn track_named(&mut self, process: StringId, name: StringId) -> u32 {
+    fn track_named(&mut self, process: StringId, name: StringId) -> u32 {
         *self.tracks.entry((process, name)).or_insert_with(|| {
             self.part.tracks.push(Track { process, name });
             self.part.tracks.len() as u32 - 1

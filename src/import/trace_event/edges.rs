@@ -1,13 +1,10 @@
 //! Pairs the events that open and close a span.
 
-use super::stretch::Renumbering;
 use crate::model::{Part, Span};
-use serde::{Deserialize, Serialize};
 
 /// Asynchronous spans that overlap close out of order; this many open ones are searched for the name.
 const SEARCHED: usize = 1024;
 
-#[derive(Serialize, Deserialize)]
 pub struct Edge {
     /// Starts at the event's time, and has no duration yet.
     pub span: Span,
@@ -16,21 +13,12 @@ pub struct Edge {
     pub by_name: bool,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Edges(Vec<Edge>);
 
 impl Edges {
     pub fn push(&mut self, edge: Edge) {
         self.0.push(edge);
-    }
-
-    pub(super) fn append(&mut self, later: Self, ids: &Renumbering) {
-        for edge in later.0 {
-            let Span { track, name, detail, .. } = edge.span;
-            let span =
-                Span { track: ids.track(track), name: ids.string(name), detail: ids.string(detail), ..edge.span };
-            self.push(Edge { span, ..edge });
-        }
     }
 
     pub fn pair(mut self, part: &mut Part) {

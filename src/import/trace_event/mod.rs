@@ -8,7 +8,6 @@ mod kokkos;
 mod number;
 mod pytorch;
 pub(super) mod scanner;
-mod stretch;
 pub(super) mod token;
 
 use super::{Format, Imported, Reader, Sniff, Stream};
@@ -18,7 +17,6 @@ use collect::Trace;
 use scanner::Scanner;
 
 pub use clang::split_device;
-pub use stretch::{Stretch, StretchReader};
 
 pub const FORMATS: &[Format] = &[
     Format::new(super::kokkos::TRACING, kokkos::sniff, Reader::Streaming(begin)),
@@ -65,10 +63,6 @@ fn begin(job: &Job) -> Box<dyn Stream> {
 impl Stream for TraceStream {
     fn push(&mut self, chunk: &[u8]) {
         self.scanner.push(chunk, &mut self.trace);
-    }
-
-    fn splice(&mut self, stretch: Stretch) -> bool {
-        stretch.splice(&mut self.scanner, &mut self.trace)
     }
 
     fn finish(self: Box<Self>) -> Imported {

@@ -4,7 +4,6 @@ use super::joints::{FIELDS, Joints, Next};
 use super::token::{Cursor, Place, Stop, Token};
 use crate::display::grouped;
 use crate::notice::Notices;
-use serde::{Deserialize, Serialize};
 
 /// An event or a top-level value that is longer counts as damaged.
 const LONGEST_VALUE_BYTES: usize = 256 << 20;
@@ -79,7 +78,7 @@ enum State {
     Trailing,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Outcome {
     pub has_event_array: bool,
     pub events: u64,
@@ -109,42 +108,16 @@ struct Reader {
 }
 
 impl Scanner {
-    /// Begins between two events of a trace in the object form.
-    pub fn amid_events(offset: u64) -> Self {
-        Self {
-            reader: Reader { state: State::Events, offset, is_object_form: true, ..Reader::default() },
-            ..Self::default()
-        }
-    }
-
     pub fn push(&mut self, chunk: &[u8], visitor: &mut impl Visitor) {
         // Pieces that stay in the processor's cache between being copied and being read.
         for piece in chunk.chunks(64 << 10) {
             self.buffer.extend_from_slice(piece);
             if self.buffer.len() >= self.retry_at {
-                self.settle(visitor);
+                let read = self.reader.read(&self.buffer, false, visitor);
+                self.buffer.drain(..read);
+                self.retry_at = self.buffer.len() * 2;
             }
         }
-    }
-
-    /// Reads all that has come whole. Gives the offset reached, if that is a place for [`Self::amid_events`].
-    pub fn settle(&mut self, visitor: &mut impl Visitor) -> Option<u64> {
-        let read = self.reader.read(&self.buffer, false, visitor);
-        self.buffer.drain(..read);
-        self.retry_at = self.buffer.len() * 2;
-        (self.reader.state == State::Events && self.reader.is_object_form).then_some(self.reader.offset)
-    }
-
-    /// Passes over events that another scanner has read, from where this one has settled.
-    pub fn skip_to(&mut self, offset: u64, theirs: &Outcome) {
-        self.reader.offset = offset;
-        self.reader.outcome.events += theirs.events;
-        self.reader.outcome.notices.add_all(&theirs.notices);
-    }
-
-    /// Of what has been read so far.
-    pub fn into_outcome(self) -> Outcome {
-        self.reader.outcome
     }
 
     pub fn finish(mut self, visitor: &mut impl Visitor) -> Outcome {

@@ -3,7 +3,6 @@
 #[cfg(target_arch = "wasm32")]
 mod heap;
 mod storage;
-mod stretch;
 mod unpacker;
 
 use js_sys::Uint8Array;
@@ -88,11 +87,6 @@ impl Engine {
     /// Says whether it takes more.
     pub fn push(&mut self, chunk: &[u8], is_unpacked: bool) -> bool {
         self.feed.as_mut().is_some_and(|feed| if is_unpacked { feed.push_unpacked(chunk) } else { feed.push(chunk) })
-    }
-
-    /// Takes what a `StretchReader` gave.
-    pub fn splice(&mut self, stretch: &[u8]) {
-        self.feed.iter_mut().for_each(|feed| feed.splice(stretch, &self.input));
     }
 
     #[wasm_bindgen(js_name = noteDamage)]

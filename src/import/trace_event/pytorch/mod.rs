@@ -4,7 +4,6 @@ mod attribution;
 
 use super::collect::Trace;
 use super::scanner::Event;
-use super::stretch::Renumbering;
 use super::token::{Kind, Token};
 use crate::import::Sniff;
 use crate::input::Head;
@@ -12,7 +11,6 @@ use crate::model::{Activity, ActivityKind, Part, Span, SpanKind, is_collective};
 use crate::sorting::distinct;
 use crate::strings::StringId;
 use crate::table::Unit;
-use serde::{Deserialize, Serialize};
 
 /// Categories in every spelling since 2021.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,7 +75,7 @@ const METRICS: [(&str, &str, &str, Unit); 7] = [
     ("bytes", "bytes", "Size", Unit::Bytes),
 ];
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 struct Call {
     correlation: i64,
     start: i64,
@@ -86,7 +84,7 @@ struct Call {
 }
 
 /// What is gathered while reading and used at the end, since a kernel can precede its launch call.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Kineto {
     is_recognised: bool,
     calls: Vec<Call>,
@@ -94,9 +92,7 @@ pub struct Kineto {
     correlations: Vec<Option<i64>>,
     /// The kind of each collective, by the track and start of the operator that records it.
     collectives: foldhash::HashMap<(u32, i64), StringId>,
-    #[serde(skip)]
     metrics: [Option<usize>; METRICS.len()],
-    #[serde(skip)]
     models: Vec<(Option<i64>, String)>,
 }
 
@@ -119,18 +115,6 @@ impl Kineto {
             _ => return,
         }
         self.is_recognised = true;
-    }
-
-    /// Takes what was gathered from the events that follow.
-    pub fn append(&mut self, later: Self, ids: &Renumbering) {
-        self.is_recognised |= later.is_recognised;
-        for call in later.calls {
-            self.calls.push(Call { track: ids.track(call.track), name: ids.string(call.name), ..call });
-        }
-        self.correlations.extend(later.correlations);
-        for ((track, start), kind) in later.collectives {
-            self.collectives.insert((ids.track(track), start), ids.string(kind));
-        }
     }
 
     /// Takes the complete events that are not the host's spans, and says whether this was one.
