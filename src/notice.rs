@@ -20,6 +20,13 @@ pub struct Notice {
     pub other_files: u64,
 }
 
+impl Notice {
+    /// Whether the file ends early, so that its totals are short.
+    pub(crate) fn means_cut_short(&self) -> bool {
+        ["cut-short", "damaged-compression", "damaged-table", "damaged-archive"].contains(&self.code.as_str())
+    }
+}
+
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.file)?;

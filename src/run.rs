@@ -46,6 +46,10 @@ pub struct About {
     /// The models of its GPUs.
     pub hardware: Vec<String>,
     pub notices: Notices,
+    /// The filter that a summary was saved under.
+    pub filter: Settings,
+    /// For a summary from an earlier format version, that version. Some of its numbers were defined otherwise.
+    pub definitions: Option<u64>,
 }
 
 /// A part without its columns.
@@ -56,10 +60,23 @@ pub struct PartInfo {
     pub about: About,
     /// Parts with equal groups and distinct ranks form one run. A part without a group is a run by itself.
     pub group: Option<String>,
+    /// How long it lasts, and the lowest and highest number of its steps. These tell the recordings of a job apart.
+    pub duration_ns: i64,
+    pub step_numbers: Option<(i64, i64)>,
     /// The names of the tables that it has.
     pub tables: Vec<String>,
     /// A saved summary's own, which were drawn from whole tables.
     pub findings: Option<Vec<Finding>>,
+}
+
+/// The number that a step's name ends with.
+pub fn step_number(name: &str) -> Option<i64> {
+    name.rsplit(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// The lowest and the highest number of the steps with these names.
+pub fn step_numbers<'a>(names: impl Iterator<Item = &'a str>) -> Option<(i64, i64)> {
+    names.filter_map(step_number).map(|number| (number, number)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
 /// What the user tells an analysis, such as a clock rate, by name.
@@ -93,6 +110,17 @@ impl Run {
         Filter::of(&self.settings)
     }
 
+    /// What it says of itself, and of the filter that is in force.
+    pub fn about_under_filter(&self) -> About {
+        let mut about = self.about.clone();
+        let filters = self.settings.iter().filter(|(name, _)| FILTERS.contains(&name.as_str()));
+        about.filter.extend(filters.map(|(name, value)| (name.clone(), value.clone())));
+        if let Some(rank) = self.filter().rank {
+            about.ranks.retain(|&other| other == rank);
+        }
+        about
+    }
+
     /// With all its events, and no baseline.
     pub fn unfiltered(&self) -> Self {
         let mut run = Self { baseline: None, ..self.clone() };
@@ -122,7 +150,9 @@ impl About {
 
     /// The group in which a part joins the other ranks of its job, if it has a rank.
     pub fn rank_group(&self) -> Option<String> {
-        (!self.ranks.is_empty()).then(|| format!("{} ranks of {:?}", self.format, self.world_size))
+        let Self { format, world_size, definitions, .. } = self;
+        let filter = Filter { rank: None, ..Filter::of(&self.filter) };
+        (!self.ranks.is_empty()).then(|| format!("{format} ranks of {world_size:?} {definitions:?} {filter:?}"))
     }
 
     /// A few words for under the run's name: its format, ranks, GPUs and date.
@@ -136,6 +166,8 @@ impl About {
         };
         let date = self.date.as_ref().map(|date| date.replace('T', " ").replace('Z', " UTC"));
         let format = crate::recipes::format_title(&self.format).to_owned();
-        [format].into_iter().chain(ranks).chain(self.hardware.iter().cloned()).chain(date).collect()
+        let filter =
+            Some(Filter::of(&self.filter)).filter(Filter::is_active).map(|it| format!("only {}", it.describe()));
+        [format].into_iter().chain(ranks).chain(self.hardware.iter().cloned()).chain(date).chain(filter).collect()
     }
 }

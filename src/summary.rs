@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// Raise this only with a migration in [`Summary::parse`], and a stored file of the old version as a test.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
@@ -54,16 +54,24 @@ impl Summary {
         }
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         let damaged = |error| format!("This tracedrop summary is damaged: {error}. Save it again from its trace.");
-        match serde_json::from_slice::<Versioned>(json).map_err(damaged)?.tracedrop {
-            VERSION => match serde_json::from_slice::<Self>(json).map_err(damaged)? {
-                summary if summary.runs.is_empty() => Err("This summary holds no runs. Save it again.".into()),
-                summary => Ok(summary),
-            },
-            other => Err(format!(
-                "This summary has format version {other}, and this release of tracedrop reads version {VERSION}. \
-                 Open it with a newer release."
-            )),
+        let version = serde_json::from_slice::<Versioned>(json).map_err(damaged)?.tracedrop;
+        if !(1..=VERSION).contains(&version) {
+            return Err(format!(
+                "This summary has format version {version}, and this release of tracedrop reads versions up to \
+                 {VERSION}. Open it with a newer release."
+            ));
         }
+        let mut summary = serde_json::from_slice::<Self>(json).map_err(damaged)?;
+        if summary.runs.is_empty() {
+            return Err("This summary holds no runs. Save it again.".into());
+        }
+        // Version 1 has the same layout. Its numbers stay as they were saved, marked with their definitions.
+        if version < VERSION {
+            for run in &mut summary.runs {
+                run.about.definitions = Some(version);
+            }
+        }
+        Ok(Self::new(summary.runs))
     }
 
     pub fn to_json(&self) -> String {

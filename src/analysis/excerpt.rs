@@ -7,30 +7,44 @@ use super::Scope;
 use super::filtering::Reads;
 use super::metrics::aggregated;
 use crate::filter::overlaps;
-use crate::model::{Activities, Advice, Metric, Metrics, Part, Runs, SpanKind, Spans};
-use crate::strings::StringId;
+use crate::model::intervals::{ALWAYS, Interval, NEVER, intersection};
+use crate::model::sweep::Coverage;
+use crate::model::{Activities, Part, Runs, SpanKind, SpanRow, Spans, StepTime};
 
-const ALWAYS: (i64, i64) = (i64::MIN, i64::MAX);
-const NEVER: (i64, i64) = (i64::MAX, i64::MIN);
-
-/// From the first start to the last end of the spans that mark a step.
-pub fn step_extent(part: &Part, step: &str) -> Option<(i64, i64)> {
-    let (spans, name) = (&part.spans, part.strings.find(step.as_bytes())?);
-    let rows = part.steps().iter().copied().filter(|&row| spans.name[row] == name);
-    rows.map(|row| (spans.start[row], spans.end(row))).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+/// The step that the filter names, if the part has it.
+pub fn chosen_step<'a>(part: &'a Part, scope: &Scope) -> Option<&'a StepTime> {
+    let name = part.strings.find(scope.filter().step?.as_bytes())?;
+    part.step_times().iter().find(|step| step.name == name)
 }
 
-/// On the part's own clock.
-fn range_of(part: &Part, scope: &Scope) -> Option<(i64, i64)> {
-    let offset = scope.origin_ns.saturating_sub(part.clock_offset_ns);
-    scope.filter().range.map(|(from, to)| (from.saturating_add(offset), to.saturating_add(offset)))
+/// What the range and the steady state leave, on the part's own clock.
+pub fn range_of(part: &Part, scope: &Scope) -> Interval {
+    let (filter, offset) = (scope.filter(), scope.origin_ns.saturating_sub(part.clock_offset_ns));
+    let range = filter.range.map_or(ALWAYS, |(from, to)| (from.saturating_add(offset), to.saturating_add(offset)));
+    intersection(range, if filter.steady { part.steady_state().window } else { ALWAYS })
 }
 
-/// The time that the range and the step leave of the host's events.
-pub fn window(part: &Part, scope: &Scope) -> (i64, i64) {
-    let of_step = scope.filter().step.map_or(ALWAYS, |step| step_extent(part, step).unwrap_or(NEVER));
-    let range = range_of(part, scope).unwrap_or(ALWAYS);
-    (range.0.max(of_step.0), range.1.min(of_step.1))
+/// The time that the filter leaves of the host's events.
+pub fn window(part: &Part, scope: &Scope) -> Interval {
+    let of_step = match scope.filter().step {
+        Some(_) => chosen_step(part, scope).map_or(NEVER, |step| (step.host_start, step.host_end)),
+        None => ALWAYS,
+    };
+    intersection(range_of(part, scope), of_step)
+}
+
+/// The time that the filter leaves of the devices: a range's length, or a step's time, with any idle time at its edges.
+pub fn coverage(part: &Part, scope: &Scope) -> Coverage {
+    let filter = scope.filter();
+    let mut window = range_of(part, scope);
+    // Nothing is known of the time outside the recording.
+    if filter.range.is_some() {
+        window = intersection(window, part.kept_extent().unwrap_or(NEVER));
+    }
+    if filter.step.is_some() {
+        window = intersection(window, chosen_step(part, scope).map_or(NEVER, |step| (step.begin, step.finish)));
+    }
+    Coverage { window, device: filter.device }
 }
 
 /// The rows of the activities that pass.
@@ -41,20 +55,13 @@ pub fn passing_activities(part: &Part, scope: &Scope) -> Runs {
         let interval = |start: i64| (start, start.saturating_add(activities.duration[row].unwrap_or(0)));
         step.is_none_or(|step| step == Some(activities.step[row]))
             && filter.device.is_none_or(|device| activities.device[row].map(i64::from) == Some(device))
-            && range.is_none_or(|range| activities.start[row].is_some_and(|start| overlaps(interval(start), range)))
+            && (range == ALWAYS || activities.start[row].is_some_and(|start| overlaps(interval(start), range)))
     })
 }
 
 /// Rows keep their order.
 pub fn excerpt(part: &Part, scope: &Scope, reads: Reads) -> Part {
-    let mut excerpt = Part {
-        info: part.info.clone(),
-        clock_offset_ns: part.clock_offset_ns,
-        strings: part.strings.clone(),
-        tracks: part.tracks.clone(),
-        has_operators: part.has_operators,
-        ..Part::default()
-    };
+    let mut excerpt = part.without_events();
     let window @ (from, to) = window(part, scope);
     if reads == Reads::HostEvents {
         excerpt.spans = cut(spans_in(&part.spans, window), window);
@@ -65,29 +72,22 @@ pub fn excerpt(part: &Part, scope: &Scope, reads: Reads) -> Part {
 
     let rows = passing_activities(part, scope);
     excerpt.activities = activities_for(reads, &part.activities, &rows);
-    excerpt.spans = if reads == Reads::LaunchesAndCallers {
-        let moments = excerpt.activities.call_start.iter().chain(&excerpt.activities.start).flatten();
-        spans_in(&part.spans, moments.fold(NEVER, |(from, to), &at| (from.min(at), to.max(at.saturating_add(1)))))
-    } else {
-        cut(spans_in(&part.spans.gathered(&Runs::single(part.steps())), window), window)
-    };
-    (excerpt.metrics.words, excerpt.metrics.distort_timeline) = (part.metrics.words, part.metrics.distort_timeline);
     let metrics = if reads < Reads::Metrics { aggregated(part, scope) } else { part.metrics.iter().collect() };
-    gather_metrics(part, &metrics, &rows, &mut excerpt.metrics);
+    excerpt.metrics = part.metrics.gathered(metrics.into_iter(), &rows);
+    excerpt.original_rows = Some(rows);
     excerpt
 }
 
 fn activities_for(reads: Reads, all: &Activities, rows: &Runs) -> Activities {
     if reads >= Reads::Launches {
-        return all.gathered(rows);
+        let mut activities = all.gathered(rows);
+        // The excerpt has no spans to link to.
+        activities.launch.fill(SpanRow::NONE);
+        return activities;
     }
     let mut some = Activities::default();
     (some.kind, some.name, some.duration) =
         (rows.gather(&all.kind), rows.gather(&all.name), rows.gather(&all.duration));
-    if reads == Reads::Intervals {
-        (some.start, some.call_start) = (rows.gather(&all.start), rows.gather(&all.call_start));
-        some.device = rows.gather(&all.device);
-    }
     some
 }
 
@@ -109,24 +109,4 @@ fn cut(mut spans: Spans, (from, to): (i64, i64)) -> Spans {
         }
     }
     spans
-}
-
-fn gather_metrics(part: &Part, metrics: &[&Metric], rows: &Runs, gathered: &mut Metrics) {
-    for metric in metrics {
-        let at = match metric.is_counter {
-            true => gathered.define_counter(&metric.id, || metric.unit.clone()),
-            false => gathered.define(&metric.id, "", metric.unit.clone()),
-        };
-        gathered.relabel(at, &metric.label);
-        for (place, row) in rows.rows().enumerate() {
-            if let Some(number) = metric.get(row) {
-                gathered.set(at, place, number);
-            } else if let Some(text) = metric.value(row, &part.strings).text() {
-                gathered.set_text(at, place, part.strings.find(text.as_bytes()).unwrap_or(StringId::NONE));
-            }
-        }
-    }
-    let rows: Vec<usize> = if part.metrics.advice.is_empty() { Vec::new() } else { rows.rows().collect() };
-    let moved = |advice: &Advice| Some(Advice { activity: rows.binary_search(&advice.activity).ok()?, ..*advice });
-    gathered.advice = part.metrics.advice.iter().filter_map(moved).collect();
 }

@@ -7,19 +7,15 @@ pub const SUMMED: &str = "its numbers are sums that do not say when or where the
 pub const OTHER_CLOCK: &str = "the range is on the clock of the build's log, which the compilers' traces do not share";
 
 /// What an analysis reads. Its excerpt holds no more, since copying is most of the time that a dragged range takes.
-/// Up to `LaunchesAndCallers`, each includes those before it.
+/// Up to `Metrics`, each includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reads {
-    /// The steps, each activity's kind, name and duration, and the metrics that are columns of `kernels`.
+    /// Each activity's kind, name and duration, and the metrics that are columns of `kernels`.
     Durations,
-    /// Each activity's start, device and the start of its launch call.
-    Intervals,
     /// Every column of the activities.
     Launches,
     /// Every metric.
     Metrics,
-    /// The spans around the launch calls, wherever those lie.
-    LaunchesAndCallers,
     /// Spans and marks.
     HostEvents,
     /// The same, in the whole part. It applies the filter itself.

@@ -74,36 +74,34 @@ fn has_launchers(part: &Part) -> bool {
 fn kernels(part: &Part, scope: &Scope) -> Table {
     let Part { activities, spans, .. } = part;
     let (mut flame, mut names) = (Flame::new(), part.strings.clone());
-    let mut add = |row: usize, open: &[usize]| {
-        let (ranges, operator) = (activities.ranges[row], activities.operator[row]);
-        let open = if ranges.is_some() { &[] } else { open };
-        let mut path: Vec<StringId> = Vec::with_capacity(open.len() + 2);
-        path.extend(part.strings.get(ranges).iter().flat_map(|it| it.split(PATH_SEPARATOR)).map(|it| names.intern(it)));
-        let is_named = |&&span: &&usize| !matches!(spans.kind[span], SpanKind::Step | SpanKind::Call);
-        path.extend(open.iter().filter(is_named).map(|&span| spans.name[span]));
-        if path.is_empty() || operator.is_some() && open.iter().all(|&span| spans.kind[span] != SpanKind::Operator) {
-            path.push(operator);
+    let mut path: Vec<StringId> = Vec::new();
+    for row in passing_activities(part, scope).rows().filter(|&row| activities.kind[row] == ActivityKind::Kernel) {
+        path.clear();
+        let (mut has_operator, mut own_ranges) = (false, 0);
+        for span in activities.launch[row].get().into_iter().flat_map(|call| part.ancestors(call)) {
+            has_operator |= spans.kind[span] == SpanKind::Operator;
+            own_ranges += usize::from(spans.kind[span] == SpanKind::Annotation);
+            if !matches!(spans.kind[span], SpanKind::Step | SpanKind::Call) {
+                path.push(spans.name[span]);
+            }
+        }
+        // The ranges that are no spans of the launching thread: those of the process, or of the thread that waits.
+        let ranges = part.strings.get(activities.ranges[row]).into_iter().flat_map(|it| it.rsplit(PATH_SEPARATOR));
+        if ranges.clone().count() > own_ranges {
+            for range in ranges.map(|range| names.intern(range)) {
+                if !path.contains(&range) {
+                    path.push(range);
+                }
+            }
+        }
+        path.reverse();
+        if path.is_empty() || (activities.operator[row].is_some() && !has_operator) {
+            path.push(activities.operator[row]);
         }
         path.push(activities.name[row]);
         let time = activities.duration[row].unwrap_or(0);
-        path.into_iter().fold(Flame::ROOT, |parent, name| flame.add(parent, name, time, Some(1)));
-    };
-    // The latest kernel of each call, and for each kernel the one before it.
-    let (mut by_call, mut earlier) = (HashMap::<(i64, StringId), usize>::default(), vec![None; activities.len()]);
-    for row in passing_activities(part, scope).rows() {
-        match activities.call_start[row] {
-            _ if activities.kind[row] != ActivityKind::Kernel => {}
-            Some(start) => earlier[row] = by_call.insert((start, activities.call[row]), row),
-            None => add(row, &[]),
-        }
+        path.iter().fold(Flame::ROOT, |parent, &name| flame.add(parent, name, time, Some(1)));
     }
-    let launched = |latest: Option<usize>| std::iter::successors(latest, |&row| earlier[row]);
-    spans.walk(|span, open| {
-        let is_call = spans.kind[span] == SpanKind::Call;
-        let latest = is_call.then(|| by_call.remove(&(spans.start[span], spans.name[span]))).flatten();
-        launched(latest).for_each(|row| add(row, open));
-    });
-    by_call.into_values().flat_map(|latest| launched(Some(latest))).for_each(|row| add(row, &[]));
     flame.into_table("flame-kernels", &names, "(unattributed)")
 }
 

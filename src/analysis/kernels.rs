@@ -11,14 +11,12 @@ use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[
     Analysis::new("totals", Reads::Durations, has_gpu_work, totals),
-    Analysis::new("totals", Reads::Durations, has_steps, step_totals),
     Analysis::new("totals", Reads::Durations, |part| part.activities.has(ActivityKind::Graph), graph_totals),
-    Analysis::new("phases", Reads::Launches, |part| any_kernel(part, &part.activities.ranges), ranges),
+    Analysis::new("phases", Reads::Launches, has_phases, ranges),
     Analysis::new("kernels", Reads::Durations, |part| part.activities.has(ActivityKind::Kernel), kernels),
     Analysis::new("operators", Reads::Launches, has_launch_context, operators),
     Analysis::new("operator-shapes", Reads::Launches, |part| any_kernel(part, &part.activities.shapes), shapes),
     Analysis::new("annotations", Reads::Launches, has_annotations, annotations),
-    Analysis::new("steps", Reads::Launches, has_steps, steps),
     Analysis::new("copies", Reads::Metrics, |part| part.activities.has(ActivityKind::Memory), copies),
     Analysis::new("counter-ranges", Reads::Metrics, |part| part.activities.has(ActivityKind::CounterRange), counters),
 ];
@@ -39,8 +37,8 @@ fn has_annotations(part: &Part) -> bool {
     any_kernel(part, &part.activities.annotation)
 }
 
-fn has_steps(part: &Part) -> bool {
-    !part.steps().is_empty()
+fn has_phases(part: &Part) -> bool {
+    part.ranges_are_phases && any_kernel(part, &part.activities.ranges)
 }
 
 /// The launches that share something. Those without a duration count as calls and in nothing else.
@@ -76,7 +74,7 @@ impl Tally {
     }
 }
 
-fn tally_columns(calls: &str, total: &str) -> [Column; 5] {
+pub fn tally_columns(calls: &str, total: &str) -> [Column; 5] {
     [
         Column::sum("calls", calls, Unit::Count),
         Column::total(total),
@@ -109,7 +107,7 @@ fn tally_by(part: &Part, labels: &[StringId]) -> impl Iterator<Item = (StringId,
     tally_by_pair(part, [labels; 2]).into_iter().map(|([label, _], tally)| (label, tally))
 }
 
-fn totals(part: &Part, _: &Scope) -> Table {
+pub fn totals(part: &Part, _: &Scope) -> Table {
     let all = Tally::of_kind(part, ActivityKind::Kernel);
     let kernel_time = (Column::sum("kernel_ns", "Kernel time", Unit::Nanos), all.total());
     Table::single("totals", [kernel_time, (Column::sum("launches", "Launches", Unit::Count), all.calls.into())])
@@ -134,6 +132,18 @@ fn ranges(part: &Part, _: &Scope) -> Table {
     phases.into_table()
 }
 
+/// How much the total of these sorted durations would vary between recordings of the same work.
+/// Launches of one kernel differ in size too, which is no noise, so only those of about one size are held together.
+fn variance_of_total(sorted: &[i64]) -> f64 {
+    let variance = |alike: &[i64]| {
+        let count = alike.len() as f64;
+        let mean = alike.iter().map(|&duration| duration as f64).sum::<f64>() / count;
+        let squares: f64 = alike.iter().map(|&duration| (duration as f64 - mean).powi(2)).sum();
+        squares * count / (count - 1.0).max(1.0)
+    };
+    sorted.chunk_by(|shorter, longer| longer - shorter <= shorter / 4).map(variance).sum::<f64>().round()
+}
+
 pub fn kernels(part: &Part, scope: &Scope) -> Table {
     let percentile =
         |id, label, percent| Column::new(id, label, Unit::Nanos, Merge::Percentile { of: "durations".into(), percent });
@@ -142,16 +152,18 @@ pub fn kernels(part: &Part, scope: &Scope) -> Table {
         percentile("p95_ns", "95th pct", 95.0),
         Column::new("min_ns", "Min", Unit::Nanos, Merge::Min),
         Column::new("max_ns", "Max", Unit::Nanos, Merge::Max),
+        Column::sum("total_variance", "Variance of the total", Unit::Number).hidden(),
         Column::sum("durations", "Durations", Unit::Samples).hidden(),
     ];
     let columns =
         [Column::key("name", "Kernel", Unit::Name)].into_iter().chain(tally_columns("Calls", "Total")).chain(spread);
     let mut table = Table::new("kernels", Order::descending("total_ns"), columns);
     let mut names = Vec::new();
-    for (name, tally) in tally_by(part, &part.activities.name) {
+    for (name, mut tally) in tally_by(part, &part.activities.name) {
         names.push(name);
-        let durations = tally.durations.iter().copied();
-        let spread = row![durations.clone().min(), durations.max(), &tally.durations[..]];
+        tally.durations.sort_unstable();
+        let sorted = &tally.durations[..];
+        let spread = row![sorted.first().copied(), sorted.last().copied(), variance_of_total(sorted), sorted];
         table.push(row![part.strings.text(name)].into_iter().chain(tally.values()).chain(spread));
     }
     aggregate(&mut table, &names, part, scope);
@@ -180,49 +192,6 @@ fn shapes(part: &Part, _: &Scope) -> Table {
 
 fn annotations(part: &Part, _: &Scope) -> Table {
     by_labels(part, "annotations", &[(Column::key("name", "Range", Unit::Name), &part.activities.annotation)])
-}
-
-fn step_walls(part: &Part) -> impl Iterator<Item = (StringId, i64)> {
-    part.steps().iter().map(|&row| (part.spans.name[row], part.spans.duration[row]))
-}
-
-/// The number that a step's name ends with.
-pub fn step_number(name: &str) -> Option<i64> {
-    name.rsplit(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
-}
-
-fn step_totals(part: &Part, _: &Scope) -> Table {
-    let (count, wall) = step_walls(part).fold((0, 0), |(count, wall), (_, step)| (count + 1, wall + i128::from(step)));
-    Table::single(
-        "totals",
-        [
-            (Column::ratio("step_ns", "Mean step", Unit::Nanos, "steps_ns", "steps"), Value::Unknown),
-            (Column::sum("steps", "Steps of all ranks", Unit::Count).hidden(), Value::Int(count)),
-            (Column::sum("steps_ns", "Time in steps", Unit::Nanos).hidden(), wall.into()),
-        ],
-    )
-}
-
-fn steps(part: &Part, _: &Scope) -> Table {
-    let columns = [
-        Column::key("name", "Step", Unit::Name),
-        Column::same("number", "Number", Unit::Id).hidden(),
-        Column::new("wall_ns", "Wall time", Unit::Nanos, Merge::Max),
-    ];
-    let columns = columns.into_iter().chain(tally_columns("Kernels", "Kernel time"));
-    let mut table = Table::new("steps", Order::ascending("number"), columns);
-    let mut tallies: HashMap<StringId, Tally> = tally_by(part, &part.activities.step).collect();
-    let mut walls: HashMap<StringId, i128> = HashMap::default();
-    for (step, wall) in step_walls(part) {
-        tallies.entry(step).or_default();
-        *walls.entry(step).or_default() += i128::from(wall);
-    }
-    for (step, tally) in tallies {
-        let name = part.strings.get(step);
-        let number = name.and_then(step_number);
-        table.push(row![name, number, walls.get(&step).copied()].into_iter().chain(tally.values()));
-    }
-    table
 }
 
 fn copies(part: &Part, _: &Scope) -> Table {

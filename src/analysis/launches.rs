@@ -8,8 +8,28 @@ use crate::strings::StringId;
 use crate::table::{Column, Merge, Order, Table, Unit, Value};
 use foldhash::HashMap;
 
-pub const ANALYSES: &[Analysis] =
-    &[Analysis::new("launches", Reads::Metrics, |part| part.activities.has(ActivityKind::Kernel), launches)];
+pub const ANALYSES: &[Analysis] = &[
+    Analysis::new("launches", Reads::Metrics, has_kernels, launches),
+    Analysis::new("launch-order", Reads::Launches, has_kernels, launch_order),
+];
+
+fn has_kernels(part: &Part) -> bool {
+    part.activities.has(ActivityKind::Kernel)
+}
+
+fn order(part: &Part) -> Order {
+    Order::ascending(if part.activities.start.iter().any(Option::is_some) { "start_ns" } else { "id" })
+}
+
+/// The rows of `launches` with no more than what numbers them. A filtered table takes its IDs from this one.
+fn launch_order(part: &Part, _: &Scope) -> Table {
+    let columns = own_columns().filter(|column| ["id", "start_ns", "part", "activity"].contains(&column.id.as_str()));
+    let mut table = Table::new("launch-order", order(part), columns);
+    for row in part.activities.rows_of(ActivityKind::Kernel) {
+        table.push(row![part.activities.start[row].map(|start| part.moment(start)), part.info.id.number(), row]);
+    }
+    table
+}
 
 /// The metrics that every launch table has a column for.
 pub const STANDARD_METRICS: [&str; 3] = ["compute_pct", "memory_pct", "registers"];
@@ -60,7 +80,8 @@ fn launches(part: &Part, scope: &Scope) -> Table {
         let column = Column { label: words.translate(&column.label), ..column };
         if is_absent { column.in_details() } else { column }
     });
-    let mut table = Table::new("launches", Order::ascending(if is_timed { "start_ns" } else { "id" }), columns);
+    let mut table = Table::new("launches", order(part), columns);
+    let original_rows: Option<Vec<usize>> = part.original_rows.as_ref().map(|rows| rows.rows().collect());
     let mut spelled: HashMap<[u32; 3], String> = HashMap::default();
     for (row, kernel) in kernels() {
         for shape @ [x, y, z] in [kernel.grid, kernel.block].into_iter().filter(|shape| !shape.contains(&0)) {
@@ -83,7 +104,7 @@ fn launches(part: &Part, scope: &Scope) -> Table {
             spelled.get(&kernel.block),
             kernel.start.zip(kernel.call_start).map(|(start, call)| start.saturating_sub(call)),
             part.info.id.number(),
-            row,
+            original_rows.as_ref().map_or(row, |rows| rows[row]),
         ];
         table.push(values.into_iter().chain(CONTEXT.map(|(.., label)| part.strings.get(label(&kernel)).into())));
     }

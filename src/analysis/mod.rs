@@ -15,6 +15,7 @@ mod metrics;
 mod ops;
 mod phases;
 mod spans;
+mod steps;
 mod summed;
 pub mod timeline;
 #[cfg(feature = "all-formats")]
@@ -37,6 +38,7 @@ const ANALYSES: &[&[Analysis]] = &[
     #[cfg(feature = "all-formats")]
     waves::ANALYSES,
     kernels::ANALYSES,
+    steps::ANALYSES,
     launches::ANALYSES,
     launch_details::ANALYSES,
     metrics::ANALYSES,
@@ -130,9 +132,12 @@ pub fn build(name: &str, part: &Part, scope: &Scope) -> Vec<Table> {
     if let Some(reason) = refusal {
         return vec![Table::new(name, Order::Given, [Column::same(REFUSED_FILTER, reason, Unit::Id)])];
     }
-    // Only a part without launches has totals of both kinds, and the host's excerpt holds its steps too.
+    // Only a part without launches has totals of the host's events, so one excerpt serves all that take one.
     let reads = chosen.iter().map(|it| it.reads).filter(|reads| filter.cuts_parts() && reads.takes_excerpt()).max();
     let excerpt = reads.map(|reads| excerpt::excerpt(part, scope, reads));
-    let built = chosen.iter().map(|analysis| (analysis.build)(excerpt.as_ref().unwrap_or(part), scope));
+    let built = chosen.iter().map(|analysis| {
+        let excerpt = excerpt.as_ref().filter(|_| analysis.reads.takes_excerpt());
+        (analysis.build)(excerpt.unwrap_or(part), scope)
+    });
     ready.into_iter().cloned().chain(built).collect()
 }

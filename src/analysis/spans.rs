@@ -47,11 +47,15 @@ fn spans(part: &Part, scope: &Scope) -> Table {
         Column::sum("self_ns", "Self", Unit::Nanos),
         Column { label: "Self share".into(), ..Column::share("self_ns") },
         Column::mean(),
+        Column::sum("working_self_ns", "Self, without background threads", Unit::Nanos).hidden(),
     ];
     let mut table = Table::new("spans", Order::descending("self_ns"), columns);
-    for ((_, name), sum) in part.strings.iter().zip(part.span_sums(window(part, scope))) {
-        if sum.calls > 0 {
-            table.push(row![name, sum.calls, sum.total, sum.total - sum.inside]);
+    for ((_, name), [working, background]) in part.strings.iter().zip(part.span_sums(window(part, scope))) {
+        let (calls, total) = (working.calls + background.calls, working.total.saturating_add(background.total));
+        let working_self = working.total - working.inside;
+        if calls > 0 {
+            let own = working_self.saturating_add(background.total - background.inside);
+            table.push(row![name, calls, total, own, working_self]);
         }
     }
     table

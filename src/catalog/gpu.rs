@@ -69,6 +69,7 @@ pub const TABLES: &[TableInfo] = &[
         Role::Supporting,
         "Each kernel's measured occupancy, as a mean over the time of its launches.",
     ),
+    TableInfo::new("launch-order", "Launch order", Role::Detail, "The ID of each launch in the whole run."),
     TableInfo::new("launch-details", "Details", Role::Detail, "The sections and metrics of one launch."),
     TableInfo::new("metrics", "Metrics", Role::Detail, "The metrics that can be added as columns."),
     TableInfo::new(
@@ -104,7 +105,8 @@ pub const TABLES: &[TableInfo] = &[
             "annotations",
             "Annotations",
             Role::Aggregate,
-            "Kernel time by the innermost named range around each launch call, on the same thread.",
+            "Kernel time by the innermost named range around each launch call. A range around the backward pass owns \
+             the kernels that autograd's threads launch meanwhile.",
         )
     },
     TableInfo {
@@ -113,7 +115,8 @@ pub const TABLES: &[TableInfo] = &[
             "steps",
             "Steps",
             Role::Aggregate,
-            "The kernels that each step launched. Wall time is the host's, on the slowest rank.",
+            "A step lasts until its host span has ended and the GPU work that it launched has too. Times are those of the \
+             slowest rank. Warm-up and steps that are not whole are in no mean.",
         )
     },
     TableInfo {
@@ -130,7 +133,7 @@ pub const TABLES: &[TableInfo] = &[
         "rank-steps",
         "Steps of each rank",
         Role::Supporting,
-        "Wall time is the host's. GPU work, and the idle time before it, count in the step that launched it.",
+        "GPU work, and the idle time before it, count in the step that launched it.",
     ),
     TableInfo::new(
         "idle",
@@ -143,7 +146,7 @@ pub const TABLES: &[TableInfo] = &[
         "syncs",
         "Syncs",
         Role::Aggregate,
-        "Syncs, copies and frees in which the host waited until the GPU ran dry. The idle time after a call counts up \
+        "Syncs, frees and copies in which the host waited until the GPU ran dry. The idle time after a call counts up \
          to as long as the call blocked, which is the lead that the host lost.",
     ),
     TableInfo { lead: 5, ..TableInfo::new("copies", "Copies", Role::Aggregate, "Memory copies and fills on the GPU.") },
@@ -159,7 +162,7 @@ pub const TABLES: &[TableInfo] = &[
             "Devices",
             Role::Aggregate,
             "Each GPU from its first activity to its last: compute, exposed communication, copies and idle add up \
-             to the span. Communication is any kernel with nccl or rccl in its name.",
+             to the span. Communication is any kernel that moves data between GPUs.",
         )
     },
     TableInfo::new(

@@ -20,7 +20,7 @@ pub const RANKS_BY_STEP: Panel = Panel {
     shape: Shape::Heat(&Axes {
         down: ("rank", RANK_FILTER),
         across: ("name", STEP_FILTER),
-        measures: &["communication_ns", "wait_ns", "wall_ns", "compute_ns"],
+        measures: &["communication_ns", "wait_ns", "time_ns", "wall_ns", "compute_ns"],
     }),
     link: Link::All,
 };

@@ -1,9 +1,10 @@
 //! `tracedrop diff`: what changed between two runs, and the gate for CI.
 
+use crate::filters::Filters;
 use crate::text::grid;
 use crate::{Outcome, open, print_notices};
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use tracedrop::internal::*;
@@ -40,6 +41,8 @@ pub struct Diff {
     /// Make all the files of each side one run
     #[arg(long)]
     merge: bool,
+    #[command(flatten)]
+    filters: Filters,
 }
 
 fn parse_percent(text: &str) -> Result<f64, String> {
@@ -48,43 +51,54 @@ fn parse_percent(text: &str) -> Result<f64, String> {
 }
 
 /// The run's tables, as a summary holds them, so that a trace and its summary compare alike.
-fn side(path: &Path, grouping: Grouping) -> Outcome<Vec<Rc<Listing>>> {
+fn side(path: &Path, grouping: Grouping, filters: &Filters) -> Outcome<Side> {
     let mut session = open(&[path], grouping)?;
+    filters.apply(&mut session);
     let mut runs = Summary::parse(session.summary_json(None)?.as_bytes())?.runs;
     if runs.len() > 1 {
         let (path, count) = (printable(&path.to_string_lossy()), runs.len());
         return Err(format!("{path}: It holds {count} runs. Give one, or add them up with --merge.").into());
     }
     print_notices(&session, [0]);
-    Ok(runs.remove(0).tables.into_values().map(|saved| Rc::new(Listing::new(saved.0))).collect())
+    let SavedRun { about, tables, .. } = runs.remove(0);
+    Ok(Side::new(about, tables.into_values().map(|saved| Rc::new(Listing::new(saved.0))).collect()))
 }
 
 impl Diff {
-    /// What to print, and whether the gate failed.
-    pub fn run(&self) -> Outcome<(String, bool)> {
+    /// What to print, and the exit status.
+    pub fn run(&self) -> Outcome<(String, u8)> {
         let grouping = crate::grouping(self.separate, self.merge);
         let flags = [(PER_STEP, self.per_step), (MATCH_SIMILAR, self.match_similar)];
         let settings =
             flags.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| (name.into(), "1".into())).collect();
-        let comparison = Comparison::new(side(&self.before, grouping)?, side(&self.after, grouping)?, &settings)?;
-        let (text, gated) = match &self.table {
+        let (before, after) =
+            (side(&self.before, grouping, &self.filters)?, side(&self.after, grouping, &self.filters)?);
+        let comparison = Comparison::new(before, after, &settings)?;
+        let text = match &self.table {
             Some(name) => {
-                let unfit = || format!("The runs share no table `{}` that can be compared.", printable(name));
-                (self.rows(comparison.table(name).ok_or_else(unfit)?, usize::MAX), comparison.table_total(name))
+                let reason = comparison.sentences().into_iter().find(|finding| finding.at_stake_ns.is_none());
+                let reason =
+                    reason.filter(|it| ["other-kind", "nothing-in-filter", "other-definitions"].contains(&&*it.rule));
+                let reason = reason.map(|finding| format!(" {}", finding.sentence)).unwrap_or_default();
+                let unfit = || printable(&format!("The runs share no table `{name}` that can be compared.{reason}"));
+                self.rows(comparison.table(name).ok_or_else(unfit)?, usize::MAX)
             }
-            None if self.json => (self.document(&comparison)?, comparison.headline()),
-            None => (self.overview(&comparison), comparison.headline()),
+            None if self.json => self.document(&comparison)?,
+            None => self.overview(&comparison),
         };
-        let Some(limit) = self.fail_over else { return Ok((text, false)) };
-        let gated = gated.filter(|change| change.before.and(change.after).is_some());
-        let gated = gated.ok_or("The runs share no known time for --fail-over to judge.")?;
-        let has_failed = gated.percent().is_none_or(|percent| percent > limit);
-        let ([before, after, percent], verdict) = (gated.texts(), if has_failed { "over" } else { "within" });
-        eprintln!(
-            "{} went from {before} to {after} ({percent}), {verdict} the limit of {limit}%.",
-            printable(&gated.label)
-        );
-        Ok((text, has_failed))
+        let Some(limit) = self.fail_over else { return Ok((text, 0)) };
+        let judged = match comparison.judged(self.table.as_deref()) {
+            Ok(judged) => judged,
+            Err(reason) => {
+                eprintln!("error: The gate cannot judge these runs fairly. {}", printable(&reason));
+                return Ok((text, 2));
+            }
+        };
+        let has_failed = judged.percent().is_none_or(|percent| percent > limit);
+        let ([before, after, percent], verdict) = (judged.texts(), if has_failed { "over" } else { "within" });
+        let label = printable(&judged.label);
+        eprintln!("{label} went from {before} to {after} ({percent}), {verdict} the limit of {limit}%.");
+        Ok((text, has_failed.into()))
     }
 
     fn rows(&self, table: Table, most: usize) -> String {
@@ -104,8 +118,11 @@ impl Diff {
             totals.push(std::iter::once(&change.label).chain(&change.texts()).map(Into::into));
         }
         let escaped = |text: &str| if self.markdown { markdown_text(text) } else { printable(text) };
-        let mut text = self.rows(totals, usize::MAX) + "\n";
-        text.extend(comparison.sentences().iter().map(|finding| format!("* {}\n", escaped(&finding.sentence))));
+        let mut text: String =
+            comparison.sentences().iter().map(|it| format!("* {}\n", escaped(&it.sentence))).collect();
+        if !totals.is_empty() {
+            text += &format!("\n{}", self.rows(totals, usize::MAX));
+        }
         for table in ["phases"].into_iter().chain(comparison.leading_table()).filter_map(|name| comparison.table(name))
         {
             text += &format!("\n{}", self.rows(table, TOP_ROWS));
@@ -121,9 +138,12 @@ impl Diff {
         for table in comparable_tables(|_| true).into_iter().filter_map(|name| comparison.table(name)) {
             tables.insert(table.name.clone(), serde_json::from_str(&self.rows(table, usize::MAX))?);
         }
+        let headline = comparison.headline();
+        let mut totals: serde_json::Map<_, _> = comparison.totals().iter().map(total).collect();
+        totals.extend(headline.as_ref().map(total));
         let document = json!({
-            "headline": comparison.headline().map(|change| change.id),
-            "totals": Value::Object(comparison.totals().iter().map(total).collect()),
+            "headline": headline.map(|change| change.id),
+            "totals": totals,
             "findings": comparison.sentences(),
             "tables": tables,
         });

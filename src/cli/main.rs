@@ -1,6 +1,7 @@
 //! The command line.
 
 mod diff;
+mod filters;
 mod launch;
 mod text;
 
@@ -84,6 +85,8 @@ struct Input {
     /// The clock rate, for profiles that count cycles and do not hold it
     #[arg(long, value_name = "GHZ", value_parser = parse_clock_ghz)]
     clock_ghz: Option<f64>,
+    #[command(flatten)]
+    filters: filters::Filters,
 }
 
 #[derive(Args)]
@@ -135,6 +138,7 @@ impl Input {
         for run in session.runs() {
             run.settings.extend(self.clock_ghz.map(|ghz| (CLOCK_GHZ.into(), ghz.to_string())));
         }
+        self.filters.apply(&mut session);
         Ok(session)
     }
 }
@@ -172,12 +176,15 @@ fn choose_run(session: &Session, number: Option<usize>) -> Outcome<usize> {
 fn run(command: Command, status: &mut ExitCode) -> Outcome<String> {
     match command {
         Command::Diff(diff) => {
-            let (text, has_failed) = diff.run()?;
-            *status = ExitCode::from(u8::from(has_failed));
+            let (text, code) = diff.run()?;
+            *status = ExitCode::from(code);
             Ok(text)
         }
         Command::Summary { input, json, top } => {
             let mut session = input.open()?;
+            for run in 0..session.run_names().len() {
+                input.filters.check(&mut session, run)?;
+            }
             print_notices(&session, 0..session.run_names().len());
             if json { Ok(session.summary_json(top)?) } else { text::summary(&mut session, top) }
         }
@@ -193,6 +200,7 @@ fn run(command: Command, status: &mut ExitCode) -> Outcome<String> {
             let mut session = input.open()?;
             let run = choose_run(&session, run)?;
             print_notices(&session, [run]);
+            input.filters.check(&mut session, run)?;
             launch::add_metrics(&mut session, run, &metric)?;
             if session.runs()[run].has(&name) && output.format().is_none() {
                 return text::table(&mut session, run, &name);

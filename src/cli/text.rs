@@ -34,7 +34,8 @@ fn overview(session: &mut Session, run: &Run, top: usize) -> Outcome<String> {
     let Reply::Screen(screen) = session.ask(&Request::Screen { run: run.clone(), place: Place::default() })? else {
         return Err("The overview did not come.".into());
     };
-    let mut text = format!("{}\n{}\n", printable(&run.about.name), printable(&run.about.facts().join(" · ")));
+    let mut text =
+        format!("{}\n{}\n", printable(&run.about.name), printable(&run.about_under_filter().facts().join(" · ")));
     for block in screen.blocks {
         text += "\n";
         match block.content {

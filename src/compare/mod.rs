@@ -1,12 +1,15 @@
 //! What changed between two runs. It needs only their merged tables, so traces and saved summaries compare alike.
 
+mod context;
+mod gate;
+mod gpu_causes;
 mod rows;
 mod sentences;
 
 use crate::catalog::{Role, leading_table, tables};
 use crate::display::readable;
-use crate::run::Settings;
-use crate::table::{Listing, Merge, Shown, Table, Unit, Value};
+use crate::run::{About, Settings};
+use crate::table::{Column, Listing, Merge, Shown, Table, Unit, Value};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -48,9 +51,39 @@ impl Change {
     }
 }
 
+/// One of the two runs.
+#[derive(Clone)]
+pub struct Side {
+    pub about: About,
+    /// Of all its tables, whether or not they are at hand.
+    pub names: Vec<String>,
+    /// `totals`, and whichever other tables will be asked for.
+    pub tables: Vec<Rc<Listing>>,
+}
+
+impl Side {
+    /// From all the tables of a run.
+    pub fn new(about: About, tables: Vec<Rc<Listing>>) -> Self {
+        Self { about, names: tables.iter().map(|listing| listing.table.name.clone()).collect(), tables }
+    }
+
+    fn has(&self, table: &str) -> bool {
+        self.names.iter().any(|name| name == table)
+    }
+
+    fn table(&self, name: &str) -> Option<&Table> {
+        self.tables.iter().map(|listing| &listing.table).find(|table| table.name == name)
+    }
+
+    fn total(&self, id: &str) -> Option<f64> {
+        self.table("totals").filter(|totals| !totals.is_empty())?.get(0, id).number()
+    }
+}
+
+#[derive(Clone)]
 pub struct Comparison {
-    /// The tables of the run before, and of the run after.
-    sides: [Vec<Rc<Listing>>; 2],
+    /// The run before, and the run after.
+    sides: [Side; 2],
     /// What each side's sums are divided by.
     divisors: [f64; 2],
     match_similar: bool,
@@ -62,8 +95,7 @@ pub fn comparable_tables(both_have: impl Fn(&str) -> bool) -> Vec<&'static str> 
 }
 
 impl Comparison {
-    /// Each side needs `totals`, and whichever other tables will be asked for.
-    pub fn new(before: Vec<Rc<Listing>>, after: Vec<Rc<Listing>>, settings: &Settings) -> Result<Self, String> {
+    pub fn new(before: Side, after: Side, settings: &Settings) -> Result<Self, String> {
         let match_similar = settings.contains_key(MATCH_SIMILAR);
         let mut comparison = Self { sides: [before, after], divisors: [1.0; 2], match_similar };
         if settings.contains_key(PER_STEP) {
@@ -77,14 +109,14 @@ impl Comparison {
         self.divisors
     }
 
+    /// A table of both runs, if it means the same in both.
     fn pair(&self, name: &str) -> Option<[&Table; 2]> {
-        let [before, after] = self.sides.each_ref().map(|side| side.iter().find(|listing| listing.table.name == name));
-        Some([&before?.table, &after?.table])
+        let [before, after] = self.sides.each_ref().map(|side| side.table(name));
+        Some([before?, after?]).filter(|&pair| self.are_alike(name, pair))
     }
 
     fn total(&self, id: &str) -> [Option<f64>; 2] {
-        let totals = self.pair("totals").filter(|pair| pair.iter().all(|table| !table.is_empty()));
-        totals.map_or([None; 2], |pair| pair.map(|table| table.get(0, id).number()))
+        self.sides.each_ref().map(|side| side.total(id).filter(|_| self.is_total_alike(id)))
     }
 
     fn steps(&self) -> Option<[f64; 2]> {
@@ -95,21 +127,35 @@ impl Comparison {
     /// The headline numbers that both runs have.
     pub fn totals(&self) -> Vec<Change> {
         let Some([before, after]) = self.pair("totals") else { return Vec::new() };
-        let shared = after.columns().iter().filter(|it| it.shown == Shown::Always && before.column(&it.id).is_some());
-        let changes = shared.map(|column| {
-            let is_divided = matches!(column.merge, Merge::Sum | Merge::Max);
-            let values = self.total(&column.id);
-            let [before, after] =
-                [0, 1].map(|side| Some(values[side]? / if is_divided { self.divisors[side] } else { 1.0 }));
-            Change { id: column.id.clone(), label: column.label.clone(), unit: column.unit.clone(), before, after }
-        });
-        changes.collect()
+        let is_shared = |column: &&Column| {
+            column.shown == Shown::Always && before.column(&column.id).is_some() && self.is_total_alike(&column.id)
+        };
+        after.columns().iter().filter(is_shared).map(|column| self.change_of(column)).collect()
+    }
+
+    fn change_of(&self, total: &Column) -> Change {
+        let is_divided = matches!(total.merge, Merge::Sum | Merge::Max);
+        let values = self.total(&total.id);
+        let [before, after] =
+            [0, 1].map(|side| Some(values[side]? / if is_divided { self.divisors[side] } else { 1.0 }));
+        Change { id: total.id.clone(), label: total.label.clone(), unit: total.unit.clone(), before, after }
     }
 
     pub fn headline(&self) -> Option<Change> {
         let known: Vec<Change> = self.totals().into_iter().filter(|it| it.before.and(it.after).is_some()).collect();
         let named = HEADLINES.iter().find_map(|id| known.iter().find(|change| change.id == *id));
-        named.or_else(|| known.iter().find(|change| matches!(change.unit, Unit::Nanos | Unit::Cycles))).cloned()
+        let headline =
+            named.or_else(|| known.iter().find(|change| matches!(change.unit, Unit::Nanos | Unit::Cycles)))?;
+        Some(self.steady_span().filter(|_| headline.id == "gpu_span_ns").unwrap_or_else(|| headline.clone()))
+    }
+
+    /// The GPU span without stray kernels and late starts, if a run has any. They would hide any change in the rest.
+    fn steady_span(&self) -> Option<Change> {
+        let totals = self.sides[1].table("totals")?;
+        let (steady, whole) = (self.total("steady_span_ns"), self.total("gpu_span_ns"));
+        let column = &totals.columns()[totals.column("steady_span_ns")?];
+        let is_summed_over_steps = self.steps().is_some();
+        (steady != whole && !steady.contains(&None) && !is_summed_over_steps).then(|| self.change_of(column))
     }
 
     /// The sum of the column by which a table is compared.

@@ -9,8 +9,13 @@ use std::borrow::Cow;
 pub const ADDED: &str = "added";
 pub const REMOVED: &str = "removed";
 /// The row is absent from a table that was cut, so it may be in the remainder.
-const UNKNOWN: &str = "unknown";
+pub const UNKNOWN: &str = "unknown";
 pub const WITHIN_SPREAD: &str = "within spread";
+
+/// A change of up to this many standard deviations is noise.
+const NOISE_DEVIATIONS: f64 = 2.0;
+/// A distribution has shifted if all its quantiles move one way by more than this.
+const SHIFT_PCT: f64 = 3.0;
 
 /// The column by which two tables are compared: the sum that orders them, else their first time that is known.
 pub fn measure([before, after]: [&Table; 2]) -> Option<&Column> {
@@ -44,8 +49,10 @@ struct Side {
     value: Option<f64>,
     calls: Option<f64>,
     mean: Option<f64>,
-    /// From the median launch to the 95th percentile.
-    spread: Option<f64>,
+    /// Of the value, between recordings of the same work.
+    variance: Option<f64>,
+    /// The shortest launch, the median and the 95th percentile.
+    quantiles: [Option<f64>; 3],
 }
 
 impl Side {
@@ -59,13 +66,19 @@ impl Side {
             value: number(measure).map(|value| value / divisor),
             calls: number("calls").map(|calls| calls / divisor),
             mean: number(measure).zip(number("timed_calls").or(number("calls"))).map(|(value, calls)| value / calls),
-            spread: number("p95_ns").zip(number("median_ns")).map(|(high, middle)| high - middle),
+            variance: number("total_variance").map(|variance| variance / divisor.powi(2)),
+            quantiles: ["min_ns", "median_ns", "p95_ns"].map(number),
         }
     }
 
     fn is_within_spread_of(&self, other: &Self) -> Option<bool> {
-        let moved = (self.mean? - other.mean?).abs();
-        Some(self.calls == other.calls && moved > 0.0 && moved <= self.spread?.min(other.spread?))
+        let moved = other.value? - self.value?;
+        let noise = NOISE_DEVIATIONS * (self.variance? + other.variance?).sqrt();
+        // Launches of many sizes make the noise look large, so a shift of the whole distribution is no noise.
+        let is_shifted = self.quantiles.into_iter().zip(other.quantiles).all(|(ours, theirs)| {
+            ours.zip(theirs).is_some_and(|(ours, theirs)| (theirs - ours) * moved.signum() * 100.0 > ours * SHIFT_PCT)
+        });
+        Some(self.calls == other.calls && moved != 0.0 && moved.abs() <= noise && !is_shifted)
     }
 }
 
@@ -132,10 +145,16 @@ pub fn compare(pair: [&Table; 2], divisors: [f64; 2], match_similar: bool) -> Op
             [None, _] => Some(ADDED),
             [_, None] => Some(REMOVED),
         };
+        // A row that a cut table lacks is no larger there than the rows that were kept, which bounds its change.
+        let least_change = || {
+            let (cut, known) = if rows[0].is_none() { (0, is.value?) } else { (1, was.value?) };
+            Some((known - pair[cut].most_of_a_cut_row(&measure.id)? / divisors[cut]).max(0.0))
+        };
+        let size = if status == Some(UNKNOWN) { least_change() } else { change.map(f64::abs) };
         let similar = lone_name(rows).and_then(|(side, name)| lone.get(&(1 - side, name_stem(name))).copied());
         let percent = change.zip(was.value).map(|(change, was)| if change == 0.0 { 0.0 } else { change * 100.0 / was });
         let (table, row) = rows[1].map(|row| (pair[1], row)).or(rows[0].map(|row| (pair[0], row)))?;
-        let values = row![was.value, is.value, change, percent, change.map(f64::abs), status, similar];
+        let values = row![was.value, is.value, change, percent, size, status, similar];
         let calls = row![was.calls, is.calls, was.mean, is.mean];
         compared.push(keys.iter().map(|key| table.get(row, &key.id)).chain(values).chain(calls));
     }

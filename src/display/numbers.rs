@@ -29,6 +29,7 @@ pub fn readable(value: Value<'_>, unit: &Unit) -> String {
             scaled(number, 1000.0, &["", "k", "M", "G", "T", "P"], "").replace(' ', "") + " cycles"
         }
         Unit::Id => value.exact(),
+        Unit::Flag => if number == 0.0 { "no" } else { "yes" }.into(),
         Unit::Address => format!("{:#x}", value.int().unwrap_or_default()),
         _ => with_unit(if let Value::Int(whole) = value { grouped(whole) } else { three_digits(number) }, unit),
     }

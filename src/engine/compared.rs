@@ -3,22 +3,27 @@
 use super::screens::{FIRST_ROWS, TOP_ROWS, block};
 use super::{Desk, Halt};
 use crate::catalog::table_title;
-use crate::compare::{Comparison, comparable_tables};
+use crate::compare::{Comparison, Side, comparable_tables};
 use crate::protocol::{Content, Place, Rows, Screen};
 use crate::run::Run;
 use crate::table::{Listing, Selection};
 use std::rc::Rc;
 
-const ABOUT: &str = "Largest change first. A change is within spread where the calls are the same and the mean moved \
-                     less than from the median launch to the 95th percentile, in both runs.";
+const ABOUT: &str = "Largest change first. A change is within spread where the calls are the same, and the total \
+                     moved no more than the noise among launches of one size explains.";
 
 impl Desk {
-    fn comparison(&mut self, before: &Run, after: &Run, only: Option<&str>) -> Result<Comparison, Halt> {
+    pub(super) fn comparison(&mut self, before: &Run, after: &Run, only: Option<&str>) -> Result<Comparison, Halt> {
         let mut names =
             comparable_tables(|name| before.has(name) && after.has(name) && only.is_none_or(|it| it == name));
         names.push("totals");
-        Comparison::new(self.listings(before, &names)?, self.listings(after, &names)?, &after.settings)
-            .map_err(Halt::Failed)
+        let tables = match only {
+            Some(_) => [self.listings(before, &names)?, self.listings(after, &names)?],
+            None => [self.listings_that_filter(before, &names)?, self.listings_that_filter(after, &names)?],
+        };
+        let [before_tables, after_tables] = tables;
+        let side = |run: &Run, tables| Side { about: run.about_under_filter(), names: run.tables.clone(), tables };
+        Comparison::new(side(before, before_tables), side(after, after_tables), &after.settings).map_err(Halt::Failed)
     }
 
     pub(super) fn compared_listing(&mut self, before: &Run, after: &Run, table: &str) -> Result<Rc<Listing>, Halt> {

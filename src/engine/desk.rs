@@ -1,6 +1,7 @@
 //! Answers requests from merged tables, which it caches.
 
 use super::grouping::group;
+use super::screens::unless_unfiltered;
 use super::views::MOST_PARTS_DRAWN;
 use crate::analysis::{REFUSED_FILTER, Scope};
 use crate::catalog::table_info;
@@ -85,6 +86,20 @@ impl Need {
     }
 }
 
+/// Gives filtered launches the IDs that they have in the whole run. Both tables are in the order of those IDs.
+fn take_launch_ids(filtered: &mut Table, whole: &Table) {
+    let identity = |table: &Table| Some([table.column("part")?, table.column("activity")?]);
+    let (Some(id), Some(ours), Some(theirs)) = (filtered.column("id"), identity(filtered), identity(whole)) else {
+        return;
+    };
+    let mut positions = whole.rows();
+    for row in filtered.rows() {
+        let launch = ours.map(|column| filtered.cell(row, column).int());
+        let position = positions.find(|&other| theirs.map(|column| whole.cell(other, column).int()) == launch);
+        filtered.set(row, id, position.into());
+    }
+}
+
 impl Desk {
     pub fn answer(&mut self, request: &Request) -> Result<Reply, Halt> {
         let reply = match request {
@@ -115,6 +130,13 @@ impl Desk {
             let tables: Vec<Table> = shares.iter_mut().filter_map(|share| share[at].take()).collect();
             let mut table = Table::merged(tables).unwrap_or_else(|| Table::new(&need.table, Order::Given, []));
             table.shift_moments(need.origin_ns.saturating_neg());
+            let is_order = |(cached, _): &&(Need, _)| cached.table == "launch-order" && cached.parts == need.parts;
+            if need.table == "launches"
+                && need.scope.filter().is_active()
+                && let Some((_, order)) = self.cache.iter().find(is_order)
+            {
+                take_launch_ids(&mut table, &order.table);
+            }
             self.cache.push((need, Rc::new(Listing::new(table))));
         }
     }
@@ -122,13 +144,32 @@ impl Desk {
     pub(super) fn listing(&mut self, run: &Run, rows: &Rows) -> Result<Rc<Listing>, Halt> {
         match run.filtered_baseline() {
             Some(before) => self.compared_listing(&before, run, &rows.table),
-            None => Ok(self.fetch(vec![Need::new(run, &rows.table, rows.focus.as_ref())])?.remove(0)),
+            None => {
+                if rows.table == "launches" && run.filter().is_active() {
+                    // Supplied first, since the filtered launches take their IDs from it as they arrive.
+                    self.fetch(vec![Need::new(&run.unfiltered(), "launch-order", None)])?;
+                }
+                Ok(self.fetch(vec![Need::new(run, &rows.table, rows.focus.as_ref())])?.remove(0))
+            }
         }
     }
 
     /// Whole tables, asked for together so that the stores work on all of them in one go.
     pub(super) fn listings(&mut self, run: &Run, names: &[&str]) -> Result<Vec<Rc<Listing>>, Halt> {
         self.fetch(names.iter().map(|name| Need::new(run, name, None)).collect())
+    }
+
+    /// Like [`Self::listings`], but leaves out the tables that cannot honour the filter. The totals must honour it.
+    pub(super) fn listings_that_filter(&mut self, run: &Run, names: &[&str]) -> Result<Vec<Rc<Listing>>, Halt> {
+        if let Ok(all) = unless_unfiltered(self.listings(run, names))? {
+            return Ok(all);
+        }
+        self.listings(run, &["totals"])?;
+        let mut listings = Vec::new();
+        for name in names {
+            listings.extend(unless_unfiltered(self.listings(run, &[name]))?.unwrap_or_default());
+        }
+        Ok(listings)
     }
 
     /// A viewport is seldom asked for twice, and would push other tables out.
@@ -169,19 +210,21 @@ impl Desk {
     pub(super) fn findings(&mut self, run: &Run) -> Result<Vec<Finding>, Halt> {
         match run.findings.as_ref().filter(|_| !run.filter().is_active()) {
             Some(saved) => Ok(saved.clone()),
-            None => Ok(findings::find(&Evidence(self.listings(run, &findings::tables_needed(|name| run.has(name)))?))),
+            None => {
+                let names = findings::tables_needed(|name| run.has(name));
+                Ok(findings::find(&Evidence(self.listings_that_filter(run, &names)?)))
+            }
         }
     }
 
     fn summary(&mut self, runs: &[Run], top: Option<usize>, also: Option<&str>) -> Result<Summary, Halt> {
         let mut gathered = Vec::new();
-        // A summary has no place to say that it holds only part of its run.
-        for run in runs.iter().map(Run::unfiltered) {
+        for run in runs.iter().map(|run| Run { baseline: None, ..run.clone() }) {
             // A table that this release does not know came from a summary, and goes back into one.
             let is_saved = |name: &&str| Some(*name) == also || table_info(name).is_none_or(|info| info.is_saved());
             let names: Vec<&str> = run.tables.iter().map(String::as_str).filter(is_saved).collect();
-            let (listings, findings) = (self.listings(&run, &names)?, self.findings(&run)?);
-            gathered.push((run.about, listings, findings));
+            let (listings, findings) = (self.listings_that_filter(&run, &names)?, self.findings(&run)?);
+            gathered.push((run.about_under_filter(), listings, findings));
         }
         let saved = gathered.into_iter().map(|(about, listings, findings)| {
             let tables = listings.iter().map(|listing| listing.table.cut(top.unwrap_or(usize::MAX)));

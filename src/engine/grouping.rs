@@ -1,6 +1,7 @@
 //! Decides which parts form one run, and what a drop's refused files come to.
 
 use crate::display::counted;
+use crate::filter::RANK_FILTER;
 use crate::input::Planned;
 use crate::notice::{Notices, Refusal};
 use crate::protocol::Opened;
@@ -73,7 +74,7 @@ pub fn group(parts: &[PartInfo], grouping: Grouping) -> Vec<Run> {
         Grouping::Merge => vec![parts.iter().collect()],
         Grouping::Together => {
             let alike = partition(parts.iter().collect(), |part| part.group.as_ref().ok_or(part.id));
-            alike.into_iter().flat_map(with_distinct_ranks).collect()
+            alike.into_iter().flat_map(recordings).collect()
         }
     };
     groups.retain(|group| !group.is_empty());
@@ -98,29 +99,64 @@ fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// A rank that comes twice means several recordings: one for each folder, else the nth trace of every rank.
-fn with_distinct_ranks(parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
-    let has_repeats = |parts: &[&PartInfo]| {
-        let mut seen = BTreeSet::new();
-        !parts.iter().flat_map(|part| &part.about.ranks).all(|rank| seen.insert(rank))
-    };
-    if !has_repeats(&parts) {
+/// The clocks of a job's hosts, and the moments at which its ranks start to record, differ by less than this.
+const CLOCK_SKEW_NS: i64 = 60_000_000_000;
+
+/// Whether two ranks can be of one recording: they share a step, and ran at about the same time.
+fn can_join(a: &PartInfo, b: &PartInfo) -> bool {
+    let share_steps = a.step_numbers.zip(b.step_numbers).is_none_or(|(a, b)| a.0 <= b.1 && b.0 <= a.1);
+    // Without a date, a start counts from the host's boot or from the recording's own start.
+    let start = |part: &PartInfo| part.about.start_ns.filter(|_| part.about.date.is_some());
+    let is_near = start(a).zip(start(b)).is_none_or(|(a_start, b_start)| {
+        let ends_before = |start: i64, part: &PartInfo, other: i64| {
+            start.saturating_add(part.duration_ns).saturating_add(CLOCK_SKEW_NS) < other
+        };
+        !ends_before(a_start, a, b_start) && !ends_before(b_start, b, a_start)
+    });
+    share_steps && is_near
+}
+
+/// Splits the parts of one group into recordings. Where a rank comes twice, each folder has recordings of its own.
+fn recordings(parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
+    if parts.iter().all(|part| part.about.ranks.is_empty()) {
         return vec![parts];
     }
-    let mut recordings = Vec::new();
-    for mut parts in partition(parts, |part| folder(&part.path)) {
-        parts.arrange_by_key(|part| part.about.start_ns);
-        let mut in_folder: Vec<(BTreeSet<i64>, Vec<&PartInfo>)> = Vec::new();
-        for part in parts {
-            let is_free = |(ranks, _): &(BTreeSet<i64>, _)| !part.about.ranks.iter().any(|rank| ranks.contains(rank));
-            let at = in_folder.iter().position(is_free).unwrap_or(in_folder.len());
-            in_folder.resize_with(in_folder.len().max(at + 1), Default::default);
-            in_folder[at].0.extend(&part.about.ranks);
-            in_folder[at].1.push(part);
-        }
-        recordings.extend(in_folder.into_iter().map(|(_, parts)| parts));
+    let mut seen = BTreeSet::new();
+    if parts.iter().flat_map(|part| &part.about.ranks).all(|rank| seen.insert(rank)) {
+        return match_ranks(parts);
     }
-    recordings
+    partition(parts, |part| folder(&part.path)).into_iter().flat_map(match_ranks).collect()
+}
+
+fn match_ranks(mut parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
+    parts.arrange_by_key(|part| part.about.start_ns);
+    let mut by_rank = partition(parts, |part| &part.about.ranks);
+    // The rank with the most files shows which recordings there are.
+    by_rank.arrange_by_key(|files| std::cmp::Reverse(files.len()));
+    let mut recordings: Vec<(BTreeSet<i64>, Vec<&PartInfo>)> = Vec::new();
+    for files in by_rank {
+        let (known, has_all) = (recordings.len(), files.len() == recordings.len());
+        for (position, part) in files.into_iter().enumerate() {
+            let fits = |&at: &usize| {
+                let (ranks, members) = &recordings[at];
+                !part.about.ranks.iter().any(|rank| ranks.contains(rank)) && can_join(members[0], part)
+            };
+            let start = |part: &PartInfo| part.about.start_ns.unwrap_or(0);
+            let nearest = || (0..known).filter(fits).min_by_key(|&at| start(recordings[at].1[0]).abs_diff(start(part)));
+            // With a file for each recording, the order tells more than the clocks do.
+            let at = Some(position).filter(|at| has_all && fits(at)).or_else(nearest).unwrap_or(recordings.len());
+            if at == recordings.len() {
+                recordings.push(Default::default());
+            }
+            recordings[at].0.extend(&part.about.ranks);
+            recordings[at].1.push(part);
+        }
+    }
+    let in_order = |(_, mut parts): (_, Vec<_>)| {
+        parts.arrange_by_key(|part: &&PartInfo| part.id);
+        parts
+    };
+    recordings.into_iter().map(in_order).collect()
 }
 
 fn run_of(parts: &[&PartInfo]) -> Run {
@@ -134,6 +170,8 @@ fn run_of(parts: &[&PartInfo]) -> Run {
         start_ns: abouts().filter_map(|about| about.start_ns).min(),
         hardware: distinct(abouts().flat_map(|about| about.hardware.iter().cloned())),
         notices: Notices::default(),
+        filter: abouts().flat_map(|about| about.filter.clone()).filter(|(name, _)| name != RANK_FILTER).collect(),
+        definitions: abouts().filter_map(|about| about.definitions).min(),
     };
     abouts().for_each(|part| about.notices.extend(&part.notices));
     Run {

@@ -20,7 +20,7 @@ pub(super) fn block(title: &str, about: &str, content: Content) -> Block {
 }
 
 /// Parts the message that the filter cannot apply from the reasons to halt.
-fn unless_unfiltered<T>(result: Result<T, Halt>) -> Result<Result<T, String>, Halt> {
+pub(super) fn unless_unfiltered<T>(result: Result<T, Halt>) -> Result<Result<T, String>, Halt> {
     match result {
         Err(Halt::Failed(message)) if message.starts_with(UNFILTERED) => Ok(Err(message)),
         other => other.map(Ok),
@@ -94,6 +94,9 @@ impl Desk {
     }
 
     fn details(&mut self, run: &Run, table: &str, key: &str) -> Result<Screen, Halt> {
+        // One launch is the same under any filter, so a link to it or a pinned baseline keeps working.
+        let unfiltered = (table == "launches").then(|| run.unfiltered());
+        let run = unfiltered.as_ref().unwrap_or(run);
         let listing = self.listing(run, &Rows::of(table))?;
         let Some(row) = listing.row_of(key) else {
             return match run.filter().is_active() {

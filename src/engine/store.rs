@@ -93,7 +93,12 @@ impl Store {
             }
             part.info.about.notices.extend(&damage);
             part.info.about.notices.name_file(&part.info.path);
-            part.info.about.start_ns = part.info.about.start_ns.or_else(|| Some(part.moment(part.extent()?.0)));
+            if let Some((start, end)) = part.kept_extent() {
+                part.info.about.start_ns = part.info.about.start_ns.or(Some(part.moment(start)));
+                part.info.duration_ns = end.saturating_sub(start);
+                let names = part.steps().iter().map(|&row| part.strings.text(part.spans.name[row]));
+                part.info.step_numbers = crate::run::step_numbers(names);
+            }
             part.info.tables = analysis::tables_of(part);
         }
         let infos = parts.iter().map(|part| part.info.clone()).collect();

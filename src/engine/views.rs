@@ -4,7 +4,6 @@ use super::desk::Need;
 use super::screens::{FIRST_ROWS, block, or_note};
 use super::{Desk, Halt};
 use crate::catalog::{Drawing, FLAME, TIMELINE, View, table_title};
-use crate::compare::Comparison;
 use crate::display::counted;
 use crate::drawn::Menu;
 use crate::filter::RANGE_FILTER;
@@ -104,8 +103,7 @@ impl Desk {
         let (after, mut before, mut divisors) = (self.listings(run, &[table])?.remove(0), None, [1.0; 2]);
         if let Some(baseline) = run.filtered_baseline() {
             before = self.listings(&baseline, &[table])?.pop();
-            let totals = (self.listings(&baseline, &["totals"])?, self.listings(run, &["totals"])?);
-            divisors = Comparison::new(totals.0, totals.1, &run.settings).map_err(Halt::Failed)?.divisors();
+            divisors = self.comparison(&baseline, run, Some("totals"))?.divisors();
         }
         let mut sides = vec![(&after.table, divisors[1])];
         sides.extend(before.as_ref().map(|listing| (&listing.table, divisors[0])));

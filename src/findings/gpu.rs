@@ -1,7 +1,8 @@
-//! Findings on how a GPU's time is spent.
+//! Findings on how a GPU's time is spent. They speak of the steady state.
 
 use super::{Evidence, Finding, Rule};
 use crate::display::{counted, duration, grouped, percent};
+use crate::table::Table;
 
 /// Of the devices' spans.
 const IDLE_THRESHOLD_PCT: f64 = 10.0;
@@ -9,76 +10,129 @@ const EXPOSED_THRESHOLD_PCT: f64 = 5.0;
 const COPIES_THRESHOLD_PCT: f64 = 10.0;
 const SYNCS_THRESHOLD_PCT: f64 = 5.0;
 const TINY_THRESHOLD_PCT: f64 = 10.0;
+const OVERHEAD_THRESHOLD_PCT: f64 = 5.0;
 const FEWEST_TINY_LAUNCHES: f64 = 100.0;
 /// A span of the host is the cause of the idle time if it holds this much of it.
 const NAMED_THRESHOLD_PCT: f64 = 20.0;
 
 pub const RULES: &[Rule] = &[
-    Rule { tables: &["devices", "idle"], check: idle },
+    Rule { tables: &["devices", "idle", "syncs"], check: idle },
+    Rule { tables: &["devices"], check: profiler_overhead },
     Rule { tables: &["devices"], check: exposed_communication },
     Rule { tables: &["copies", "devices"], check: exposed_copies },
     Rule { tables: &["syncs", "devices"], check: blocking_calls },
     Rule { tables: &["devices", "kernels", "totals"], check: tiny_launches },
 ];
 
-const IDLE_CAUSES: [(&str, &str, &str); 3] = [
-    (
-        "idle_host_ns",
-        "waiting for the host to launch work",
-        "The host cannot keep up. Larger batches, fused operators or graph launches give it less to do.",
-    ),
-    ("idle_kernel_ns", "in short gaps between kernels", "Fuse small kernels, or launch them as a graph."),
-    (
-        "idle_other_ns",
-        "in longer gaps that no recorded launch call explains",
-        "Look for waits on events, other streams or other processes.",
-    ),
-];
-
 /// A time's share of the devices' spans, if it reaches the threshold.
 fn share_of_span(evidence: &Evidence, time: f64, threshold_pct: f64) -> Option<f64> {
-    Some(time * 100.0 / evidence.sum("devices", "span_ns")?).filter(|&share| share >= threshold_pct)
+    Some(time * 100.0 / evidence.steady_sum("devices", "span_ns")?).filter(|&share| share >= threshold_pct)
+}
+
+/// Whether most of these launches come from graphs, so that advice to use graphs would be useless.
+fn come_from_graphs(evidence: &Evidence, launches: &str, from_graphs: &str) -> bool {
+    let sum = |column| evidence.steady_sum("devices", column);
+    sum(from_graphs).zip(sum(launches)).is_some_and(|(from_graphs, all)| from_graphs * 2.0 > all)
+}
+
+/// The row with the most of a column in the steady state, among those that are wanted.
+fn largest_row(
+    evidence: &Evidence,
+    table: &str,
+    column: &str,
+    is_wanted: impl Fn(usize) -> bool,
+) -> Option<(usize, f64)> {
+    let (column, table) = (evidence.steady_column(table, column), evidence.table(table)?);
+    let rows = table.rows().rev().filter(|&row| is_wanted(row));
+    rows.filter_map(|row| Some((row, table.get(row, &column).number()?))).max_by(|a, b| a.1.total_cmp(&b.1))
 }
 
 fn idle(evidence: &Evidence) -> Option<Finding> {
-    let sum = |column| evidence.sum("devices", column);
-    let (idle, span) = (sum("idle_ns")?, sum("span_ns")?);
-    let share = share_of_span(evidence, idle, IDLE_THRESHOLD_PCT)?;
-    let causes = IDLE_CAUSES.iter().filter_map(|&(column, cause, advice)| Some((sum(column)?, cause, advice)));
-    let (largest, cause, mut advice) = causes.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let sum = |column| evidence.steady_sum("devices", column);
+    // The program would not wait for the profiler without it.
+    let overhead = sum("idle_profiler_ns").unwrap_or(0.0);
+    let (idle, span) = (sum("idle_ns")? - overhead, sum("span_ns")? - overhead);
+    let share = Some(idle * 100.0 / span).filter(|&share| share >= IDLE_THRESHOLD_PCT)?;
+    let (host, between, other) = (sum("idle_host_ns")?, sum("idle_kernel_ns")?, sum("idle_other_ns")?);
+    let largest = host.max(between).max(other);
+    let uses_graphs = come_from_graphs(evidence, "launches", "graph_launches");
+    let (cause, mut advice) = match (largest == host, largest == between, uses_graphs) {
+        (true, _, false) => (
+            "waiting for the host to launch work",
+            "The host cannot keep up. Larger batches, fused operators or graph launches give it less to do.",
+        ),
+        (true, _, true) => (
+            "waiting for the host to launch work",
+            "Most kernels are replayed already, so the time goes to the host's work between replays. Shorten that, or \
+             do it while the GPU runs.",
+        ),
+        (_, true, false) => ("in short gaps between kernels", "Fuse small kernels, or launch them as a graph."),
+        (_, true, true) => {
+            ("in short gaps between kernels", "Fuse small kernels. Most are replayed from graphs already.")
+        }
+        _ => (
+            "in longer gaps before work that the host had launched already",
+            "Look for waits on events, other streams or other processes, and for kernels that were not traced.",
+        ),
+    };
+
     let subject = if evidence.table("devices")?.len() == 1 { "The GPU is" } else { "The GPUs are" };
+    let when = if sum("span_ns") == evidence.sum("devices", "span_ns") { "the time" } else { "the steady state" };
     let mut sentence =
-        format!("{subject} idle {} of the time ({} of {})", percent(share), duration(idle), duration(span));
-    if evidence.table("idle").is_none() && sum("idle_host_ns")? == 0.0 && largest > sum("idle_kernel_ns")? {
+        format!("{subject} idle {} of {when} ({} of {})", percent(share), duration(idle), duration(span));
+    if overhead * 100.0 >= span {
+        sentence += ", not counting the profiler's stalls";
+    }
+    if evidence.table("idle").is_none() && host == 0.0 && largest > between {
         sentence += "; no launch calls are recorded that could tell why.";
         advice = "Record the runtime's calls too, and start after the program has warmed up.";
     } else {
         sentence += &format!("; {} of that is spent {cause}.", percent(largest * 100.0 / idle));
     }
-    let named = evidence.table("idle").and_then(|spans| {
-        let row = spans.rows().find(|&row| spans.get(row, "name").is_known())?;
-        let time = spans.get(row, "total_ns").number().filter(|time| time * 100.0 >= idle * NAMED_THRESHOLD_PCT)?;
-        Some((evidence.name("idle", row, "name")?, time))
-    });
-    if let Some((name, time)) = &named {
-        sentence += &format!(" For {} the host is in {name}.", duration(*time));
+    if evidence.steady_sum("syncs", "total_ns").is_some_and(|after_syncs| after_syncs * 2.0 > idle) {
+        advice =
+            "Most of it follows calls in which the host waited for the GPU, and so lost its lead. Start with those.";
+    }
+    let is_named = |row| evidence.table("idle").is_some_and(|spans| spans.get(row, "name").is_known());
+    let span_of_host = largest_row(evidence, "idle", "total_ns", is_named)
+        .filter(|(_, time)| time * 100.0 >= idle * NAMED_THRESHOLD_PCT);
+    if let Some((row, time)) = span_of_host {
+        sentence += &format!(" For {} the host is in {}.", duration(time), evidence.name("idle", row, "name")?);
         advice = "If it happens once, record after a warm-up. Otherwise make it faster, or move it off the thread that \
                   launches work.";
     }
-    let span_time = named.map_or(f64::NAN, |(_, time)| time);
     let numbers = [
         ("idle_ns", idle),
         ("span_ns", span),
         ("idle_pct", share),
         ("largest_cause_ns", largest),
-        ("host_span_ns", span_time),
+        ("host_span_ns", span_of_host.map_or(f64::NAN, |(_, time)| time)),
     ];
     let table = if evidence.table("idle").is_some() { "idle" } else { "devices" };
-    Some(Finding::new("gpu-idle", table, sentence, advice, idle).with_numbers(&numbers))
+    let is_python_frame = |spans: &Table, row| spans.get(row, "name").text().is_some_and(|name| name.contains(".py("));
+    let has_stacks = evidence.table("idle").is_some_and(|spans| spans.rows().any(|row| is_python_frame(spans, row)));
+    let caveat = match has_stacks && largest == host {
+        true => " Recording Python stacks slows the host, so confirm this without `with_stack`.",
+        false => "",
+    };
+    Some(Finding::new("gpu-idle", table, sentence, &format!("{advice}{caveat}"), idle).with_numbers(&numbers))
+}
+
+fn profiler_overhead(evidence: &Evidence) -> Option<Finding> {
+    let overhead = evidence.steady_sum("devices", "idle_profiler_ns")?;
+    let share = share_of_span(evidence, overhead, OVERHEAD_THRESHOLD_PCT)?;
+    let sentence = format!(
+        "The profiler itself holds the host up while the GPU waits, for {} ({} of GPU time).",
+        duration(overhead),
+        percent(share)
+    );
+    let advice = "The program does not lose this time when it runs without the profiler. Warm the profiler up before it records.";
+    let numbers = [("overhead_ns", overhead), ("overhead_pct", share)];
+    Some(Finding::new("profiler-overhead", "devices", sentence, advice, overhead).with_numbers(&numbers))
 }
 
 fn exposed_communication(evidence: &Evidence) -> Option<Finding> {
-    let sum = |column| evidence.sum("devices", column);
+    let sum = |column| evidence.steady_sum("devices", column);
     let (exposed, all, span) = (sum("communication_exposed_ns")?, sum("communication_ns")?, sum("span_ns")?);
     let share = share_of_span(evidence, exposed, EXPOSED_THRESHOLD_PCT)?;
     let sentence = format!(
@@ -87,14 +141,14 @@ fn exposed_communication(evidence: &Evidence) -> Option<Finding> {
         percent(share),
         percent((all - exposed) * 100.0 / all),
     );
-    let advice =
-        "Start collectives earlier or in smaller buckets, and check whether one rank keeps the others waiting.";
+    let advice = "This includes waiting for slower ranks, which opening all ranks shows. For the rest, send less, or \
+                  overlap it with compute that does not need its result.";
     let numbers = [("exposed_ns", exposed), ("communication_ns", all), ("span_ns", span), ("exposed_pct", share)];
     Some(Finding::new("exposed-communication", "devices", sentence, advice, exposed).with_numbers(&numbers))
 }
 
 fn exposed_copies(evidence: &Evidence) -> Option<Finding> {
-    let (exposed, copies) = (evidence.sum("devices", "copies_ns")?, evidence.table("copies")?);
+    let (exposed, copies) = (evidence.steady_sum("devices", "copies_ns")?, evidence.table("copies")?);
     let share = share_of_span(evidence, exposed, COPIES_THRESHOLD_PCT)?;
     let row = copies.rows().next()?;
     let (longest, calls) = (copies.get(row, "total_ns").number()?, copies.get(row, "calls").number()?);
@@ -112,11 +166,9 @@ fn exposed_copies(evidence: &Evidence) -> Option<Finding> {
 }
 
 fn blocking_calls(evidence: &Evidence) -> Option<Finding> {
-    let (idle, calls) = (evidence.sum("syncs", "total_ns")?, evidence.sum("syncs", "calls")?);
+    let (idle, calls) = (evidence.steady_sum("syncs", "total_ns")?, evidence.steady_sum("syncs", "calls")?);
     let share = share_of_span(evidence, idle, SYNCS_THRESHOLD_PCT)?;
-    let syncs = evidence.table("syncs")?;
-    let row = syncs.rows().next()?;
-    let largest = syncs.get(row, "total_ns").number()?;
+    let (row, largest) = largest_row(evidence, "syncs", "total_ns", |_| true)?;
     let sentence = format!(
         "The host waits for the GPU to run dry in {}, which leaves the GPU idle for {} ({} of GPU time). \
          {}{} costs the most: {}.",
@@ -134,8 +186,11 @@ fn blocking_calls(evidence: &Evidence) -> Option<Finding> {
 }
 
 fn tiny_launches(evidence: &Evidence) -> Option<Finding> {
-    let tiny = evidence.sum("devices", "tiny_launches").filter(|&tiny| tiny >= FEWEST_TINY_LAUNCHES)?;
-    let (time, launches) = (evidence.sum("devices", "tiny_ns")?, evidence.sum("totals", "launches")?);
+    let tiny = evidence.steady_sum("devices", "tiny_launches").filter(|&tiny| tiny >= FEWEST_TINY_LAUNCHES)?;
+    let (time, launches) = (
+        evidence.steady_sum("devices", "tiny_ns")?,
+        evidence.steady_sum("devices", "launches").or(evidence.sum("totals", "launches"))?,
+    );
     let share = share_of_span(evidence, time, TINY_THRESHOLD_PCT)?;
     let mut sentence = format!(
         "{} of {} launches run for under 10 µs. With the short gaps before them they take {} ({} of GPU time).",
@@ -152,7 +207,10 @@ fn tiny_launches(evidence: &Evidence) -> Option<Finding> {
         let (name, calls) = (evidence.name("kernels", row, "name")?, counted(calls(row)? as usize, "time"));
         sentence += &format!(" The commonest is {name}, {calls}.");
     }
-    let advice = "Fuse them, or give each launch more work. A graph launch saves the host's share of their cost.";
+    let advice = match come_from_graphs(evidence, "tiny_launches", "tiny_graph_launches") {
+        true => "Fuse them, or give each launch more work. Most are replayed from graphs already.",
+        false => "Fuse them, or give each launch more work. A graph launch saves the host's share of their cost.",
+    };
     let numbers = [("tiny_launches", tiny), ("launches", launches), ("tiny_ns", time), ("tiny_pct", share)];
     let finding = Finding::new("tiny-launches", "kernels", sentence, advice, time).with_numbers(&numbers);
     Some(commonest.into_iter().fold(finding, |finding, row| finding.at(evidence, row)))

@@ -5,6 +5,8 @@ mod build;
 #[cfg(feature = "readers")]
 mod gpu;
 #[cfg(feature = "readers")]
+mod left_out;
+#[cfg(feature = "readers")]
 mod ranks;
 #[cfg(feature = "readers")]
 mod rules;
@@ -54,6 +56,11 @@ impl Finding {
     /// A sentence with no time at stake, and no evidence to link to.
     pub fn remark(rule: &str, sentence: String) -> Self {
         Self { at_stake_ns: None, evidence: Place::default(), ..Self::new(rule, "", sentence, "", 0.0) }
+    }
+
+    /// Whether it speaks of something that the steady state leaves out.
+    pub fn offers_steady_state(&self) -> bool {
+        ["warm-up", "stray-kernels"].contains(&self.rule.as_str()) || self.numbers.contains_key("late_start_ns")
     }
 
     pub fn with_numbers(mut self, numbers: &[(&str, f64)]) -> Self {

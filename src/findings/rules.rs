@@ -1,6 +1,6 @@
 //! The list of rules, and how they are run.
 
-use super::{Finding, build, gpu, ranks, throughput, timers};
+use super::{Finding, build, gpu, left_out, ranks, throughput, timers};
 use crate::display::short_names;
 use crate::table::{Listing, Table};
 use std::rc::Rc;
@@ -19,6 +19,7 @@ const RULES: &[&[Rule]] = &[
     timers::RULES,
     if crate::IS_FULL { super::waves::RULES } else { &[] },
     ranks::RULES,
+    left_out::RULES,
     gpu::RULES, // one line a family
 ];
 
@@ -39,6 +40,17 @@ impl Evidence {
         Some(short_names(&[self.table(table)?.get(row, column).text()?]).remove(0))
     }
 
+    /// The id of the column that holds another's values for the steady state, or that other's id if there is none.
+    pub fn steady_column(&self, table: &str, column: &str) -> String {
+        let steady = format!("steady_{column}");
+        if self.table(table).is_some_and(|table| table.column(&steady).is_some()) { steady } else { column.into() }
+    }
+
+    /// Like [`Self::sum`], without warm-up and stray kernels.
+    pub fn steady_sum(&self, table: &str, column: &str) -> Option<f64> {
+        self.sum(table, &self.steady_column(table, column))
+    }
+
     /// The sum of a column's known cells.
     pub fn sum(&self, table: &str, column: &str) -> Option<f64> {
         let table = self.table(table)?;
@@ -54,15 +66,21 @@ pub fn tables_needed(has: impl Fn(&str) -> bool + Copy) -> Vec<&'static str> {
     rules_for(has).flat_map(|rule| rule.tables).copied().filter(|table| has(table)).collect()
 }
 
-/// The findings with the most time at stake, largest first.
+/// The findings with the most time at stake, largest first. What the others leave out is always said, and before them.
 pub fn find(evidence: &Evidence) -> Vec<Finding> {
     let rules = rules_for(|table| evidence.table(table).is_some());
-    let mut findings: Vec<Finding> = Vec::new();
+    let (mut context, mut findings, mut remarks) = (Vec::new(), Vec::<Finding>::new(), Vec::new());
     for finding in rules.filter_map(|rule| (rule.check)(evidence)) {
-        findings.insert(findings.partition_point(|other| other.at_stake_ns >= finding.at_stake_ns), finding);
+        if finding.offers_steady_state() {
+            context.push(finding);
+        } else if finding.rule == left_out::INCOMPLETE_STEPS {
+            remarks.push(finding);
+        } else {
+            findings.insert(findings.partition_point(|other| other.at_stake_ns >= finding.at_stake_ns), finding);
+        }
     }
     findings.truncate(MOST_FINDINGS);
-    findings
+    [context, findings, remarks].concat()
 }
 
 impl Finding {

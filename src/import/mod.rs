@@ -1,10 +1,12 @@
 //! One module for each format. An importer knows its format and the model, and nothing else.
 
+mod counter_names;
 mod cpp_build;
 pub(crate) mod demangle;
 #[cfg(feature = "all-formats")]
 mod gpu;
 mod kokkos;
+mod launch_links;
 mod log_text;
 #[cfg(feature = "all-formats")]
 mod nsight;

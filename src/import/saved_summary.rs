@@ -4,6 +4,7 @@ use super::{Format, Imported, Reader, Sniff};
 use crate::input::{Head, Input, Job};
 use crate::model::Part;
 use crate::notice::Refusal;
+use crate::run::step_numbers;
 use crate::summary::{SavedRun, Summary};
 
 pub const FORMATS: &[Format] = &[Format::new("summary", sniff, Reader::Pulling(read))];
@@ -28,6 +29,12 @@ fn part_of(SavedRun { about, findings, tables, .. }: SavedRun, may_join: bool) -
         let mut table = saved.0;
         table.name = name;
         table.shift_moments(about.start_ns.unwrap_or(0));
+        if table.name == "steps" && !table.is_cut() {
+            part.info.step_numbers = step_numbers(table.rows().filter_map(|row| table.get(row, "name").text()));
+        } else if table.name == "totals" && !table.is_empty() {
+            let times = ["gpu_span_ns", "wall_ns"].map(|id| table.get(0, id).int());
+            part.info.duration_ns = times.into_iter().flatten().max().unwrap_or(0);
+        }
         part.tables.push(table);
     }
     part.info.group = about.rank_group().filter(|_| may_join);

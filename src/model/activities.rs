@@ -1,5 +1,6 @@
 //! What runs on a GPU: kernels, copies and fills.
 
+use super::SpanRow;
 use crate::strings::StringId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +27,9 @@ columns! {
         /// In blocks. An axis of 0 means that the shape is unknown; the first may still hold its product.
         grid: [u32; 3],
         block: [u32; 3],
-        /// When the host's launch call began.
+        /// The host's call that launched it.
+        launch: SpanRow,
+        /// When that call began. Some files state this without a span.
         call_start: Option<i64>,
         call: StringId,
         operator: StringId,
@@ -36,6 +39,7 @@ columns! {
         step: StringId,
         /// The named ranges around the launch call, outermost first, as a path of phases.
         ranges: StringId,
+        is_from_graph: bool,
     }
 }
 
@@ -51,6 +55,7 @@ impl Activity {
             stream: None,
             grid: [0; 3],
             block: [0; 3],
+            launch: SpanRow::NONE,
             call_start: None,
             call: StringId::NONE,
             operator: StringId::NONE,
@@ -58,6 +63,7 @@ impl Activity {
             annotation: StringId::NONE,
             step: StringId::NONE,
             ranges: StringId::NONE,
+            is_from_graph: false,
         }
     }
 
@@ -68,12 +74,6 @@ impl Activity {
     pub fn block_size(&self) -> Option<i128> {
         size(self.block)
     }
-}
-
-/// Whether a kernel of this name communicates rather than computes.
-pub fn is_collective(name: &str) -> bool {
-    let lowered = |letters: [u8; 4]| (u32::from_le_bytes(letters) | u32::from_le_bytes([b'a' - b'A'; 4])).to_le_bytes();
-    name.as_bytes().array_windows().any(|&letters| matches!(&lowered(letters), b"nccl" | b"rccl"))
 }
 
 fn size(shape: [u32; 3]) -> Option<i128> {

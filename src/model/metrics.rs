@@ -1,5 +1,6 @@
 //! Whatever was measured of each activity.
 
+use super::Runs;
 use crate::display::Words;
 use crate::strings::{StringId, Strings};
 use crate::table::{Unit, Value};
@@ -152,6 +153,26 @@ impl Metrics {
     /// Those that have a value for some activity.
     pub fn iter(&self) -> impl Iterator<Item = &Metric> {
         self.metrics.iter().filter(|metric| !metric.values.is_empty() || !metric.texts.is_empty())
+    }
+
+    /// A copy of some of the metrics, for some of the activities.
+    pub fn gathered<'a>(&self, metrics: impl Iterator<Item = &'a Metric>, rows: &Runs) -> Self {
+        let mut gathered = Self { words: self.words, distort_timeline: self.distort_timeline, ..Self::default() };
+        for metric in metrics {
+            let at = gathered.define(&metric.id, &metric.label, metric.unit.clone());
+            gathered.metrics[at].is_counter = metric.is_counter;
+            for (place, row) in rows.rows().enumerate() {
+                if let Some(number) = metric.get(row) {
+                    gathered.set(at, place, number);
+                } else if let Some(&text) = metric.texts.get(row).filter(|text| text.is_some()) {
+                    gathered.set_text(at, place, text);
+                }
+            }
+        }
+        let rows: Vec<usize> = if self.advice.is_empty() { Vec::new() } else { rows.rows().collect() };
+        let moved = |advice: &Advice| Some(Advice { activity: rows.binary_search(&advice.activity).ok()?, ..*advice });
+        gathered.advice = self.advice.iter().filter_map(moved).collect();
+        gathered
     }
 
     pub fn memory_bytes(&self) -> usize {

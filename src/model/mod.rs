@@ -64,24 +64,36 @@ macro_rules! columns {
 }
 
 mod activities;
+mod attribution;
 mod build;
+pub mod calls;
+mod classes;
+mod impossible_times;
+pub mod intervals;
 mod lanes;
+mod lost_work;
 mod metrics;
 mod ops;
 mod runs;
 mod span_sums;
 mod spans;
+mod split;
+mod steady_state;
+mod steps;
 mod summed;
 pub mod sweep;
 mod waves;
 
-pub use activities::{Activities, Activity, ActivityKind, is_collective};
+pub use activities::{Activities, Activity, ActivityKind};
+pub use attribution::is_backward_node;
 pub use build::{Build, BuildUnit, Nest, Nested, Step};
+pub use classes::is_communication;
 pub use lanes::{EventLane, EventLanes, LaneKind};
 pub use metrics::{Advice, MOST_METRIC_VALUES, Metric, Metrics};
 pub use ops::{CallNode, Cost, Op, Ops, Spent};
 pub use runs::Runs;
-pub use spans::{Mark, Marks, Span, SpanKind, Spans, Track};
+pub use spans::{Mark, Marks, Span, SpanKind, SpanRow, Spans, ThreadRole, Track};
+pub use steps::{StepState, StepTime, WorkByStep};
 pub use summed::{Phase, Timer, TimerKind, Timers};
 pub use waves::*;
 
@@ -89,7 +101,11 @@ use crate::notice::Notices;
 use crate::run::PartInfo;
 use crate::strings::Strings;
 use crate::table::Table;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
+
+/// Real stacks are far less deep. Spans that merely overlap on one thread can be.
+const MAX_ANCESTORS: usize = 2048;
 
 /// One rank, compiler process or dispatch. Times are nanoseconds on the file's own clock.
 #[derive(Debug, Default)]
@@ -97,6 +113,8 @@ pub struct Part {
     pub info: PartInfo,
     /// Added to a time, gives the clock that the parts of a run share.
     pub clock_offset_ns: i64,
+    /// When the profiler stopped, where the file says so.
+    pub recording_end: Option<i64>,
     pub strings: Strings,
     pub tracks: Vec<Track>,
     /// In the order that [`Spans::put_in_order`] gives.
@@ -107,6 +125,17 @@ pub struct Part {
     pub metrics: Metrics,
     /// The recorder notes a framework's operators, so a kernel under none is unattributed.
     pub has_operators: bool,
+    /// The ranges around the launch calls are the program's phases, as NVTX and ROCTx ranges are.
+    pub ranges_are_phases: bool,
+    /// The GPU's timestamps cannot be held against the host's.
+    pub has_clock_mismatch: bool,
+    pub lost_work: lost_work::LostWork,
+    /// Its activities are summed and dropped a batch at a time, to save memory.
+    pub is_summed: bool,
+    /// Of the activities that were dropped.
+    pub summed_step_work: WorkByStep,
+    /// In a filtered copy, the row that each activity has in the whole part.
+    pub original_rows: Option<Runs>,
     pub build: Option<Build>,
     pub ops: Option<Ops>,
     pub timers: Option<Timers>,
@@ -118,13 +147,22 @@ pub struct Part {
     pub derived: Derived,
 }
 
+type Sweeps = RefCell<Vec<(sweep::Coverage, Arc<sweep::DeviceTimes>)>>;
+
 /// What is worked out from a part on first use. Importers do not ask for it, since they still change the part.
 #[derive(Debug, Default)]
 pub struct Derived {
     lanes: OnceCell<EventLanes>,
     steps: OnceCell<Vec<usize>>,
-    span_blocks: OnceCell<Vec<span_sums::Block>>,
-    device_times: OnceCell<sweep::DeviceTimes>,
+    span_blocks: OnceCell<span_sums::SpanBlocks>,
+    span_parents: OnceCell<Vec<SpanRow>>,
+    step_times: OnceCell<Vec<StepTime>>,
+    steady_state: OnceCell<steady_state::SteadyState>,
+    activities_in_order: OnceCell<Vec<(i64, u32)>>,
+    communicating_names: OnceCell<Vec<Option<bool>>>,
+    call_kinds: OnceCell<calls::CallKinds>,
+    device_times: Sweeps,
+    extent: OnceCell<Option<(i64, i64)>>,
 }
 
 impl Part {
@@ -156,6 +194,73 @@ impl Part {
         let marks = self.marks.time.iter().map(|&time| (time, time));
         let others = marks.chain((0..self.activities.len()).filter_map(|row| self.activities.interval(row)));
         Some(others.fold((first, last), |a, b| (a.0.min(b.0), a.1.max(b.1)))).filter(|(first, last)| first <= last)
+    }
+
+    /// Like [`Self::extent`], for a part that no longer changes.
+    pub fn kept_extent(&self) -> Option<(i64, i64)> {
+        *self.derived.extent.get_or_init(|| self.extent())
+    }
+
+    /// Sorts the spans, and keeps the activities' links to them.
+    pub fn put_spans_in_order(&mut self) {
+        let old_rows = self.spans.put_in_order();
+        self.relink(&old_rows, old_rows.len());
+    }
+
+    /// Drops the other spans, and the activities' links to those.
+    pub fn retain_spans(&mut self, is_wanted: impl Fn(Span) -> bool) {
+        let count = self.spans.len();
+        let kept: Vec<u32> = (0..count as u32).filter(|&row| is_wanted(self.spans.get(row as usize))).collect();
+        self.spans.keep(&kept);
+        self.relink(&kept, count);
+    }
+
+    fn relink(&mut self, old_rows: &[u32], old_count: usize) {
+        if self.activities.is_empty() {
+            return;
+        }
+        let mut new_rows = vec![SpanRow::NONE; old_count];
+        for (new, &old) in old_rows.iter().enumerate() {
+            new_rows[old as usize] = SpanRow::new(new);
+        }
+        for launch in &mut self.activities.launch {
+            *launch = launch.get().map_or(SpanRow::NONE, |old| new_rows[old]);
+        }
+    }
+
+    /// The last step of importing GPU work: attributes it, and finds what is lost or cannot be true.
+    /// The spans must be in order, and the activities linked to their launch calls.
+    pub fn finish_gpu_work(&mut self, unclosed_ranges: &[Span]) {
+        self.name_steps_apart();
+        self.attribute(unclosed_ranges);
+        self.drop_impossible_times();
+        self.find_lost_work();
+    }
+
+    /// When an activity's launch call returned. Where the file has only its start, that stands in.
+    #[inline(always)]
+    pub fn launch_return(&self, activity: usize) -> Option<i64> {
+        self.activities.launch[activity].get().map(|call| self.spans.end(call)).or(self.activities.call_start[activity])
+    }
+
+    /// For each span, the innermost one that is open at its start.
+    pub fn span_parents(&self) -> &[SpanRow] {
+        self.derived.span_parents.get_or_init(|| {
+            let mut parents = Vec::with_capacity(self.spans.len());
+            self.spans.walk(|_, open| parents.push(open.last().map_or(SpanRow::NONE, |&row| SpanRow::new(row))));
+            parents
+        })
+    }
+
+    /// The spans around a span, innermost first.
+    pub fn ancestors(&self, span: usize) -> impl Iterator<Item = usize> {
+        let (parents, start) = (self.span_parents(), self.spans.start[span]);
+        let open = std::iter::successors(parents[span].get(), |&row| parents[row].get());
+        open.take(MAX_ANCESTORS).filter(move |&row| start < self.spans.end(row))
+    }
+
+    pub fn call_kinds(&self) -> &calls::CallKinds {
+        self.derived.call_kinds.get_or_init(|| calls::CallKinds::of(self))
     }
 
     /// The rows of the spans that mark steps.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Runs(Vec<Range<usize>>);
 
 impl Runs {
@@ -20,11 +20,6 @@ impl Runs {
         }
         runs.push(start..count);
         Self(runs)
-    }
-
-    /// A few rows that lie apart.
-    pub fn single(rows: &[usize]) -> Self {
-        Self(rows.iter().map(|&row| row..row + 1).collect())
     }
 
     pub fn rows(&self) -> impl Iterator<Item = usize> {

@@ -7,6 +7,47 @@ use crate::strings::StringId;
 pub struct Track {
     pub process: StringId,
     pub name: StringId,
+    pub role: ThreadRole,
+    /// It is the first thread of its process.
+    pub is_main: bool,
+}
+
+impl Track {
+    /// The first thread of a process has the process's id.
+    pub fn new(process: StringId, name: StringId) -> Self {
+        Self { process, name, role: ThreadRole::Unknown, is_main: name == process }
+    }
+}
+
+/// What the file says of a track.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ThreadRole {
+    Unknown,
+    /// It runs a forward pass that autograd records.
+    Forward,
+    /// It runs the backward pass for another thread.
+    Autograd,
+    /// No thread: its ranges belong to the whole process.
+    Process,
+    /// No thread: a device marks its steps here.
+    Device,
+}
+
+/// The row of a span, or none, in a quarter of the space of an `Option<usize>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SpanRow(u32);
+
+impl SpanRow {
+    pub const NONE: Self = Self(u32::MAX);
+
+    pub fn new(row: usize) -> Self {
+        Self(row as u32)
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> Option<usize> {
+        (self != Self::NONE).then_some(self.0 as usize)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +61,8 @@ pub enum SpanKind {
     Step,
     /// A call into the GPU's runtime or driver.
     Call,
+    /// The profiler's own work, which holds the program up.
+    ProfilerOverhead,
 }
 
 columns! {
@@ -53,7 +96,8 @@ impl Span {
 
 impl Spans {
     /// By track, then start, then longest first, so that a span comes before those inside it.
-    pub fn put_in_order(&mut self) {
+    /// Gives the old row of each span.
+    pub fn put_in_order(&mut self) -> Vec<u32> {
         // Dealt out by track first, since a track's spans are mostly in order already.
         let mut ends = vec![0usize; self.track.iter().max().map_or(0, |&last| last as usize + 1)];
         self.track.iter().for_each(|&track| ends[track as usize] += 1);
@@ -71,13 +115,7 @@ impl Spans {
             end
         });
         self.keep(&rows);
-    }
-
-    pub fn retain(&mut self, wanted: impl Fn(Span) -> bool) {
-        let rows: Vec<u32> = (0..self.len() as u32).filter(|&row| wanted(self.get(row as usize))).collect();
-        if rows.len() < self.len() {
-            self.keep(&rows);
-        }
+        rows
     }
 
     #[inline(always)]

@@ -62,6 +62,12 @@ macro_rules! integer_values {
 }
 integer_values!(u8, u16, i32, u32, u64, usize, i128);
 
+impl From<bool> for Value<'_> {
+    fn from(flag: bool) -> Self {
+        Self::Int(flag.into())
+    }
+}
+
 impl From<i64> for Value<'_> {
     fn from(value: i64) -> Self {
         Self::Int(value)

@@ -43,6 +43,8 @@ units! {
     /// A number that identifies and does not measure, so it gets no bar.
     Id = "id",
     Address = "address",
+    /// True or false, held as 1 or 0.
+    Flag = "flag",
     Count = "count",
     Number = "number",
     Nanos = "ns",
@@ -76,7 +78,7 @@ impl Unit {
     }
 
     pub fn is_quantity(&self) -> bool {
-        !self.is_text() && !matches!(self, Self::Id | Self::Address | Self::Moment | Self::Samples)
+        !self.is_text() && !matches!(self, Self::Id | Self::Flag | Self::Address | Self::Moment | Self::Samples)
     }
 }
 

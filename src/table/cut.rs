@@ -25,6 +25,7 @@ impl Table {
         }
         (top + 1..self.len).for_each(|row| cut.merge_row(top, self, row, &sources));
         cut.mark_remainder();
+        cut.rest_may_be_larger = self.rest_may_be_larger;
         cut.finished()
     }
 

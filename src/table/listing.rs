@@ -170,7 +170,7 @@ impl Listing {
         if !self.table.rows().contains(&row) {
             String::new()
         } else if values.is_empty() {
-            row.to_string()
+            self.table.position_column().map_or(row.to_string(), |column| self.table.cell(row, column).exact())
         } else if values.iter().all(|value| value.number().is_some()) {
             joined
         } else {
@@ -180,7 +180,11 @@ impl Listing {
 
     pub fn row_of(&self, key: &str) -> Option<usize> {
         if self.table.key_columns().is_empty() {
-            return key.parse().ok().filter(|row| self.table.rows().contains(row));
+            let number: usize = key.parse().ok()?;
+            return match self.table.position_column() {
+                Some(column) => self.table.rows().find(|&row| self.table.cell(row, column) == number.into()),
+                None => Some(number).filter(|row| self.table.rows().contains(row)),
+            };
         }
         self.table.rows().find(|&row| self.key(row) == key)
     }

@@ -13,6 +13,8 @@ pub struct Merger {
     /// For each row, how many of the cut tables listed it.
     listings: Vec<u32>,
     remainders: Vec<Table>,
+    /// Rows were added up, or came from a table in which that was done after cutting.
+    has_summed_rows: bool,
 }
 
 impl Table {
@@ -146,6 +148,7 @@ impl Merger {
     }
 
     fn add_rows(&mut self, table: &Table) {
+        self.has_summed_rows |= self.sum.is_some() || table.rest_may_be_larger;
         let sum = self.sum.get_or_insert_with(|| table.empty_copy());
         sum.add_columns_of(table);
         let (sources, keys) = (sum.sources_in(table), sum.key_columns());
@@ -158,6 +161,7 @@ impl Merger {
             let row = match self.rows_by_key.find(hash, same) {
                 Some(&(_, row)) => {
                     sum.merge_row(row as usize, table, from, &sources);
+                    self.has_summed_rows = true;
                     row as usize
                 }
                 None => {
@@ -191,6 +195,7 @@ impl Merger {
         let whole = |&row: &u32| self.listings[row as usize] as usize == self.remainders.len();
         let (kept, doubtful): (Vec<u32>, Vec<u32>) = (0..sum.len as u32).partition(whole);
         sum.fold_into_remainder(&kept, &doubtful, &self.remainders);
+        sum.rest_may_be_larger = self.has_summed_rows;
         Some(sum)
     }
 }

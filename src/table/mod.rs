@@ -41,12 +41,16 @@ pub struct Table {
     len: usize,
     /// The last row sums up the rows that were cut.
     has_remainder: bool,
+    /// Cut tables were merged into it, so a row in the remainder can be larger than one that is listed.
+    rest_may_be_larger: bool,
 }
 
 impl Table {
     pub fn new(name: &str, order: Order, columns: impl IntoIterator<Item = Column>) -> Self {
         let (name, strings) = (name.into(), Strings::default());
-        let mut table = Self { name, order, columns: vec![], cells: vec![], strings, len: 0, has_remainder: false };
+        let (has_remainder, rest_may_be_larger) = (false, false);
+        let mut table =
+            Self { name, order, columns: vec![], cells: vec![], strings, len: 0, has_remainder, rest_may_be_larger };
         for column in columns {
             table.add_column(column);
         }
@@ -135,6 +139,14 @@ impl Table {
         self.has_remainder
     }
 
+    /// The most that a row which a cut table does not list can have in a column of sums.
+    pub fn most_of_a_cut_row(&self, id: &str) -> Option<f64> {
+        let remainder = self.get(self.len.checked_sub(1)?, id).number().filter(|_| self.has_remainder)?;
+        let are_smaller = self.order == Order::descending(id) && !self.rest_may_be_larger;
+        let smallest = self.rows().last().filter(|_| are_smaller).and_then(|row| self.get(row, id).number());
+        Some(smallest.map_or(remainder, |smallest| smallest.min(remainder)))
+    }
+
     pub fn ordering_column(&self) -> Option<&String> {
         match &self.order {
             Order::Ascending(column) | Order::Descending(column) | Order::Tree(column) => Some(column),
@@ -179,6 +191,11 @@ impl Table {
                 self.set(row, column, moved.into());
             }
         }
+    }
+
+    /// The column that numbers the rows, if there is one.
+    fn position_column(&self) -> Option<usize> {
+        self.columns.iter().position(|column| column.merge == Merge::Position)
     }
 
     fn key_columns(&self) -> Vec<usize> {

@@ -17,6 +17,8 @@ struct Document<'a, Rows> {
     order: Cow<'a, Order>,
     columns: Vec<Cow<'a, Column>>,
     cut: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    rest_may_be_larger: bool,
     rows: Rows,
 }
 
@@ -41,6 +43,7 @@ impl Serialize for SavedTable {
             order: Cow::Borrowed(&table.order),
             columns: saved.iter().map(|&column| Cow::Borrowed(&table.columns[column])).collect(),
             cut: table.has_remainder,
+            rest_may_be_larger: table.rest_may_be_larger,
             rows: Rows(table, &saved),
         };
         document.serialize(serializer)
@@ -49,7 +52,8 @@ impl Serialize for SavedTable {
 
 impl<'de> Deserialize<'de> for SavedTable {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Document::<Vec<Vec<Json>>> { name, order, columns, cut, rows } = Document::deserialize(deserializer)?;
+        let Document::<Vec<Vec<Json>>> { name, order, columns, cut, rest_may_be_larger, rows } =
+            Document::deserialize(deserializer)?;
         let mut table = Table::new(&name, order.into_owned(), columns.into_iter().map(Cow::into_owned));
         for cells in rows {
             let row = table.add_row();
@@ -61,6 +65,7 @@ impl<'de> Deserialize<'de> for SavedTable {
                 let path;
                 let value = match (cell, &table.columns[column].unit) {
                     (Json::Null, _) => Value::Unknown,
+                    (&Json::Bool(flag), Unit::Flag) => flag.into(),
                     (Json::String(text), Unit::Text | Unit::Word | Unit::Name) => text.into(),
                     (Json::Array(names), Unit::Path) => {
                         let join = |path: String, name: &Json| Some(child_path(&path, name.as_str()?));
@@ -76,6 +81,7 @@ impl<'de> Deserialize<'de> for SavedTable {
             }
         }
         table.has_remainder = cut && !table.is_empty();
+        table.rest_may_be_larger = rest_may_be_larger;
         if table.order == Order::Single {
             table.put_totals_in_order();
         }

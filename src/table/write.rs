@@ -21,6 +21,7 @@ pub(super) struct JsonCell<'a>(pub Value<'a>, pub &'a Unit);
 impl Serialize for JsonCell<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
+            Value::Int(flag) if *self.1 == Unit::Flag => serializer.serialize_bool(flag != 0),
             Value::Int(number) => serializer.serialize_i64(number),
             Value::Float(number) => serializer.serialize_f64(number),
             Value::Text(path) if *self.1 == Unit::Path => serializer.collect_seq(path.split(PATH_SEPARATOR)),

@@ -37,8 +37,8 @@ fn pair(before: &[(&str, f64)], after: &[(&str, f64)]) -> Scratch {
 #[test]
 fn rows_line_up_by_key_largest_change_first() {
     let folder = pair(
-        &[("gemm", 100.0), ("old", 30.0), ("noisy", 10.0), ("noisy", 20.0)],
-        &[("gemm", 70.0), ("gemm", 70.0), ("new", 5.0), ("noisy", 11.0), ("noisy", 21.0)],
+        &[("gemm", 100.0), ("old", 30.0), ("noisy", 14.0), ("noisy", 16.0)],
+        &[("gemm", 70.0), ("gemm", 70.0), ("new", 5.0), ("noisy", 14.2), ("noisy", 17.7)],
     );
     let rows = diff(folder.path(), &["before", "after", "--table", "kernels"]);
     assert_eq!(
@@ -47,7 +47,7 @@ fn rows_line_up_by_key_largest_change_first() {
             ["gemm", 40_000, 1, 2, 70_000, null],
             ["old", -30_000, 1, 0, null, "removed"],
             ["new", 5000, 0, 1, 5000, "added"],
-            ["noisy", 2000, 2, 2, 16_000, "within spread"],
+            ["noisy", 1900, 2, 2, 15_950, "within spread"],
         ])
     );
     let markdown = tracedrop(folder.path(), &["diff", "before", "after", "--markdown"]).out;

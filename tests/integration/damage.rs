@@ -6,7 +6,10 @@ use serde_json::Value;
 use tracedrop::internal::{Content, FLAME, Place, Reply, Request, TIMELINE};
 use tracedrop::{Grouping, Session};
 
-const FIXTURES: [&str; 18] = [
+const FIXTURES: [&str; 21] = [
+    "version-1/same.json",
+    "version-1/saved.json",
+    "version-1/slower.json",
     "cpp-build",
     "kokkos/kp_json_writer.json",
     "kokkos/noname.json",

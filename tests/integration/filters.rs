@@ -55,7 +55,8 @@ fn a_step_holds_the_kernels_that_it_launched_wherever_they_ran() {
     let mut run = open_bytes(trace(&two_steps()));
     let run = filtered(&mut run, &[("step", "ProfilerStep#2")]);
     assert_eq!(run.columns("launches", &["name", "start_ns", "registers"]), json!([["add", 130_000, 40]]));
-    assert_eq!(run.columns("totals", &["step_ns"]), json!([[100_000]]));
+    // The step before it finishes 20 µs into its host span.
+    assert_eq!(run.columns("totals", &["step_ns"]), json!([[80_000]]));
     assert_eq!(run.columns("spans", &["name"]), json!([["ProfilerStep#2"], ["cudaLaunchKernel"]]));
     assert_eq!(filtered(run, &[("step", "no such step")]).rows("kernels").len(), 0);
 }
@@ -74,8 +75,8 @@ fn a_rank_is_found_in_traces_but_not_in_the_summary_of_several() {
     (0..2).for_each(|at| _ = scratch.write(&format!("{at}.json"), rank(at, 2, &[kernel("k", 5.0, f64::from(at + 1))])));
     let mut run = open(&[scratch.path()]);
     assert_eq!(filtered(&mut run, &[("rank", "1")]).columns("kernels", &["total_ns"]), json!([[2000]]));
-    // What is saved is the whole run.
-    let mut saved = open_bytes(run.0.summary_json(None).unwrap());
+    assert_eq!(run.summary()["filter"], json!({"rank": "1"}));
+    let mut saved = open_bytes(filtered(&mut run, &[]).0.summary_json(None).unwrap());
     assert_eq!(saved.columns("kernels", &["total_ns"]), json!([[3000]]));
     for filter in [("rank", "1"), ("range", "0..10"), ("device", "0")] {
         let run = filtered(&mut saved, &[filter]).0.runs()[0].clone();
@@ -165,7 +166,7 @@ fn any_range_gives_the_launches_that_overlap_it_and_splits_the_spans_exactly() {
 }
 
 #[test]
-fn a_range_that_holds_everything_changes_no_table() {
+fn a_range_that_holds_everything_changes_only_the_idle_time_at_its_edges() {
     let events = [random_events(3), two_steps()].concat();
     let real = ["pytorch/a100-alexnet-sync/trace.json.gz", "pytorch/cpu-only/trace.json.gz"];
     let is_wanted = |folder: &std::path::Path| real.iter().any(|case| folder.join("trace.json.gz").ends_with(case));
@@ -173,7 +174,10 @@ fn a_range_that_holds_everything_changes_no_table() {
     for mut run in
         real.map(|(folder, _)| open(&[folder.join("trace.json.gz")])).chain([open_bytes(rank(0, 2, &events))])
     {
-        for table in run.0.runs()[0].tables.clone().into_iter().filter(|table| table != "lanes") {
+        let with_edges = ["totals", "devices", "phases", "idle", "syncs", "ranks", "rank-steps", "lanes"];
+        let busy = |run: &mut Opened, filters| filtered(run, filters).columns("devices", &["compute_ns", "copies_ns"]);
+        assert_eq!(busy(&mut run, &[("range", "-1..999000000000000")]), busy(&mut run, &[]));
+        for table in run.0.runs()[0].tables.clone().into_iter().filter(|table| !with_edges.contains(&table.as_str())) {
             let rows = |run: &mut Opened, filters| {
                 let mut rows: Vec<String> = filtered(run, filters).rows(&table).iter().map(Value::to_string).collect();
                 rows.sort();

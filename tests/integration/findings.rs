@@ -47,7 +47,13 @@ fn idle_time_is_put_down_to_what_the_host_does() {
     let mut run = open_bytes(trace(&starved(980.0)));
     assert_eq!(
         run.columns("idle", &["name", "total_ns"]),
-        json!([["next_batch", 980_000], ["main", 10_000], ["cudaLaunchKernel", 5_000], ["linear", 5_000]])
+        json!([
+            ["next_batch", 980_000],
+            ["main", 10_000],
+            ["linear", 5_000],
+            [null, 4_000],
+            ["cudaLaunchKernel", 1_000]
+        ])
     );
     assert_eq!(run.finding("gpu-idle")["evidence"]["table"], "idle");
     let named = |loading| sentence(&mut open_bytes(trace(&starved(loading))), "gpu-idle");
@@ -89,14 +95,14 @@ fn a_blocking_call_costs_the_lead_that_the_host_lost() {
     let cost = |name, from, until| {
         open_bytes(trace(&drained(name, from, until))).finding("blocking-calls")["at_stake_ns"].take()
     };
-    assert_eq!(cost("cudaStreamSynchronize", 110.0, 505.0), 200_000);
+    assert_eq!(cost("cudaStreamSynchronize", 110.0, 505.0), 196_000);
     assert_eq!(cost("hipMemcpy", 450.0, 505.0), 50_000);
     assert!(cost("hipMemcpy", 451.0, 505.0).is_null(), "under the threshold");
     assert!(cost("cudaStreamSynchronize", 110.0, 300.0).is_null(), "the GPU still had work");
     assert!(cost("cudaStreamSynchronize", 510.0, 690.0).is_null(), "the GPU was idle already");
     assert!(cost("cudaMalloc", 110.0, 505.0).is_null(), "it does not wait for the GPU");
     let text = sentence(&mut open_bytes(trace(&drained("hipMemcpy", 110.0, 505.0))), "blocking-calls");
-    assert!(text.ends_with("hipMemcpy in read_loss costs the most: 200 µs."), "{text}");
+    assert!(text.ends_with("hipMemcpy in read_loss costs the most: 196 µs."), "{text}");
 }
 
 /// Launches back to back, and then one long kernel.
@@ -143,7 +149,7 @@ fn the_five_with_most_at_stake_are_kept_in_order() {
         events.push(kernel("ncclAllReduce", 2496.0, f64::from(200 + at * 550)));
         (at.to_string(), rank(at, 2, &events))
     };
-    let rules = ["tiny-launches", "gpu-idle", "exposed-copies", "exposed-communication", "straggler"];
+    let rules = ["tiny-launches", "gpu-idle", "exposed-copies", "exposed-communication", "late-start"];
     assert_eq!(open_files([slow(0), slow(1)]).finding_rules(), rules);
     assert!(!open_files([slow(0)]).finding("blocking-calls").is_null());
 }

@@ -21,7 +21,7 @@ fn kernels_have_their_spread() {
 }
 
 #[test]
-fn each_gap_takes_the_cause_of_the_activity_that_ends_it() {
+fn a_gap_is_the_hosts_until_the_launch_call_returns() {
     let mut run = open_bytes(trace(&[
         gpu("kernel", "gemm", 100.0, 50.0, 7, 1),
         gpu("kernel", "ncclAllReduce", 130.0, 40.0, 8, 2),
@@ -39,9 +39,9 @@ fn each_gap_takes_the_cause_of_the_activity_that_ends_it() {
         json!([
             [["GPU time"], 210_000],
             [["GPU time", "Idle"], 105_000],
-            [["GPU time", "Idle", "Waiting for the host"], 70_000],
+            [["GPU time", "Idle", "Waiting for the host"], 61_000],
             [["GPU time", "Idle", "Other waits"], 30_000],
-            [["GPU time", "Idle", "Between kernels"], 5_000],
+            [["GPU time", "Idle", "Between kernels"], 14_000],
             [["GPU time", "Compute"], 80_000],
             [["GPU time", "Exposed communication"], 20_000],
             [["GPU time", "Copies"], 5_000],

@@ -1,5 +1,7 @@
 //! Tests through the public API and the command line. They form one program, which links once.
 
+mod attribution;
+mod causes;
 mod command_line;
 mod comparison;
 mod counters;
@@ -8,13 +10,16 @@ mod damage;
 mod filters;
 mod findings;
 mod flames;
+mod gate;
 mod gpu_time;
 mod inputs;
 mod kokkos;
 mod limits;
 mod pytorch_corpus;
 mod ranks;
+mod recordings;
 mod saved_forms;
+mod steps;
 mod summaries;
 mod support;
 mod thread_trace;

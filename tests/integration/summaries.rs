@@ -123,8 +123,8 @@ fn a_corrupted_summary_opens_or_is_refused() {
 #[test]
 fn a_newer_or_damaged_summary_is_refused_by_name() {
     assert!(
-        refusal(r#"{"tracedrop": 2, "runs": 0}"#)
-            .contains("format version 2, and this release of tracedrop reads version 1")
+        refusal(r#"{"tracedrop": 3, "runs": 0}"#)
+            .contains("format version 3, and this release of tracedrop reads versions up to 2")
     );
     let saved = open_bytes(trace(&[kernel("a", 1.0, 1.0)])).0.summary_json(None).unwrap();
     assert!(refusal(&saved[..saved.len() / 2]).contains("summary is damaged"));

@@ -50,3 +50,44 @@ pub fn random_events(seed: u64) -> Vec<String> {
     }
     events
 }
+
+/// The same event on another thread.
+pub fn on_thread(thread: u32, event: String) -> String {
+    event.replace(r#""tid": 9"#, &format!(r#""tid": {thread}"#))
+}
+
+pub fn step(number: u32, ts: f64, dur: f64) -> String {
+    host("user_annotation", &format!("ProfilerStep#{number}"), ts, dur, "")
+}
+
+pub fn runtime(name: &str, ts: f64, dur: f64, correlation: u32) -> String {
+    host("cuda_runtime", name, ts, dur, &format!(r#""correlation": {correlation}"#))
+}
+
+/// A kernel and its launch call. The call's time is their correlation.
+pub fn launched(name: &str, call_ts: f64, ts: f64, dur: f64) -> [String; 2] {
+    [call(call_ts, call_ts as u32), gpu("kernel", name, ts, dur, 7, call_ts as u32)]
+}
+
+/// Steps that take 1 ms on the host, and each launch one kernel of these microseconds without waiting for it.
+pub fn async_steps(kernels: &[f64]) -> Vec<String> {
+    let (mut events, mut gpu_free) = (Vec::new(), 0.0f64);
+    for (number, &dur) in (1..).zip(kernels) {
+        let start = f64::from(number) * 1000.0;
+        let ts = gpu_free.max(start + 100.0);
+        events.push(step(number, start, 1000.0));
+        events.extend(launched("gemm", start + 90.0, ts, dur));
+        gpu_free = ts + dur;
+    }
+    events
+}
+
+/// Rounds of these kernels, back to back and with no steps marked.
+pub fn rounds(count: usize, kernels: &[(&str, f64)]) -> Vec<String> {
+    let (mut events, mut ts) = (Vec::new(), 1000.0);
+    for (index, &(name, dur)) in kernels.iter().cycle().take(count * kernels.len()).enumerate() {
+        events.extend(launched(name, 10.0 + 2.0 * index as f64, ts, dur));
+        ts += dur;
+    }
+    events
+}

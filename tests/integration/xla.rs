@@ -167,7 +167,7 @@ fn a_long_capture_is_summed_in_batches_to_the_same_totals() {
     let totals = space.summary()["totals"].take();
     assert_eq!(
         json!([totals["launches"], totals["gpu_span_ns"], totals["step_ns"]]),
-        json!([count, count * 10_000 - 7000, 15_000])
+        json!([count, count * 10_000 - 7000, 18_000])
     );
     assert_eq!(space.notice_codes(), ["launches-summed"]);
 }

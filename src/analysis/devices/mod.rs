@@ -3,23 +3,27 @@
 mod idle;
 mod occupancy;
 mod ranks;
+mod streams;
+mod syncs;
 
+use super::excerpt::coverage;
 use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
 use crate::model::Part;
-use crate::model::sweep::{By, Cause, Queue, Times, sweep};
+use crate::model::intervals::ALWAYS;
+use crate::model::sweep::{Cause, Coverage, DeviceTimes, Times};
 use crate::row;
-use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use crate::table::{Column, Merge, Merger, Order, Table, Unit, Value};
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("totals", Reads::Intervals, has_timeline, totals),
-    Analysis::new("devices", Reads::Intervals, has_timeline, devices),
-    Analysis::new("streams", Reads::Launches, has_timeline, streams),
-    Analysis::new("phases", Reads::Intervals, has_timeline, phases),
-    Analysis::new("idle", Reads::LaunchesAndCallers, idle::has_launch_calls, idle::idle),
-    Analysis::new("syncs", Reads::LaunchesAndCallers, idle::has_blocking_calls, idle::syncs),
-    Analysis::new("ranks", Reads::Launches, ranks::is_one_of_many, ranks::ranks),
-    Analysis::new("rank-steps", Reads::Launches, ranks::has_steps_among_many, ranks::rank_steps),
+    Analysis::new("totals", Reads::AndFilters, has_timeline, totals),
+    Analysis::new("devices", Reads::AndFilters, has_timeline, devices),
+    Analysis::new("streams", Reads::Launches, has_timeline, streams::streams),
+    Analysis::new("phases", Reads::AndFilters, has_timeline, phases),
+    Analysis::new("idle", Reads::AndFilters, idle::has_launch_calls, idle::idle),
+    Analysis::new("syncs", Reads::AndFilters, syncs::has_blocking_calls, syncs::syncs),
+    Analysis::new("ranks", Reads::AndFilters, ranks::is_one_of_many, ranks::ranks),
+    Analysis::new("rank-steps", Reads::AndFilters, ranks::has_steps_among_many, ranks::rank_steps),
     Analysis::new("kernel-occupancy", Reads::Metrics, occupancy::is_measured, occupancy::by_kernel),
 ];
 
@@ -31,22 +35,95 @@ fn nanos(id: &str, label: &str) -> Column {
     Column::sum(id, label, Unit::Nanos)
 }
 
-fn totals(part: &Part, _: &Scope) -> Table {
-    let devices = &part.device_times().devices;
-    let sum = |time: fn(&Times) -> i64| devices.iter().map(|it| i128::from(time(&it.times))).sum::<i128>().into();
-    let longest = devices.iter().map(|device| device.times.span()).max();
+/// The steady state, where that is less than the whole. A filter in time is the user's own choice, and stands.
+fn steady_coverage(part: &Part, scope: &Scope) -> Option<Coverage> {
+    let (whole, window) = (coverage(part, scope), part.steady_state().window);
+    (whole.window == ALWAYS && window != ALWAYS).then_some(Coverage { window, ..whole })
+}
+
+/// Builds a table, and repeats these columns for the steady state as hidden ones whose ids begin with `steady_`.
+/// Findings read those, so that they say the same of merged summaries as of the traces.
+fn with_steady_state(part: &Part, scope: &Scope, ids: &[&str], build: fn(&Part, &DeviceTimes) -> Table) -> Table {
+    let widened = |coverage: Coverage, counts_as_whole: bool, counts_as_steady: bool| {
+        let mut table = build(part, &part.device_times(coverage));
+        let sums: Vec<usize> =
+            (0..table.columns().len()).filter(|&at| table.columns()[at].merge == Merge::Sum).collect();
+        for source in sums {
+            let Column { id, label, unit, .. } = table.columns()[source].clone();
+            let steady = Column::sum(&format!("steady_{id}"), &label, unit).hidden();
+            let copy = ids.contains(&id.as_str()).then(|| table.add_column(steady));
+            for row in table.rows() {
+                let value = table.cell(row, source).int();
+                if let Some(copy) = copy {
+                    table.set(row, copy, if counts_as_steady { value.into() } else { 0.into() });
+                }
+                if !counts_as_whole {
+                    table.set(row, source, 0.into());
+                }
+            }
+        }
+        table
+    };
+    let Some(steady) = steady_coverage(part, scope) else { return widened(coverage(part, scope), true, true) };
+    let mut sum = Merger::default();
+    sum.add(widened(coverage(part, scope), true, false));
+    sum.add(widened(steady, false, true));
+    sum.into_table().expect("two tables were added")
+}
+
+pub fn totals(part: &Part, scope: &Scope) -> Table {
+    let whole = part.device_times(coverage(part, scope));
+    let longest = |times: &DeviceTimes| times.devices.iter().map(|(_, times)| times.span()).max();
+    let sum = |time: fn(&Times) -> i64| whole.devices.iter().map(|(_, it)| i128::from(time(it))).sum::<i128>().into();
+    let steady = steady_coverage(part, scope).map(|steady| part.device_times(steady));
+    let left_out = Some(part.steady_state()).filter(|_| steady.is_some());
+    let most = |id, label| Column::new(id, label, Unit::Nanos, Merge::Max);
     Table::single(
         "totals",
         [
-            (Column::new("gpu_span_ns", "GPU span", Unit::Nanos, Merge::Max), longest.into()),
+            (most("gpu_span_ns", "GPU span"), longest(&whole).into()),
             (Column::ratio("idle_pct", "GPU idle", Unit::Percent, "idle_ns", "device_ns"), Value::Unknown),
             (nanos("device_ns", "Time of all GPUs").hidden(), sum(Times::span)),
             (nanos("idle_ns", "Idle time").hidden(), sum(Times::idle)),
+            (most("steady_span_ns", "Steady GPU span").hidden(), longest(steady.as_ref().unwrap_or(&whole)).into()),
+            (
+                Column::sum("strays", "Stray activities", Unit::Count).hidden(),
+                left_out.map_or(0, |it| it.stray_activities).into(),
+            ),
+            (most("stray_ns", "Time up to the strays").hidden(), left_out.map_or(0, |it| it.stray_ns).into()),
+            (
+                most("late_start_ns", "Wait in the first collective").hidden(),
+                left_out.map_or(0, |it| it.late_start_ns).into(),
+            ),
         ],
     )
 }
 
-fn devices(part: &Part, _: &Scope) -> Table {
+fn devices(part: &Part, scope: &Scope) -> Table {
+    let for_findings = [
+        "span_ns",
+        "compute_ns",
+        "communication_ns",
+        "communication_exposed_ns",
+        "copies_ns",
+        "idle_ns",
+        "idle_host_ns",
+        "idle_kernel_ns",
+        "idle_other_ns",
+        "idle_profiler_ns",
+        "launches",
+        "graph_launches",
+        "tiny_launches",
+        "tiny_graph_launches",
+        "tiny_ns",
+    ];
+    with_steady_state(part, scope, &for_findings, devices_table)
+}
+
+fn devices_table(part: &Part, times: &DeviceTimes) -> Table {
+    let count = |id, label| Column::sum(id, label, Unit::Count);
+    let unrecorded = nanos("unrecorded_ns", "Not recorded");
+    let has_unrecorded = times.devices.iter().any(|(_, times)| times.unrecorded > 0);
     let columns = vec![
         Column::key("rank", "Rank", Unit::Id),
         Column::key("device", "Device", Unit::Id),
@@ -58,62 +135,53 @@ fn devices(part: &Part, _: &Scope) -> Table {
         nanos("copies_ns", "Copies"),
         nanos("idle_ns", "Idle"),
         Column::ratio("idle_pct", "Idle share", Unit::Percent, "idle_ns", "span_ns"),
+        if has_unrecorded { unrecorded } else { unrecorded.in_details() },
         nanos("idle_host_ns", "Idle, waiting for the host").in_details(),
         nanos("idle_kernel_ns", "Idle, between kernels").in_details(),
         nanos("idle_other_ns", "Idle, other waits").in_details(),
-        Column::sum("tiny_launches", "Launches under 10 µs", Unit::Count).in_details(),
+        nanos("idle_profiler_ns", "Idle, profiler overhead").in_details(),
+        count("launches", "Launches").in_details(),
+        count("graph_launches", "Launches from graphs").in_details(),
+        count("tiny_launches", "Launches under 10 µs").in_details(),
+        count("tiny_graph_launches", "Those from graphs").hidden(),
         nanos("tiny_ns", "Those, with the gaps before them").in_details(),
     ];
     let mut table = Table::new("devices", Order::ByKey, columns);
-    for &Queue { device, times, .. } in &part.device_times().devices {
-        let (communication, exposed, [host, kernel, other]) = (times.communication(), times.exposed(), times.waits);
+    for &(device, times) in &times.devices {
+        let [host, kernel, other, profiler] = times.waits;
         table.push(row![
             part.rank(),
             device,
             times.span(),
-            times.compute(),
-            communication,
-            communication - exposed,
-            exposed,
+            times.compute,
+            times.communication,
+            times.communication - times.exposed(),
+            times.exposed(),
             times.copies(),
             times.idle(),
+            times.unrecorded,
             host,
             kernel,
             other,
+            profiler,
+            times.launches,
+            times.graph_launches,
             times.tiny_launches,
+            times.tiny_graph_launches,
             times.tiny
         ]);
     }
     table
 }
 
-fn streams(part: &Part, _: &Scope) -> Table {
-    let columns = vec![
-        Column::key("rank", "Rank", Unit::Id),
-        Column::key("device", "Device", Unit::Id),
-        Column::key("stream", "Stream", Unit::Id),
-        Column::sum("activities", "Activities", Unit::Count),
-        Column::sum("overlapping", "Overlapping", Unit::Count),
-        nanos("busy_ns", "Busy"),
-        nanos("host_wait_ns", "Host wait"),
-        nanos("kernel_wait_ns", "Kernel wait"),
-        nanos("other_wait_ns", "Other wait"),
-    ];
-    let mut table = Table::new("streams", Order::ByKey, columns);
-    for Queue { device, stream, times, .. } in sweep(part, By::Stream, &mut |_| {}) {
-        let Times { activities, overlapping, waits: [host, kernel, other], .. } = times;
-        table.push(row![part.rank(), device, stream, activities, overlapping, times.busy(), host, kernel, other]);
-    }
-    table
-}
-
-fn phases(part: &Part, _: &Scope) -> Table {
+fn phases(part: &Part, scope: &Scope) -> Table {
     let mut phases = Phases::new("phases");
-    for Queue { times, .. } in &part.device_times().devices {
+    for (_, times) in &part.device_times(coverage(part, scope)).devices {
         let root = phases.add("", "GPU time", times.span(), 0, Tone::Any);
-        phases.add_leaf(&root, "Compute", times.compute(), Tone::Work);
+        phases.add_leaf(&root, "Compute", times.compute, Tone::Work);
         phases.add_leaf(&root, "Exposed communication", times.exposed(), Tone::Communication);
         phases.add_leaf(&root, "Copies", times.copies(), Tone::Memory);
+        phases.add_leaf(&root, "Not recorded", times.unrecorded, Tone::Any);
         if times.idle() > 0 {
             let idle = phases.add(&root, "Idle", times.idle(), 0, Tone::Waiting);
             for cause in Cause::ALL {

@@ -2,12 +2,14 @@
 
 use super::{has_timeline, nanos};
 use crate::analysis::Scope;
-use crate::analysis::kernels::step_number;
+use crate::analysis::excerpt::coverage;
+use crate::analysis::steps::{PassingStep, passing_steps};
 use crate::model::Part;
-use crate::model::sweep::{By, Times, sweep};
+use crate::model::sweep::{Times, sweep};
 use crate::row;
+use crate::run::step_number;
 use crate::strings::StringId;
-use crate::table::{Column, Order, Table, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, Unit, Value};
 use foldhash::HashMap;
 
 fn has_peers(part: &Part) -> bool {
@@ -31,52 +33,80 @@ fn table(name: &str, order: Order, own_columns: Vec<Column>) -> Table {
         nanos("communication_ns", "Communication"),
         nanos("wait_ns", "GPU idle"),
         Column::sum("collectives", "Collectives", Unit::Count),
+        // A rank that starts late holds the others up in this one alone.
+        nanos("first_collective_ns", "In the first collective").hidden(),
     ]);
     Table::new(name, order, columns)
 }
 
+#[derive(Clone, Copy, Default)]
+struct GpuTime {
+    times: Times,
+    first_collective: i64,
+}
+
 /// The values of the columns that both tables end with. They are unknown where no GPU work is timed.
-fn gpu_values(times: Option<&[Times]>) -> [Value<'static>; 4] {
-    let amounts: [fn(&Times) -> i64; 4] =
-        [Times::compute, Times::communication, Times::idle, |it| it.collectives as i64];
-    amounts.map(|amount| sum(times, amount))
+fn gpu_values(part: &Part, GpuTime { times, first_collective }: GpuTime) -> [Value<'static>; 5] {
+    let amounts = [times.compute, times.communication, times.idle(), times.collectives, first_collective];
+    let is_timed = has_timeline(part);
+    amounts.map(|amount| is_timed.then_some(amount).into())
 }
 
-fn sum(times: Option<&[Times]>, amount: fn(&Times) -> i64) -> Value<'static> {
-    times.map(|times| times.iter().map(amount).fold(0, i64::saturating_add)).into()
+/// The row of the recording's first collective.
+fn first_collective(part: &Part) -> Option<usize> {
+    part.activities_in_order().iter().map(|&(_, row)| row as usize).find(|&row| part.communicates(row))
 }
 
-pub fn ranks(part: &Part, _: &Scope) -> Table {
+pub fn ranks(part: &Part, scope: &Scope) -> Table {
     let columns = vec![
-        Column::sum("steps", "Steps", Unit::Count).in_details(),
-        nanos("wall_ns", "Time in steps").in_details(),
-        Column::ratio("step_ns", "Mean step", Unit::Nanos, "wall_ns", "steps"),
+        Column::sum("steps", "Steps in the mean", Unit::Count).in_details(),
+        nanos("wall_ns", "Their time on the host").in_details(),
+        nanos("time_ns", "Their time").in_details(),
+        Column::ratio("step_ns", "Mean step", Unit::Nanos, "time_ns", "steps"),
         nanos("span_ns", "GPU time"),
     ];
     let mut table = table("ranks", Order::ByKey, columns);
-    let times = has_timeline(part).then(|| Vec::from_iter(part.device_times().devices.iter().map(|it| it.times)));
-    let wall = part.steps().iter().map(|&row| part.spans.duration[row]).reduce(i64::saturating_add);
-    let own = row![part.rank(), part.steps().len(), wall, sum(times.as_deref(), Times::span)];
-    table.push(own.into_iter().chain(gpu_values(times.as_deref())));
+    let (mut gpu, coverage) = (GpuTime::default(), coverage(part, scope));
+    for (_, times) in &part.device_times(coverage).devices {
+        gpu.times.add(times);
+    }
+    if let Some(first) = first_collective(part).and_then(|row| part.activities.interval(row)) {
+        let (start, end) = crate::model::intervals::intersection(first, coverage.window);
+        gpu.first_collective = end.saturating_sub(start).clamp(0, gpu.times.communication);
+    }
+    let steps: Vec<_> = passing_steps(part, scope).into_iter().filter(|it| it.is_in_mean).map(|it| it.step).collect();
+    let wall = steps.iter().map(|step| step.wall()).reduce(i64::saturating_add);
+    let time = steps.iter().map(|step| step.time()).reduce(i64::saturating_add);
+    let own = row![part.rank(), steps.len(), wall, time, has_timeline(part).then(|| gpu.times.span())];
+    table.push(own.into_iter().chain(gpu_values(part, gpu)));
     table
 }
 
 /// An activity, and the gap before it, count in the step that launched it.
-pub fn rank_steps(part: &Part, _: &Scope) -> Table {
+pub fn rank_steps(part: &Part, scope: &Scope) -> Table {
     let columns = vec![
         Column::key("name", "Step", Unit::Name),
         Column::same("number", "Number", Unit::Id).hidden(),
-        nanos("wall_ns", "Wall time"),
+        nanos("time_ns", "Time"),
+        nanos("wall_ns", "On the host"),
+        Column::new("in_mean", "In the mean", Unit::Flag, Merge::Min).in_details(),
     ];
-    let (mut table, is_timed) = (table("rank-steps", Order::ascending("number"), columns), has_timeline(part));
-    let mut steps: HashMap<StringId, Times> = HashMap::default();
-    sweep(part, By::Device, &mut |turn| steps.entry(part.activities.step[turn.row]).or_default().add(turn));
-    for &row in part.steps() {
-        // A step that several threads mark has several rows, which add up, so only the first takes its GPU time.
-        let (step, wall) = (part.spans.name[row], part.spans.duration[row]);
-        let (name, times) = (part.strings.text(step), steps.remove(&step).unwrap_or_default());
-        let number = step_number(name);
-        table.push(row![part.rank(), name, number, wall].into_iter().chain(gpu_values(is_timed.then_some(&[times]))));
+    let mut table = table("rank-steps", Order::ascending("number"), columns);
+    let first = first_collective(part);
+    let mut by_step: HashMap<StringId, GpuTime> = HashMap::default();
+    sweep(part, coverage(part, scope), |row, times| {
+        let gpu = by_step.entry(part.activities.step[row]).or_default();
+        gpu.times.add(times);
+        if Some(row) == first {
+            gpu.first_collective = times.communication;
+        }
+    });
+    for PassingStep { step, is_inside, is_in_mean } in passing_steps(part, scope) {
+        if is_inside {
+            let (name, gpu) = (part.strings.text(step.name), by_step.remove(&step.name).unwrap_or_default());
+            let own = row![part.rank(), name, step_number(name), step.time(), step.wall(), is_in_mean];
+            table.push(own.into_iter().chain(gpu_values(part, gpu)));
+        }
     }
     table
 }

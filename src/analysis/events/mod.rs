@@ -3,11 +3,11 @@
 mod draw;
 mod search;
 
-use super::excerpt::step_extent;
+use super::excerpt::chosen_step;
 use super::timeline::Lanes;
 use super::{Analysis, Reads, Scope};
 use crate::drawn::{Hue, LOWER_LANES};
-use crate::model::{ActivityKind, EventLane, LaneKind, Part, SpanKind, is_collective};
+use crate::model::{ActivityKind, EventLane, LaneKind, Part, SpanKind};
 use crate::strings::StringId;
 use crate::table::{Table, Unit};
 
@@ -40,17 +40,11 @@ fn has_events(part: &Part) -> bool {
     !part.spans.is_empty() || !part.marks.is_empty() || part.activities.are_timed()
 }
 
-fn activity_hue(name: &str) -> Hue {
-    if is_collective(name) { Hue::Orange } else { Hue::Blue }
-}
-
 /// A part's events on the run's clock.
 struct Events<'a> {
     part: &'a Part,
     /// Added to a time of the part, gives the time on the timeline.
     shift: i64,
-    /// The hue of each kernel name, once it is known.
-    hues: Vec<std::cell::Cell<Option<Hue>>>,
 }
 
 impl<'a> Events<'a> {
@@ -94,18 +88,14 @@ impl<'a> Events<'a> {
         let (part, row) = (self.part, row as usize);
         Some(match lane.kind {
             LaneKind::Activities if part.activities.kind[row] == ActivityKind::Memory => Hue::Green,
-            LaneKind::Activities => {
-                let name = part.activities.name[row];
-                let known = self.hues.get(name.index())?;
-                let hue = known.get().unwrap_or_else(|| activity_hue(part.strings.text(name)));
-                known.set(Some(hue));
-                hue
-            }
+            LaneKind::Activities if part.communicates(row) => Hue::Orange,
+            LaneKind::Activities => Hue::Blue,
             LaneKind::Spans => match part.spans.kind[row] {
                 SpanKind::Step => Hue::Grey,
                 SpanKind::Annotation => Hue::Yellow,
                 SpanKind::Operator => Hue::Purple,
                 SpanKind::Call => Hue::Teal,
+                SpanKind::ProfilerOverhead => Hue::Red,
                 SpanKind::Plain => return None,
             },
             LaneKind::Instants => Hue::Red,
@@ -129,8 +119,7 @@ impl<'a> Events<'a> {
 fn lanes(name: &str, part: &Part, scope: &Scope) -> Table {
     // A build system counts from its own start.
     let shift = if part.build_steps().is_empty() { part.clock_offset_ns.saturating_sub(scope.origin_ns) } else { 0 };
-    let names = if part.activities.is_empty() { 0 } else { part.strings.len() };
-    let events = Events { part, shift, hues: vec![Default::default(); names] };
+    let events = Events { part, shift };
     let (mut table, device) = (Lanes::new(name, Unit::Nanos, part, scope), scope.filter().device);
     let is_shown = |lane: &EventLane| {
         lane.kind != LaneKind::Activities || device.is_none() || lane.device.map(i64::from) == device
@@ -167,8 +156,8 @@ fn lanes(name: &str, part: &Part, scope: &Scope) -> Table {
     }
     if scope.viewport.is_none() {
         outline(&events, &shown, (from, to), &mut table);
-        if let Some((start, end)) = scope.filter().step.and_then(|step| step_extent(part, step)) {
-            table.mark(start.saturating_add(shift)..end.saturating_add(shift));
+        if let Some(step) = chosen_step(part, scope) {
+            table.mark(step.host_start.saturating_add(shift)..step.finish.saturating_add(shift));
         }
     }
     table.into_table()

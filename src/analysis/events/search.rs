@@ -122,24 +122,21 @@ fn starting_at(events: &Events, lane: &EventLane, start: i64) -> Option<u32> {
 /// An activity's launch call, or a call's activities.
 fn linked<'a>(events: &Events, shown: &'a [Shown], lane: &EventLane, row: u32) -> Vec<(Role, (&'a Shown<'a>, u32))> {
     let (spans, activities, row) = (&events.part.spans, &events.part.activities, row as usize);
-    let locate = |kind: LaneKind, start: Option<i64>, is_meant: &dyn Fn(usize) -> bool| {
+    let locate = |kind: LaneKind, start: Option<i64>, wanted: usize| {
         shown.iter().filter(|it| it.lane.kind == kind).find_map(|it| {
             let found = starting_at(events, it.lane, start?.saturating_add(events.shift))?;
-            is_meant(found as usize).then_some((it, found))
+            (found as usize == wanted).then_some((it, found))
         })
     };
     match lane.kind {
         LaneKind::Activities => {
-            let is_call = |span: usize| spans.name[span] == activities.call[row];
-            locate(LaneKind::Spans, activities.call_start[row], &is_call)
-                .map(|it| (Role::Cause, it))
-                .into_iter()
-                .collect()
+            let call = activities.launch[row].get();
+            let located = call.and_then(|call| locate(LaneKind::Spans, Some(spans.start[call]), call));
+            located.map(|it| (Role::Cause, it)).into_iter().collect()
         }
         LaneKind::Spans => {
-            let call = (Some(spans.start[row]), spans.name[row]);
-            let launched = (0..activities.len()).filter(|&at| (activities.call_start[at], activities.call[at]) == call);
-            let located = launched.filter_map(|at| locate(LaneKind::Activities, activities.start[at], &|it| it == at));
+            let launched = (0..activities.len()).filter(|&at| activities.launch[at].get() == Some(row));
+            let located = launched.filter_map(|at| locate(LaneKind::Activities, activities.start[at], at));
             located.take(MOST_ARROWS).map(|it| (Role::Effect, it)).collect()
         }
         _ => Vec::new(),

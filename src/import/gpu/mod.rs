@@ -1,7 +1,7 @@
 //! What the importers of GPU vendors' profilers share.
 
-pub mod attribution;
 pub mod csv_file;
+pub mod launches;
 pub mod notation;
 pub mod nvidia;
 pub mod summed;
@@ -95,10 +95,15 @@ impl Threads {
         self.track_named(part, (process, thread), || thread.to_string())
     }
 
+    /// Nothing for a thread that has no track yet.
+    pub fn find(&self, key: (i64, i64)) -> Option<u32> {
+        self.0.get(&key).copied()
+    }
+
     pub fn track_named(&mut self, part: &mut Part, key: (i64, i64), name: impl FnOnce() -> String) -> u32 {
         *self.0.entry(key).or_insert_with(|| {
             let (process, name) = (part.strings.intern(&key.0.to_string()), part.strings.intern(&name()));
-            part.tracks.push(Track { process, name });
+            part.tracks.push(Track::new(process, name));
             part.tracks.len() as u32 - 1
         })
     }

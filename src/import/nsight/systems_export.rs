@@ -2,10 +2,11 @@
 
 use super::{DYNAMIC_SHARED, STATIC_SHARED};
 use crate::display::duration as shown_duration;
-use crate::import::gpu::attribution::{Correlation, Launches};
+use crate::import::gpu::launches::{Launches, attribute_linked};
 use crate::import::gpu::{BYTES, Known, REGISTERS, Threads, duration, kernel_name, note_gaps, set, shape};
+use crate::import::launch_links::Correlation;
 use crate::import::sqlite::{Cell, Database};
-use crate::model::{Activity, ActivityKind, Mark, Part, Span, SpanKind};
+use crate::model::{Activity, ActivityKind, Mark, Part, Runs, Span, SpanKind, ThreadRole};
 use crate::strings::StringId;
 use crate::table::Unit;
 use foldhash::HashMap;
@@ -31,6 +32,10 @@ fn process_of(global: Cell) -> i64 {
     global.int().unwrap_or(0) >> 24 & 0xff_ffff
 }
 
+fn thread_key(global: Cell) -> (i64, i64) {
+    (process_of(global), global.int().unwrap_or(0) & 0xff_ffff)
+}
+
 fn correlation(id: Cell, global: Cell) -> Option<Correlation> {
     Some((process_of(global), id.int()?))
 }
@@ -45,12 +50,26 @@ struct Export<'a> {
     gpus: HashMap<(i64, i64), i64>,
     threads: Threads,
     launches: Launches,
+    /// The process of each activity, and of each mark.
+    activity_processes: Vec<i64>,
+    mark_processes: Vec<i64>,
 }
 
-pub fn read_export(database: Database) -> Part {
-    let (strings, names, gpus, threads, launches) = Default::default();
+/// Gives one part for each MPI rank, or one for all where the export names no ranks.
+pub fn read_export(database: Database) -> Vec<Part> {
+    let (strings, names, gpus, threads, launches, activity_processes, mark_processes) = Default::default();
     let part = Part::new("nsight-systems");
-    let mut export = Export { database: &database, part, strings, names, gpus, threads, launches };
+    let mut export = Export {
+        database: &database,
+        part,
+        strings,
+        names,
+        gpus,
+        threads,
+        launches,
+        activity_processes,
+        mark_processes,
+    };
     database.scan("StringIds", ["id", "value"], |[id, text]| {
         export.strings.extend(id.int().map(|id| (id, text.text().into())));
     });
@@ -61,17 +80,53 @@ pub fn read_export(database: Database) -> Part {
     export.copies_and_graphs();
     export.calls();
     export.ranges();
-    let Export { mut part, launches, .. } = export;
-    launches.attribute(&mut part);
-    describe(&database, &mut part);
-    part.notices().extend(&database.into_notices());
-    note_gaps(&mut part, "Record with `nsys profile --trace cuda,nvtx`.");
-    part
+    export.find_autograd_threads();
+    export.profiler_overhead();
+    let Export { mut part, launches, activity_processes, mark_processes, .. } = export;
+    let unclosed_ranges = launches.link(&mut part);
+
+    let mut ranks: HashMap<i64, i64> = HashMap::default();
+    database.scan("MPI_RANKS", ["globalTid", "rank"], |[thread, rank]| {
+        ranks.extend(rank.int().map(|rank| (process_of(thread), rank)));
+    });
+    let mut parts = split_into_ranks(part, &ranks, &activity_processes, &mark_processes);
+    for part in &mut parts {
+        attribute_linked(part, &unclosed_ranges);
+        describe(&database, part);
+        note_gaps(part, "Record with `nsys profile --trace cuda,nvtx`.");
+    }
+    parts[0].notices().extend(&database.into_notices());
+    parts
+}
+
+/// `ranks` is by process. What a process without a rank did, such as the launcher, goes with the first rank.
+fn split_into_ranks(mut part: Part, ranks: &HashMap<i64, i64>, activities: &[i64], marks: &[i64]) -> Vec<Part> {
+    let numbers = crate::sorting::distinct(ranks.values().copied());
+    if numbers.len() < 2 {
+        part.info.about.ranks = numbers;
+        return vec![part];
+    }
+    let rank_of = |process: i64| ranks.get(&process).copied().unwrap_or(numbers[0]);
+    let subset = |&rank: &i64| {
+        let rows_of = |processes: &[i64]| Runs::of(processes.len(), |row| rank_of(processes[row]) == rank);
+        let has_process = |process| rank_of(part.strings.text(process).parse().unwrap_or(-1)) == rank;
+        let mut subset = part.subset(has_process, &rows_of(activities), &rows_of(marks));
+        subset.info.about.ranks = vec![rank];
+        subset
+    };
+    numbers.iter().map(subset).collect()
 }
 
 fn describe(database: &Database, part: &mut Part) {
     let about = &mut part.info.about;
-    database.scan("TARGET_INFO_SESSION_START_TIME", ["utcEpochNs"], |[start]| about.set_date(start.int().unwrap_or(0)));
+    database.scan("TARGET_INFO_SESSION_START_TIME", ["utcEpochNs"], |[start]| {
+        about.set_date(start.int().unwrap_or(0));
+        // Each rank's report counts from its own start.
+        if !about.ranks.is_empty() {
+            part.clock_offset_ns = start.int().unwrap_or(0);
+        }
+    });
+    part.info.group = about.rank_group();
     database.scan("TARGET_INFO_GPU", ["id", "name"], |[id, name]| {
         let is_used = part.activities.device.contains(&id.int().map(|id| id as i32));
         if is_used && !about.hardware.iter().any(|known| *known == name.text()) {
@@ -106,18 +161,22 @@ impl Export<'_> {
             let activity = Activity::new(kind, StringId::NONE);
             let row = self.part.activities.push(Activity { start, duration, device, stream: stream.int(), ..activity });
             self.launches.activity(correlation(id, process), row);
+            self.activity_processes.push(process_of(process));
             visit(self, row, more);
         });
     }
 
     fn kernels(&mut self) {
         let sizes = ["gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ"];
-        let columns = [&sizes[..], &["demangledName", "shortName"], &KERNEL_METRICS.map(|(column, _)| column)].concat();
+        let columns =
+            [&sizes[..], &["demangledName", "shortName", "graphNodeId"], &KERNEL_METRICS.map(|(column, _)| column)]
+                .concat();
         self.work("KERNEL", ActivityKind::Kernel, &columns, &|export, row, cells| {
             let axes = |first: usize| shape([0, 1, 2].map(|axis| cells[first + axis].int()));
             export.part.activities.name[row] = export.name(cells[if cells[6].int().is_some() { 6 } else { 7 }]);
             (export.part.activities.grid[row], export.part.activities.block[row]) = (axes(0), axes(3));
-            for ((_, metric), cell) in KERNEL_METRICS.into_iter().zip(&cells[8..]) {
+            export.part.activities.is_from_graph[row] = cells[8].int().is_some_and(|node| node != 0);
+            for ((_, metric), cell) in KERNEL_METRICS.into_iter().zip(&cells[9..]) {
                 set(&mut export.part, row, metric, cell.float());
             }
         });
@@ -144,12 +203,13 @@ impl Export<'_> {
     }
 
     fn thread(&mut self, global: Cell) -> u32 {
-        self.threads.track(&mut self.part, process_of(global), global.int().unwrap_or(0) & 0xff_ffff)
+        let (process, thread) = thread_key(global);
+        self.threads.track(&mut self.part, process, thread)
     }
 
     fn calls(&mut self) {
-        let columns = ["start", "end", "globalTid", "correlationId", "nameId"];
-        self.database.scan("CUPTI_ACTIVITY_KIND_RUNTIME", columns, |[start, end, thread, id, name]| {
+        let columns = ["start", "end", "globalTid", "correlationId", "nameId", "returnValue"];
+        self.database.scan("CUPTI_ACTIVITY_KIND_RUNTIME", columns, |[start, end, thread, id, name, error]| {
             let Some((start, duration)) = start.int().zip(duration(start.int(), end.int())) else {
                 return self
                     .part
@@ -157,9 +217,38 @@ impl Export<'_> {
                     .add("untimed-span", || "A call has no usable time, and is left out.".into());
             };
             let (track, name) = (self.thread(thread), self.name(name));
-            let call = Span { track, start, duration, name, detail: StringId::NONE, kind: SpanKind::Call };
+            // A call that failed launched nothing, so no kernel is missing for it.
+            let kind = if error.int().unwrap_or(0) == 0 { SpanKind::Call } else { SpanKind::Plain };
+            let call = Span { track, start, duration, name, detail: StringId::NONE, kind };
             self.launches.call(&mut self.part, correlation(id, thread), call);
         });
+    }
+
+    /// The export lists the threads of every process on the host, so their names stay out of the part.
+    fn find_autograd_threads(&mut self) {
+        self.database.scan("ThreadNames", ["nameId", "globalTid"], |[name, thread]| {
+            let name = name.int().and_then(|id| self.strings.get(&id));
+            if let Some(track) = self.threads.find(thread_key(thread))
+                && name.is_some_and(|name| name.starts_with("pt_autograd"))
+            {
+                self.part.tracks[track as usize].role = ThreadRole::Autograd;
+            }
+        });
+    }
+
+    /// The profiler's work holds the program up only where it is done on one of the program's threads.
+    fn profiler_overhead(&mut self) {
+        self.database.scan(
+            "PROFILER_OVERHEAD",
+            ["start", "end", "globalTid", "nameId"],
+            |[start, end, thread, name]| {
+                let timing = start.int().zip(duration(start.int(), end.int()));
+                if let (Some((start, duration)), Some(track)) = (timing, self.threads.find(thread_key(thread))) {
+                    let (name, kind) = (self.name(name), SpanKind::ProfilerOverhead);
+                    self.part.spans.push(Span { track, start, duration, name, detail: StringId::NONE, kind });
+                }
+            },
+        );
     }
 
     fn ranges(&mut self) {
@@ -184,23 +273,26 @@ impl Export<'_> {
             let (name, track) = (self.part.strings.intern(&name), self.thread(thread));
             if kind == MARK {
                 self.part.marks.push(Mark { time: start, name, value: f64::NAN });
+                self.mark_processes.push(process_of(thread));
                 return;
             }
             let duration = end.int().unwrap_or(last).saturating_sub(start).max(0);
             let mut range = Span { track, start, duration, name, detail: StringId::NONE, kind: SpanKind::Annotation };
-            self.launches.range(track, range);
-            if end.int().is_none() {
-                return self.part.notices().add("unclosed-span", || {
-                    "An NVTX range never ends. It holds all later kernels of its thread, but has no time as a span."
-                        .into()
-                });
-            }
-            // These need not nest, so they must take no self time from the thread's own spans.
+            // These belong to the process. They need not nest, so they must take no self time from any thread's spans.
             if kind == STARTED_RANGE {
                 let key = (process_of(thread), -1 - name.index() as i64);
                 range.track = self.threads.track_named(&mut self.part, key, || "NVTX".into());
+                self.part.tracks[range.track as usize].role = ThreadRole::Process;
             }
-            self.part.spans.push(range);
+            if end.int().is_some() {
+                self.part.spans.push(range);
+                return;
+            }
+            self.launches.unclosed_range(range);
+            self.part.notices().add("unclosed-span", || {
+                "An NVTX range never ends. It owns the kernels launched after its start, but has no time as a span."
+                    .into()
+            });
         });
     }
 }

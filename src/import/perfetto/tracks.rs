@@ -3,8 +3,9 @@
 use super::clocks::{BOOT_TIME, Clocks, Stamp};
 use super::interned::Text;
 use super::packets::{Event, note_unresolved, note_untimed};
-use crate::import::gpu::attribution::Launches;
+use crate::import::counter_names::name_counters_apart;
 use crate::import::gpu::csv_file::key_of;
+use crate::import::gpu::launches::Launches;
 use crate::import::gpu::{BYTES, Threads, kernel_name, set};
 use crate::import::protobuf::Field;
 use crate::import::rocprof::{self, Dispatch};
@@ -36,6 +37,7 @@ pub struct Tracks {
     threads: Threads,
     /// By uuid.
     names: HashMap<u64, StringId>,
+    parents: HashMap<u64, u64>,
     uuids: HashMap<u32, u64>,
     events: Vec<(Stamp, Kind, Span)>,
     /// By the position of the event that begins the slice.
@@ -48,8 +50,10 @@ impl Tracks {
     pub fn describe(&mut self, descriptor: Field, part: &mut Part) {
         let fields = descriptor.fields();
         let nested = |message, name| fields.get(message)?.fields().get(name);
+        let uuid = fields.get(1).map_or(0, Field::uint);
+        self.parents.extend(fields.get(5).map(|parent| (uuid, parent.uint())));
         if let Some(name) = fields.get(2).or(fields.get(10)).or(nested(4, 5)).or(nested(3, 6)) {
-            self.names.insert(fields.get(1).map_or(0, Field::uint), part.strings.intern(&name.text()));
+            self.names.insert(uuid, part.strings.intern(&name.text()));
         }
     }
 
@@ -147,6 +151,15 @@ impl Tracks {
             named.name = track_name(track).unwrap_or(named.name);
         }
         let (mut edges, mut meanings) = (Edges::default(), HashMap::<_, Vec<Meaning>>::default());
+        let mut owners = vec![StringId::NONE; part.marks.len()];
+        let mut owner_names: HashMap<u32, StringId> = HashMap::default();
+        let mut owner_of = |track: u32, part: &mut Part| {
+            *owner_names.entry(track).or_insert_with(|| {
+                let parent = self.uuids.get(&track).and_then(|uuid| self.parents.get(uuid)).copied().unwrap_or(0);
+                let name = self.names.get(&parent).map_or("track", |&name| part.strings.text(name));
+                part.strings.intern(&format!("{name} {parent}"))
+            })
+        };
         for (position, (stamp, kind, mut span)) in self.events.into_iter().enumerate() {
             span.start = clocks.time(stamp);
             if !span.name.is_some() {
@@ -157,10 +170,14 @@ impl Tracks {
             }
             match kind {
                 Kind::Whole(duration) => _ = part.spans.push(Span { duration, ..span }),
-                Kind::Sample(value) => _ = part.marks.push(Mark { time: span.start, name: span.name, value }),
+                Kind::Sample(value) => {
+                    part.marks.push(Mark { time: span.start, name: span.name, value });
+                    owners.push(owner_of(span.track, part));
+                }
                 _ => edges.push(Edge { span, opens: matches!(kind, Kind::Begin), by_name: false }),
             }
         }
+        name_counters_apart(part, &owners, |part, owner| part.strings.text(owner).into());
         edges.pair(part);
         if self.is_from_rocprof {
             for span in std::mem::take(&mut part.spans).iter() {
@@ -170,10 +187,7 @@ impl Tracks {
                         part.activities.duration[row].get_or_insert(span.duration);
                     }
                     Some(Meaning::Call(id)) => self.launches.call(part, Some((0, id)), span),
-                    Some(Meaning::Range) => {
-                        self.launches.range(span.track, span);
-                        part.spans.push(span);
-                    }
+                    Some(Meaning::Range) => _ = part.spans.push(Span { kind: SpanKind::Annotation, ..span }),
                     None => _ = part.spans.push(span),
                 }
             }

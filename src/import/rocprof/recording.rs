@@ -4,7 +4,7 @@ use super::agents::Agents;
 use super::derived::derive;
 use super::dispatch::{Dispatch, Fact};
 use crate::display::Words;
-use crate::import::gpu::attribution::Launches;
+use crate::import::gpu::launches::Launches;
 use crate::import::gpu::summed::Sums;
 use crate::import::gpu::{BYTES, Threads, duration, note_gaps, set};
 use crate::model::{Activity, ActivityKind, Part, Span, SpanKind};
@@ -120,9 +120,6 @@ impl Recording {
         let is_range = domain.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("marker"));
         let kind = if is_range { SpanKind::Annotation } else { SpanKind::Call };
         let span = Span { track, start, duration, name, detail: StringId::NONE, kind };
-        if is_range {
-            self.launches.range(track, span);
-        }
         self.launches.call(&mut self.part, correlation.filter(|_| !is_range).map(|id| (self.process, id)), span);
     }
 

@@ -17,7 +17,7 @@ pub const FORMATS: &[Format] =
 fn read(job: &Job, input: &Input) -> Imported {
     let database = Database::open(input, &job.sources[0])?;
     if database.has("StringIds") {
-        Ok(vec![super::nsight::read_export(database)])
+        Ok(super::nsight::read_export(database))
     } else if super::rocprof::is_analysis(&database) {
         super::rocprof::read_analysis(database)
     } else if super::rocprof::is_recording(&database) {

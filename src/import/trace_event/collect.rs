@@ -5,7 +5,9 @@ use super::edges::{Edge, Edges};
 use super::pytorch::{Category, Kineto};
 use super::scanner::{Event, Visitor};
 use super::token::{Kind, Token};
+use super::xla::Xla;
 use crate::display::grouped;
+use crate::import::counter_names::name_counters_apart;
 use crate::input::Job;
 use crate::model::{Mark, Part, Span, SpanKind, Track};
 use crate::strings::{StringId, Strings};
@@ -19,12 +21,17 @@ const MOST_EXPECTED_SPANS: u64 = 24 << 20;
 pub struct Trace {
     pub job: Job,
     pub part: Part,
+    /// Where a dialect finds several ranks in the file, these take the place of `part`.
+    pub ranks: Vec<Part>,
     pub kineto: Kineto,
     /// Top-level values other than arrays and objects, as far as they are whole numbers.
     pub members: HashMap<String, Option<i64>>,
     /// By process id, and by process and thread id.
     pub process_names: HashMap<StringId, StringId>,
     thread_names: HashMap<(StringId, StringId), StringId>,
+    /// The process id of each mark.
+    pub mark_processes: Vec<StringId>,
+    pub xla: Xla,
     tracks: HashMap<(StringId, StringId), u32>,
     /// The ids of the latest event's process and thread, and its track.
     latest: (Vec<u8>, Vec<u8>, Option<u32>),
@@ -83,6 +90,7 @@ impl Visitor for Trace {
 impl Trace {
     pub fn new(job: Job) -> Self {
         let (kineto, members, process_names, thread_names, tracks, latest, edges, clang, scratch) = Default::default();
+        let (ranks, mark_processes, xla) = Default::default();
         let mut part = Part::new("trace-event");
         // Columns that grow are copied, and leave as much memory behind as they take.
         let bytes = job
@@ -90,16 +98,39 @@ impl Trace {
             .first()
             .map_or(0, |it| it.size.saturating_mul(if it.codecs.is_empty() { 1 } else { USUAL_COMPRESSION }));
         part.spans.expect((bytes / USUAL_SPAN_BYTES).min(MOST_EXPECTED_SPANS) as usize);
-        Self { job, part, kineto, members, process_names, thread_names, tracks, latest, edges, clang, scratch }
+        Self {
+            job,
+            part,
+            ranks,
+            kineto,
+            members,
+            process_names,
+            thread_names,
+            mark_processes,
+            xla,
+            tracks,
+            latest,
+            edges,
+            clang,
+            scratch,
+        }
     }
 
     /// Pairs what was opened and closed, and orders the spans. Tracks keep their process's id for the dialects.
     pub fn close(&mut self) {
         std::mem::take(&mut self.edges).pair(&mut self.part);
-        self.part.spans.put_in_order();
+        std::mem::take(&mut self.kineto.links).link(&mut self.part);
         for track in &mut self.part.tracks {
             track.name = self.thread_names.get(&(track.process, track.name)).copied().unwrap_or(track.name);
         }
+        if crate::IS_FULL {
+            super::xla::take_gpu_work(self);
+        }
+        self.part.put_spans_in_order();
+        name_counters_apart(&mut self.part, &self.mark_processes, |part, process| {
+            let name = self.process_names.get(&process).map_or("process", |&name| part.strings.text(name));
+            format!("{name} {}", part.strings.text(process))
+        });
     }
 
     #[cold]
@@ -118,7 +149,7 @@ impl Trace {
 
     fn track_named(&mut self, process: StringId, name: StringId) -> u32 {
         *self.tracks.entry((process, name)).or_insert_with(|| {
-            self.part.tracks.push(Track { process, name });
+            self.part.tracks.push(Track::new(process, name));
             self.part.tracks.len() as u32 - 1
         })
     }
@@ -176,6 +207,7 @@ impl Trace {
             Category::Operator => (SpanKind::Operator, event.arg("Input Dims")),
             Category::Annotation => (SpanKind::Annotation, Token::default()),
             Category::Call => (SpanKind::Call, Token::default()),
+            Category::ProfilerOverhead => (SpanKind::ProfilerOverhead, Token::default()),
             // Kokkos tells a span's kind by its category alone.
             _ if event.cat().bytes.starts_with(b"[") => (SpanKind::Plain, event.cat()),
             _ if name.bytes == b"Frontend" => (SpanKind::Plain, event.arg("file")),
@@ -201,15 +233,19 @@ impl Trace {
         };
         let track = self.thread(event);
         let span = self.span(event, category, track, start, duration);
-        self.kineto.note_span(event, &span, &mut self.part);
-        self.part.spans.push(span);
+        let row = self.part.spans.push(span);
+        if category != Category::Other {
+            self.kineto.note_span(event, row, &mut self.part);
+        } else if crate::IS_FULL && event.cat().is_absent() {
+            self.xla.note_span(event, row, &mut self.part.strings);
+        }
     }
 
     fn edge(&mut self, event: &Event, opens: bool, is_async: bool) {
         let Some(time) = self.time(event) else { return };
         let track = if is_async { self.series(event) } else { self.thread(event) };
         let span = self.span(event, Category::of(event), track, time, 0);
-        self.edges.push(Edge { span, opens, by_name: is_async && !event.name().bytes.is_empty() });
+        self.edges.push(Edge { span, opens, by_name: !event.name().bytes.is_empty() });
     }
 
     fn header(&mut self, event: &Event) {
@@ -226,6 +262,7 @@ impl Trace {
             None => event.name().intern(&mut self.part.strings),
         };
         self.part.marks.push(Mark { time, name, value });
+        self.mark_processes.push(event.pid().intern(&mut self.part.strings));
     }
 
     fn metadata(&mut self, event: &Event) {

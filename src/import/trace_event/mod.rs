@@ -7,8 +7,10 @@ mod joints;
 mod kokkos;
 mod number;
 mod pytorch;
+mod repair;
 pub(super) mod scanner;
 pub(super) mod token;
+mod xla;
 
 use super::{Format, Imported, Reader, Sniff, Stream};
 use crate::input::{Head, Job};
@@ -29,6 +31,7 @@ pub const FIRST_ENGINE_FORMATS: &[Format] = &[Format::new("trace-event", pytorch
 const DIALECTS: &[fn(&mut Trace) -> bool] = &[
     clang::interpret,
     kokkos::interpret,
+    xla::interpret,
     pytorch::interpret, // one line a dialect
 ];
 
@@ -83,6 +86,13 @@ impl Stream for TraceStream {
             return Err(Refusal::unreadable(message));
         }
         trace.part.notices().extend(&outcome.notices);
+        if outcome.lacks_closing_bracket && trace.job.format == super::kokkos::TRACING {
+            trace.part.notices().add("cut-short", || {
+                "The file is incomplete: Kokkos closes it when the program ends, and it is not closed. Totals cover \
+                 only the events before the cut."
+                    .into()
+            });
+        }
         if crate::IS_FULL {
             clang::prepare(&mut trace);
         }
@@ -90,11 +100,15 @@ impl Stream for TraceStream {
         const { if crate::IS_FULL { DIALECTS } else { FIRST_ENGINE_DIALECTS } }
             .iter()
             .any(|interpret| interpret(&mut trace));
-        let mut part = trace.part;
+        let mut parts = std::mem::take(&mut trace.ranks);
+        if parts.is_empty() {
+            parts.push(trace.part);
+        }
+        let part = &mut parts[0];
         if part.build.is_none() && part.spans.is_empty() && part.activities.is_empty() && part.marks.is_empty() {
             part.notices()
                 .add("nothing-timed", || "None of its events has a duration, so there is nothing to add up.".into());
         }
-        Ok(vec![part])
+        Ok(parts)
     }
 }

@@ -81,6 +81,8 @@ enum State {
 #[derive(Default)]
 pub struct Outcome {
     pub has_event_array: bool,
+    /// The format lets the array form go without it, but some writers always end with it.
+    pub lacks_closing_bracket: bool,
     pub events: u64,
     pub notices: Notices,
 }
@@ -130,6 +132,7 @@ impl Scanner {
             State::SeekingEvent => Some(reader.damage.0),
             _ => Some(reader.offset),
         };
+        reader.outcome.lacks_closing_bracket = reader.state == State::Events;
         if let Some(at) = cut_at {
             reader.outcome.notices.add("cut-short", || {
                 format!(
@@ -313,6 +316,39 @@ impl Reader {
         }
     }
 
+    #[cold]
+    fn note_bad_argument(&mut self, offset: u64) {
+        self.outcome.notices.add("damaged-argument", || {
+            format!(
+                "An argument of the event at byte {} is not valid JSON, and is unknown. The event counts.",
+                byte(offset)
+            )
+        });
+    }
+
+    #[inline(always)]
+    fn read_fields(&mut self, cursor: &mut Cursor, fields: &mut Fields) -> Result<(), Stop> {
+        let mut joint = Joints::START;
+        self.args.clear();
+        loop {
+            let start = cursor.at;
+            match self.joints.step(cursor, &mut joint)? {
+                Next::Field(field) => fields[field] = cursor.value()?,
+                Next::Arg(key) => self.args.push((key.moved(start), cursor.value()?)),
+                Next::Ignored => _ = cursor.value()?,
+                Next::End => return Ok(()),
+            }
+        }
+    }
+
+    #[cold]
+    fn read_with_bad_argument<'a>(&mut self, mut cursor: Cursor<'a>) -> Result<(Cursor<'a>, Fields), Stop> {
+        let mut fields = Fields::default();
+        self.args.clear();
+        super::repair::read_event(&mut cursor, &mut fields, &mut self.args)?;
+        Ok((cursor, fields))
+    }
+
     #[inline(never)]
     fn event(
         &mut self,
@@ -324,16 +360,14 @@ impl Reader {
         let offset = self.offset + outer.at as u64;
         // A cursor of its own stays in registers.
         let mut cursor = Cursor::new(buffer, outer.at);
-        let (mut fields, mut joint) = (Fields::default(), Joints::START);
-        self.args.clear();
-        loop {
-            let start = cursor.at;
-            match self.joints.step(&mut cursor, &mut joint)? {
-                Next::Field(field) => fields[field] = cursor.value()?,
-                Next::Arg(key) => self.args.push((key.moved(start), cursor.value()?)),
-                Next::Ignored => _ = cursor.value()?,
-                Next::End => break,
-            }
+        let mut fields = Fields::default();
+        let is_repaired = match self.read_fields(&mut cursor, &mut fields) {
+            Ok(()) => false,
+            Err(Stop::Bad) if self.state == State::Events => true,
+            Err(stop) => return Err(stop),
+        };
+        if is_repaired {
+            (cursor, fields) = self.read_with_bad_argument(Cursor::new(buffer, outer.at))?;
         }
         let event = Event { buffer, fields: &fields, args: &self.args, offset };
         let has_type = !event.ph().is_absent();
@@ -355,6 +389,9 @@ impl Reader {
             self.report_damage();
         }
         self.note_irregular(cursor, offset);
+        if is_repaired {
+            self.note_bad_argument(offset);
+        }
         self.outcome.events += u64::from(has_type);
         outer.at = cursor.at;
         Ok(())

@@ -196,7 +196,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Calls `member` after each key, to read its value.
-    fn object(&mut self, mut member: impl FnMut(&mut Self, Place) -> Result<(), Stop>) -> Result<(), Stop> {
+    pub fn object(&mut self, mut member: impl FnMut(&mut Self, Place) -> Result<(), Stop>) -> Result<(), Stop> {
         self.expect(b'{')?;
         while self.peek()? != b'}' {
             let key = self.key()?;

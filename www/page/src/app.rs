@@ -7,8 +7,8 @@ use crate::state::{Progress, Purpose, State, state};
 use leptos::ev;
 use leptos::prelude::*;
 use tracedrop::Grouping;
-use tracedrop::internal::{Unit, Value, readable};
-use tracedrop_ui::{Address, Links};
+use tracedrop::internal::{STEADY_FILTER, Unit, Value, readable};
+use tracedrop_ui::{Address, Links, SteadyStateLink};
 use web_sys::{HtmlInputElement, UrlSearchParams};
 
 const FOLDER_INPUT: &str = "folder";
@@ -23,6 +23,11 @@ pub fn App() -> impl IntoView {
     provide_context(crate::timeline::LastView::default());
     provide_context(crate::flame::KeepsFocus::default());
     provide_context(Links(Callback::new(move |place| Some(state.address.read_untracked().at(place).fragment()))));
+    provide_context(SteadyStateLink(Callback::new(move |()| {
+        let mut address = state.address.get_untracked();
+        address.settings.insert(STEADY_FILTER.into(), "1".into());
+        state.run.read_untracked().as_ref().filter(|run| run.has("lanes")).map(|_| address.fragment())
+    })));
     let urls = window()
         .location()
         .search()

@@ -8,7 +8,8 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use std::sync::Arc;
 use tracedrop::internal::{
-    DEVICE_FILTER, FILTERS, Filter, RANGE_FILTER, RANK_FILTER, Reply, Request, Rows, Run, STEP_FILTER, Unit,
+    DEVICE_FILTER, FILTERS, Filter, RANGE_FILTER, RANK_FILTER, Reply, Request, Rows, Run, STEADY_FILTER, STEP_FILTER,
+    Unit,
 };
 
 /// A longer list would hold the page up. Any step can still be named in the address.
@@ -66,8 +67,15 @@ pub fn filter_bar(run: &Arc<Run>) -> AnyView {
             let remove = move |_| state.filter(RANGE_FILTER, None);
             view! { <button class="button chip" title="Clear the range" on:click=remove>{text}</button> }.into_any()
         });
+        let steady = Filter::of(&state.address.read().settings).steady.then(|| {
+            let remove = move |_| state.filter(STEADY_FILTER, None);
+            view! { <button class="button chip" title="Show warm-up and stray kernels too" on:click=remove>"Steady state"</button> }.into_any()
+        });
         Vec::from_iter(
-            range.into_iter().chain(is_active().then(|| button("Clear filter", "Show the whole run", clear))),
+            range
+                .into_iter()
+                .chain(steady)
+                .chain(is_active().then(|| button("Clear filter", "Show the whole run", clear))),
         )
     };
     view! { <div class="filters" class:active=is_active role="group" aria-label="Filter">{choices} {in_force}</div> }

@@ -47,7 +47,7 @@ fn Heading(run: Arc<Run>) -> impl IntoView {
     let save = |label: &'static str, title: &'static str, top, suffix: &'static str| {
         let run = run.clone();
         let save =
-            move |_| state.save(&run, Request::Summary { runs: vec![Run::clone(&run)], top, also: None }, suffix);
+            move |_| state.save(&run, Request::Summary { runs: vec![run.unfiltered()], top, also: None }, suffix);
         view! { <button class="button" title=title on:click=save>{label}</button> }
     };
     let mut facts = run.about.facts();

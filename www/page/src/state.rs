@@ -91,7 +91,10 @@ impl State {
     /// A rank's filter leaves the other ranks' parts out, so that none of them is read again only to be passed over.
     fn narrowed(self, run: &Run) -> Run {
         let (mut narrowed, parts) = (run.clone(), self.parts.read_value());
-        if let Some(rank) = run.filter().rank {
+        // Launch IDs count the launches of all ranks.
+        let place = self.address.read_untracked().place.clone();
+        let lists_launches = place.row.is_some() || place.table.as_deref() == Some("launches");
+        if let Some(rank) = run.filter().rank.filter(|_| !lists_launches) {
             let ours = parts.iter().filter(|part| part.about.ranks.contains(&rank) && run.parts.contains(&part.id));
             narrowed.parts = ours.map(|part| part.id).collect();
             narrowed.parts.extend(narrowed.parts.is_empty().then(|| run.parts[0]));
@@ -170,8 +173,9 @@ impl State {
 
     /// Goes to an address that has another filter.
     pub fn refilter(self, mut address: Address) {
-        // Such a row goes by its position, which under another filter is another row's.
-        if address.place.table.as_deref().and_then(table_info).is_some_and(|info| info.role == Role::Events) {
+        // Such a row goes by its position, which under another filter is another row's. A launch goes by its ID.
+        let table = address.place.table.as_deref().filter(|&table| table != "launches");
+        if table.and_then(table_info).is_some_and(|info| info.role == Role::Events) {
             address.place.row = None;
         }
         if address.settings != self.address.read_untracked().settings {

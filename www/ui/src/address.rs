@@ -74,3 +74,7 @@ impl Links {
         use_context::<Self>()?.0.run(place)
     }
 }
+
+/// Gives the address of the steady state. Only a surface that can filter provides it.
+#[derive(Clone, Copy)]
+pub struct SteadyStateLink(pub Callback<(), Option<String>>);

@@ -10,7 +10,7 @@ mod series;
 mod sheet;
 mod summary;
 
-pub use address::{Address, Links};
+pub use address::{Address, Links, SteadyStateLink};
 pub use breakdown::Breakdown;
 pub use histogram::HistogramChart;
 pub use notes::{Findings, NoticeList};

@@ -1,6 +1,6 @@
 //! Findings and notices.
 
-use crate::Links;
+use crate::{Links, SteadyStateLink};
 use leptos::prelude::*;
 use tracedrop::internal::{Finding, Notices, counted, duration, percent, table_title};
 
@@ -20,6 +20,9 @@ fn with_code(text: &str) -> impl IntoView + use<> {
 pub fn Findings(findings: Vec<Finding>) -> impl IntoView {
     let item = |finding: Finding| {
         let table = table_title(finding.evidence.table.as_deref().unwrap_or_default()).to_ascii_lowercase();
+        let steady =
+            use_context::<SteadyStateLink>().filter(|_| finding.offers_steady_state()).and_then(|it| it.0.run(()));
+        let steady = steady.map(|href| view! { " · " <a href=href>"Show the steady state"</a> });
         let link = Some(finding.evidence)
             .filter(|place| place.table.is_some())
             .and_then(Links::to)
@@ -29,7 +32,7 @@ pub fn Findings(findings: Vec<Finding>) -> impl IntoView {
         view! {
             <li data-finding=finding.rule>
                 <b title="Time at stake">{at_stake}</b>
-                <div><p>{with_code(&finding.sentence)}</p><p class="muted">{with_code(&finding.advice)}{link}</p></div>
+                <div><p>{with_code(&finding.sentence)}</p><p class="muted">{with_code(&finding.advice)}{link}{steady}</p></div>
             </li>
         }
     };

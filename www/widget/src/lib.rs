@@ -116,8 +116,8 @@ fn Widget(
     let run = move || kept.read_value().0[chosen.get()].clone();
     let baseline = StoredValue::new_local(baseline);
     let comparison = move || {
-        let tables = |run: &RunSummary| run.tables.values().cloned().collect();
-        Comparison::new(tables(baseline.read_value().as_ref()?), tables(&run()), &Default::default()).ok()
+        let side = |run: &RunSummary| Side::new(run.about.clone(), run.tables.values().cloned().collect());
+        Comparison::new(side(baseline.read_value().as_ref()?), side(&run()), &Default::default()).ok()
     };
     let listing = move |name: &str| match comparison().and_then(|comparison| comparison.table(name)) {
         Some(compared) => Some(Rc::new(Listing::new(compared))),

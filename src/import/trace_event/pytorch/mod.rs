@@ -1,13 +1,15 @@
 //! PyTorch's profiler (Kineto): its GPU activities, and what it says of the job.
 
-mod attribution;
+mod collectives;
+mod merged_ranks;
 
 use super::collect::Trace;
 use super::scanner::Event;
 use super::token::{Kind, Token};
 use crate::import::Sniff;
+use crate::import::launch_links::{Correlation, LaunchLinks};
 use crate::input::Head;
-use crate::model::{Activity, ActivityKind, Part, Span, SpanKind, is_collective};
+use crate::model::{Activity, ActivityKind, Part, SpanKind, ThreadRole};
 use crate::sorting::distinct;
 use crate::strings::StringId;
 use crate::table::Unit;
@@ -19,7 +21,10 @@ pub enum Category {
     Operator,
     Annotation,
     Call,
-    /// Waits and user ranges drawn again on a GPU's rows, and the session's own span. Counting them would double time.
+    ProfilerOverhead,
+    /// The span of the whole recording.
+    Session,
+    /// Waits and user ranges drawn again on a GPU's rows. Counting them would double time.
     Echo,
     Other,
 }
@@ -37,8 +42,15 @@ impl Category {
         let is_on_gpu = || ["stream", "device", "correlation"].iter().any(|key| !event.arg(key).is_absent());
         match category {
             Self::Activity(ActivityKind::Kernel | ActivityKind::Memory) if !is_on_gpu() => Self::Other,
+            // ROCm 7.1 files its copies under the kernels.
+            Self::Activity(ActivityKind::Kernel) if event.name().bytes.starts_with(b"MEMORY_COPY_") => {
+                Self::Activity(ActivityKind::Memory)
+            }
             Self::Other if event.cat().bytes == b"Trace" && event.name().bytes.starts_with(b"PyTorch Profiler") => {
-                Self::Echo
+                Self::Session
+            }
+            Self::Other if event.cat().bytes == b"overhead" && PROFILER_WORK.contains(&event.name().bytes) => {
+                Self::ProfilerOverhead
             }
             category => category,
         }
@@ -64,6 +76,9 @@ impl Category {
     }
 }
 
+/// The kinds of overhead that are the profiler's. The others, such as lazy loading, the program has without it too.
+const PROFILER_WORK: [&[u8]; 4] = [b"Activity Buffer Request", b"Buffer Flush", b"Instrumentation", b"Resource"];
+
 /// An activity's `args` that are kept: the key, and the metric's id, label and unit.
 const METRICS: [(&str, &str, &str, Unit); 7] = [
     ("registers per thread", "registers", "Registers", Unit::Count),
@@ -75,21 +90,12 @@ const METRICS: [(&str, &str, &str, Unit); 7] = [
     ("bytes", "bytes", "Size", Unit::Bytes),
 ];
 
-#[derive(Clone, Copy)]
-struct Call {
-    correlation: i64,
-    start: i64,
-    track: u32,
-    name: StringId,
-}
-
 /// What is gathered while reading and used at the end, since a kernel can precede its launch call.
 #[derive(Default)]
 pub struct Kineto {
     is_recognised: bool,
-    calls: Vec<Call>,
-    /// Of each activity.
-    correlations: Vec<Option<i64>>,
+    pub links: LaunchLinks,
+    merged: merged_ranks::MergedRanks,
     /// The kind of each collective, by the track and start of the operator that records it.
     collectives: foldhash::HashMap<(u32, i64), StringId>,
     metrics: [Option<usize>; METRICS.len()],
@@ -123,6 +129,10 @@ impl Kineto {
         match category {
             Category::Activity(kind) => self.activity(event, kind, part),
             Category::Echo => {}
+            Category::Session => {
+                let end = event.ts().nanos().zip(event.dur().nanos()).map(|(start, duration)| start + duration);
+                part.recording_end = part.recording_end.max(end);
+            }
             Category::Other if event.pid().bytes == b"CUDA functions" => part.notices().add("legacy-gpu-rows", || {
                 "The legacy profiler's “CUDA functions” rows time operators, not kernels, and are left out. \
                  Record with torch.profiler to see kernels."
@@ -135,27 +145,36 @@ impl Kineto {
     }
 
     #[inline]
-    pub fn note_span(&mut self, event: &Event, span: &Span, part: &mut Part) {
-        if span.kind == SpanKind::Call
-            && let Some(correlation) = event.arg("correlation").int()
+    pub fn note_span(&mut self, event: &Event, row: usize, part: &mut Part) {
+        let (track, kind) = (part.spans.track[row], part.spans.kind[row]);
+        if kind == SpanKind::Call
+            && let Some(id) = event.arg("correlation").int()
         {
-            self.calls.push(Call { correlation, start: span.start, track: span.track, name: span.name });
-        } else if span.kind == SpanKind::Operator && event.name().bytes == b"record_param_comms" {
-            let kind = event.arg("Collective name").intern_if_present(&mut part.strings);
-            self.collectives.insert((span.track, span.start), kind);
+            let correlation: Correlation = (self.merged.split_pid(event.pid()).0, id);
+            self.links.add_call(correlation, row);
+        } else if kind == SpanKind::Operator && event.name().bytes == b"record_param_comms" {
+            let collective = event.arg("Collective name").intern_if_present(&mut part.strings);
+            self.collectives.insert((track, part.spans.start[row]), collective);
+        } else if kind == SpanKind::Operator
+            && part.tracks[track as usize].role == ThreadRole::Unknown
+            && !event.arg("Sequence number").is_absent()
+        {
+            part.tracks[track as usize].role = ThreadRole::Forward;
         }
     }
 
     fn activity(&mut self, event: &Event, kind: ActivityKind, part: &mut Part) {
         let mut activity = Activity::new(kind, event.name().intern(&mut part.strings));
         let (row, mut correlation) = (part.activities.len(), None);
-        let (mut device, tid) = (event.pid(), event.tid());
+        let (rank, mut device) = self.merged.split_pid(event.pid());
+        let tid = event.tid();
         let mut stream = Token { bytes: tid.bytes.strip_prefix(b"stream ").unwrap_or(tid.bytes), ..tid };
         for (key, value) in event.args() {
             match key.bytes {
                 b"device" => device = value,
                 b"stream" => stream = value,
                 b"correlation" => correlation = value.int(),
+                b"graph node id" => activity.is_from_graph = value.int().is_some_and(|node| node != 0),
                 b"grid" => activity.grid = shape(value),
                 b"block" => activity.block = shape(value),
                 _ if value.kind == Kind::Nested => {}
@@ -182,7 +201,10 @@ impl Kineto {
             activity.duration = event.dur().nanos().filter(|&duration| duration >= 0);
         }
         part.activities.push(activity);
-        self.correlations.push(correlation);
+        self.merged.note_activity(row, rank);
+        if let Some(correlation) = correlation {
+            self.links.add_activity((rank, correlation), row);
+        }
     }
 }
 
@@ -193,17 +215,30 @@ pub fn sniff(head: &Head) -> Sniff {
 }
 
 pub fn interpret(trace: &mut Trace) -> bool {
-    let Trace { part, kineto, members, .. } = trace;
+    let Trace { part, kineto, members, ranks, mark_processes, .. } = trace;
     let is_legacy = part.tracks.iter().any(|track| part.strings.text(track.process) == "CPU functions");
     if !(kineto.is_recognised || is_legacy || members.contains_key("schemaVersion")) {
         return false;
     }
     part.info.about.format = "pytorch".into();
-    part.info.group = part.info.about.rank_group();
     part.has_operators = true;
     part.clock_offset_ns = members.get("baseTimeNanoseconds").and_then(|base| *base).unwrap_or(0);
-    drop_lost_times(part);
-    attribution::attribute(part, kineto);
+    drop_untimed_spans(part);
+    *ranks = kineto.merged.split(part, mark_processes);
+    if ranks.is_empty() {
+        finish_rank(part, kineto);
+    }
+    for rank in ranks {
+        finish_rank(rank, kineto);
+    }
+    true
+}
+
+fn finish_rank(part: &mut Part, kineto: &Kineto) {
+    part.info.group = part.info.about.rank_group();
+    part.finish_gpu_work(&[]);
+    collectives::name_operators(part, &kineto.collectives);
+    count_grids_in_blocks(part);
     note_limits(part);
     // AMD numbers its devices otherwise than the list does, so where no id fits, all are named.
     let used = distinct(part.activities.device.chunk_by(|a, b| a == b).filter_map(|same| same[0].map(i64::from)));
@@ -217,25 +252,24 @@ pub fn interpret(trace: &mut Trace) -> bool {
         part.info.about.start_ns = Some(start);
         part.info.about.set_date(start);
     }
-    true
+}
+
+/// One of HIP's launch calls gives its grid in work-items.
+fn count_grids_in_blocks(part: &mut Part) {
+    let Some(call) = part.strings.find(b"hipExtModuleLaunchKernel") else { return };
+    let activities = &mut part.activities;
+    for row in (0..activities.call.len()).filter(|&row| activities.call[row] == call) {
+        let (grid, block) = (activities.grid[row], activities.block[row]);
+        activities.grid[row] =
+            [0, 1, 2].map(|axis| if block[axis] == 0 { 0 } else { grid[axis].div_ceil(block[axis]) });
+    }
 }
 
 /// The profiler writes 0 for a time that it lost, which would stretch the trace to days.
-fn drop_lost_times(part: &mut Part) {
-    let starts = || part.spans.start.iter().chain(part.activities.start.iter().flatten()).copied();
-    let (first, last) =
-        starts().filter(|&start| start != 0).fold((i64::MAX, i64::MIN), |(a, b), at| (a.min(at), b.max(at)));
-    if first > last || first < last.saturating_sub(first).max(1_000_000_000) {
-        return;
-    }
-    for (start, duration) in part.activities.start.iter_mut().zip(&mut part.activities.duration) {
-        if start.take_if(|start| *start == 0).is_some() {
-            duration.take_if(|duration| *duration == 0);
-        }
-    }
+fn drop_untimed_spans(part: &mut Part) {
     let lost = part.spans.start.iter().filter(|&&start| start == 0).count();
-    if lost > 0 {
-        part.spans.retain(|span| span.start != 0);
+    if lost > 0 && part.is_far_from_zero() {
+        part.retain_spans(|span| span.start != 0);
         part.notices()
             .add_many("untimed-span", lost as u64, || "A host span has lost its time, and is left out.".into());
     }
@@ -253,23 +287,6 @@ fn note_limits(part: &mut Part) {
     if part.activities.has(ActivityKind::CounterRange) {
         part.notices().add("counter-run", || {
             "This is a counter run, whose kernel times are invented and not shown. Record again without counters for times.".into()
-        });
-    }
-    let mut is_kernel = vec![false; part.strings.len()];
-    for (name, &kind) in part.activities.name.iter().zip(&part.activities.kind) {
-        is_kernel[name.index()] |= kind == ActivityKind::Kernel;
-    }
-    let collectives = ["allreduce", "allgather", "reducescatter", "alltoall"].map(memchr::memmem::Finder::new);
-    let looks_collective = |name: &&str| {
-        let function = name.split(['<', '(']).next().unwrap_or_default().to_ascii_lowercase().replace('_', "");
-        collectives.iter().any(|word| word.find(function.as_bytes()).is_some()) && !is_collective(name)
-    };
-    let found =
-        part.strings.iter().filter(|(id, _)| is_kernel[id.index()]).map(|(_, name)| name).find(looks_collective);
-    if let Some(name) = found {
-        let name = crate::display::short_names(&[name]).remove(0);
-        part.notices().add("custom-collective", || {
-            format!("{name} looks like a collective, but counts as compute: only kernels with nccl or rccl in their names count as communication.")
         });
     }
 }

@@ -3,7 +3,7 @@
 use super::Capture;
 use super::file::File;
 use super::plane::{Event, Label, Number, Plane};
-use crate::model::{Activity, ActivityKind};
+use crate::model::{Activity, ActivityKind, SpanRow};
 use crate::strings::StringId;
 use crate::table::Unit;
 use foldhash::HashMap;
@@ -109,22 +109,27 @@ impl Capture {
         self.reach(launches.first().map(|first| first.start));
         let steps = self.steps_of(&plane.name);
         if self.launches > MOST_LAUNCHES {
-            self.fold.take(&mut self.part);
+            self.sum_and_drop_launches();
         }
         let mut busy_until = i64::MIN;
         let mut columns = self.define_metrics();
         for launch in launches {
             if self.launches > MOST_LAUNCHES && self.part.activities.len() >= BATCH && launch.start >= busy_until {
-                self.fold.take(&mut self.part);
+                self.sum_and_drop_launches();
                 columns = self.define_metrics();
             }
             busy_until = busy_until.max(launch.start + launch.duration);
             self.add_launch(&launch, &sites[launch.site as usize], &steps, &columns);
         }
         if self.launches > MOST_LAUNCHES {
-            self.fold.take(&mut self.part);
+            self.sum_and_drop_launches();
         }
         Ok(())
+    }
+
+    fn sum_and_drop_launches(&mut self) {
+        self.part.attribute(&[]);
+        self.fold.take(&mut self.part);
     }
 
     fn define_metrics(&mut self) -> Vec<usize> {
@@ -132,17 +137,18 @@ impl Capture {
         all.map(|(id, label, unit)| self.part.metrics.define(id, label, unit)).collect()
     }
 
-    fn add_launch(&mut self, launch: &Launch, site: &Site, steps: &super::host::Steps, columns: &[usize]) {
+    fn add_launch(&mut self, launch: &Launch, site: &Site, steps: &super::host::DeviceSteps, columns: &[usize]) {
         let call = self.calls.binary_search_by_key(&launch.correlation, |call| call.correlation).ok();
         let call = call.map(|at| &self.calls[at]);
         let call_start = call.map(|call| call.start);
         let row = self.part.activities.push(Activity {
             start: Some(launch.start),
             duration: Some(launch.duration),
+            launch: call.map_or(SpanRow::NONE, |call| call.span),
             call_start,
             // Some tracers name the call after its kernel.
             call: call.map(|call| call.name).filter(|&name| name != site.activity.name).unwrap_or(StringId::NONE),
-            step: steps.of(launch.start, call_start),
+            step: steps.at(launch.start),
             ..site.activity
         });
         for (&column, value) in columns.iter().zip(site.numbers) {

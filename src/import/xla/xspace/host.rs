@@ -4,7 +4,7 @@ use super::Capture;
 use super::file::File;
 use super::op_sums::Executions;
 use super::plane::{Event, Label, Number, Plane};
-use crate::model::{Span, SpanKind, Track};
+use crate::model::{Span, SpanKind, SpanRow, ThreadRole, Track};
 use crate::row;
 use crate::strings::StringId;
 use crate::table::{Column, Order, Table, Unit};
@@ -19,19 +19,16 @@ pub struct Call {
     pub correlation: u32,
     pub name: StringId,
     pub start: i64,
+    /// Valid unless the spans were summed.
+    pub span: SpanRow,
 }
 
-/// In order of start.
-pub struct Steps {
-    spans: Vec<Span>,
-    are_the_hosts: bool,
-}
+/// The steps that a device marks, in order of start. They hold the kernels themselves, not their launch calls.
+pub struct DeviceSteps(Vec<Span>);
 
-impl Steps {
-    /// The host's steps hold a kernel's launch call, and a device's the kernel itself.
-    pub fn of(&self, start: i64, call_start: Option<i64>) -> StringId {
-        let Some(time) = (if self.are_the_hosts { call_start } else { Some(start) }) else { return StringId::NONE };
-        let begun = &self.spans[..self.spans.partition_point(|step| step.start <= time)];
+impl DeviceSteps {
+    pub fn at(&self, time: i64) -> StringId {
+        let begun = &self.0[..self.0.partition_point(|step| step.start <= time)];
         begun.last().filter(|step| time <= step.end()).map_or(StringId::NONE, |step| step.name)
     }
 }
@@ -50,7 +47,7 @@ fn span(event: &Event, track: u32, kind: SpanKind) -> Span {
 impl Capture {
     fn add_track(&mut self, plane: &str, line: &str) -> u32 {
         let (process, name) = (self.part.strings.intern(plane), self.part.strings.intern(line));
-        self.part.tracks.push(Track { process, name });
+        self.part.tracks.push(Track::new(process, name));
         self.part.tracks.len() as u32 - 1
     }
 
@@ -80,7 +77,10 @@ impl Capture {
         let correlation = event.number(Number::Correlation);
         let span = span(event, track, if correlation.is_some() { SpanKind::Call } else { SpanKind::Plain });
         self.reach(Some(span.start));
-        self.calls.extend(correlation.map(|id| Call { correlation: id as u32, name: span.name, start: span.start }));
+        if let Some(id) = correlation.filter(|_| event.number(Number::Step).is_none()) {
+            let row = SpanRow::new(self.spans.len());
+            self.calls.push(Call { correlation: id as u32, name: span.name, start: span.start, span: row });
+        }
         if let Some(number) = event.number(Number::Step) {
             let name = format!("{} {}", self.part.strings.text(span.name), number as i64);
             self.host_steps.push(Span { name: self.part.strings.intern(&name), kind: SpanKind::Step, ..span });
@@ -97,18 +97,19 @@ impl Capture {
     pub fn read_device_steps(&mut self, file: &mut File, plane: &mut Plane) -> io::Result<()> {
         for (name, line) in plane.lines(file)?.into_iter().filter(|(name, _)| name == "Steps") {
             let (track, mut steps) = (self.add_track(&plane.name, &name), Vec::new());
+            self.part.tracks[track as usize].role = ThreadRole::Device;
             plane.events(file, line, self, |_, event| steps.push(span(event, track, SpanKind::Step)))?;
             self.device_steps.entry(plane.name.clone()).or_default().extend(steps);
         }
         Ok(())
     }
 
-    pub fn steps_of(&self, plane: &str) -> Steps {
-        let are_the_hosts = !self.host_steps.is_empty();
-        let own = if are_the_hosts { Some(&self.host_steps) } else { self.device_steps.get(plane) };
-        let mut spans = own.cloned().unwrap_or_default();
-        spans.sort_by_key(|step| step.start);
-        Steps { spans, are_the_hosts }
+    /// None where the host marks steps, since those take precedence.
+    pub fn steps_of(&self, plane: &str) -> DeviceSteps {
+        let mut steps =
+            self.device_steps.get(plane).filter(|_| self.host_steps.is_empty()).cloned().unwrap_or_default();
+        steps.sort_by_key(|step| step.start);
+        DeviceSteps(steps)
     }
 
     /// Several threads or devices may mark one step. It lasts as long as the longest mark.
@@ -119,15 +120,22 @@ impl Capture {
             let known = longest.entry(step.name).or_insert(*step);
             *known = if (step.duration, step.track) > (known.duration, known.track) { *step } else { *known };
         }
-        longest.into_values().for_each(|step| _ = self.part.spans.push(step));
-        self.part.spans.put_in_order();
+        for step in longest.into_values() {
+            self.spans.push(step);
+        }
     }
 
+    /// Gives the part the host's spans in order, and the calls their rows among those.
     pub fn add_host_spans(&mut self) {
-        let mut spans = std::mem::take(&mut self.spans);
-        self.part.spans.iter().for_each(|step| _ = spans.push(step));
-        spans.put_in_order();
-        self.part.spans = spans;
+        self.part.spans = std::mem::take(&mut self.spans);
+        let mut new_rows = vec![SpanRow::NONE; self.part.spans.len()];
+        for (new, old) in self.part.spans.put_in_order().into_iter().enumerate() {
+            new_rows[old as usize] = SpanRow::new(new);
+        }
+        for call in &mut self.calls {
+            call.span =
+                call.span.get().filter(|_| self.span_sums.is_empty()).map_or(SpanRow::NONE, |old| new_rows[old]);
+        }
         if self.span_sums.is_empty() {
             return;
         }

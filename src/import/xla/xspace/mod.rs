@@ -140,6 +140,7 @@ impl Capture {
             self.read_host(file, plane, runs_ops_on_host)?;
         }
         self.add_step_spans();
+        self.add_host_spans();
         self.part.has_operators = true;
         for plane in planes.iter_mut().filter(|plane| is_device(plane)) {
             if plane.name.contains("GPU") { self.read_gpu(file, plane) } else { self.read_tpu(file, plane) }?;
@@ -192,9 +193,12 @@ impl Capture {
         };
         self.calls = Vec::new();
         self.settle_optima();
-        self.add_host_spans();
         let Self { mut part, mut ops, fold, launches, kernels_without_op, summed_events, .. } = self;
-        fold.finish(&mut part);
+        if launches > gpu::MOST_LAUNCHES {
+            fold.finish(&mut part);
+        } else {
+            part.finish_gpu_work(&[]);
+        }
         // Some writers count from 1970, and others from the start of the profile.
         if first_event > part.clock_offset_ns / 2 {
             part.clock_offset_ns = 0;

@@ -1,0 +1,80 @@
+//! Tells a kernel's class from its name, by the rules in `rules.txt`.
+
+mod pattern;
+
+use pattern::Pattern;
+use std::sync::LazyLock;
+
+/// These launch any functor, so only their template arguments say what they do.
+const GENERIC_LAUNCHERS: [&str; 7] = [
+    "cutlass*::kernel$",
+    "cutlass*::kernel2$",
+    "cutlass*::device_kernel$",
+    "kentry$",
+    "elementwise_kernel",
+    "multi_tensor_apply_kernel$",
+    "trampoline_kernel$",
+];
+
+struct Rule {
+    class: &'static str,
+    patterns: Vec<Pattern>,
+    exceptions: Vec<Pattern>,
+}
+
+impl Rule {
+    fn matches(&self, text: &str) -> bool {
+        self.patterns.iter().any(|pattern| pattern.matches(text))
+            && !self.exceptions.iter().any(|exception| exception.matches(text))
+    }
+}
+
+static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+    let mut rules: Vec<Rule> = Vec::new();
+    for line in include_str!("rules.txt").lines().filter(|line| !line.trim_start().starts_with('#')) {
+        let mut words = line.split_whitespace();
+        if !line.starts_with(' ')
+            && let (Some(class), Some(_subject)) = (words.next(), words.next())
+        {
+            rules.push(Rule { class, patterns: Vec::new(), exceptions: Vec::new() });
+        }
+        let Some(rule) = rules.last_mut() else { continue };
+        for word in words {
+            match word.strip_prefix('!') {
+                Some(exception) => rule.exceptions.push(Pattern::new(exception)),
+                None => rule.patterns.push(Pattern::new(word)),
+            }
+        }
+    }
+    rules
+});
+
+/// The function's name with its namespaces, in lower case. Template arguments and parameters are dropped, because they
+/// name types from other libraries.
+fn function_name(kernel: &str) -> String {
+    let mut outside = String::new();
+    let (mut parentheses, mut angles) = (0usize, 0usize);
+    for letter in kernel.chars() {
+        match letter {
+            '(' => parentheses += 1,
+            ')' => parentheses = parentheses.saturating_sub(1),
+            _ if parentheses > 0 => {}
+            '<' => angles += 1,
+            '>' => angles = angles.saturating_sub(1),
+            '[' if angles == 0 && !outside.is_empty() => break,
+            _ if angles == 0 => outside.push(letter.to_ascii_lowercase()),
+            _ => {}
+        }
+    }
+    // The return type comes first, and an anonymous namespace leaves its colons behind.
+    let last_word = outside.split_whitespace().rfind(|&word| word != "const").unwrap_or_default();
+    let function = last_word.trim_start_matches("::").trim_end_matches(".kd").replace("::::", "::");
+    let is_generic = GENERIC_LAUNCHERS.iter().any(|launcher| Pattern::new(launcher).matches(&function));
+    if is_generic { kernel.to_ascii_lowercase() } else { function }
+}
+
+/// Whether a kernel of this name moves data between GPUs, or waits for other GPUs.
+pub fn is_communication(kernel: &str) -> bool {
+    let function = function_name(kernel);
+    RULES.iter().find(|rule| rule.matches(&function)).is_some_and(|rule| rule.class == "communication")
+}

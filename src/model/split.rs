@@ -1,0 +1,40 @@
+//! Splits a part that holds several ranks into one part for each.
+
+use super::{Part, Runs, SpanRow};
+use crate::strings::StringId;
+
+impl Part {
+    /// A copy with the spans of the threads for which `has_process` holds, and with these activities and marks.
+    /// Nothing may be derived from the part yet.
+    pub fn subset(&self, has_process: impl Fn(StringId) -> bool, activities: &Runs, marks: &Runs) -> Self {
+        let has_track: Vec<bool> = self.tracks.iter().map(|track| has_process(track.process)).collect();
+        let spans = Runs::of(self.spans.len(), |row| has_track[self.spans.track[row] as usize]);
+        let mut subset = Self {
+            spans: self.spans.gathered(&spans),
+            marks: self.marks.gathered(marks),
+            activities: self.activities.gathered(activities),
+            metrics: self.metrics.gathered(self.metrics.iter(), activities),
+            ..self.without_events()
+        };
+        let old_rows: Vec<usize> = spans.rows().collect();
+        for launch in &mut subset.activities.launch {
+            *launch =
+                launch.get().and_then(|old| old_rows.binary_search(&old).ok()).map_or(SpanRow::NONE, SpanRow::new);
+        }
+        subset
+    }
+
+    /// A copy of what describes the part.
+    pub fn without_events(&self) -> Self {
+        Self {
+            info: self.info.clone(),
+            clock_offset_ns: self.clock_offset_ns,
+            recording_end: self.recording_end,
+            strings: self.strings.clone(),
+            tracks: self.tracks.clone(),
+            has_operators: self.has_operators,
+            ranges_are_phases: self.ranges_are_phases,
+            ..Self::default()
+        }
+    }
+}
