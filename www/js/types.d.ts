@@ -2,7 +2,7 @@
 export type Source = File | Blob | URL | string | ArrayBuffer | ArrayBufferView;
 
 /** Times are nanoseconds, and an unknown is `null`. A path in a phase tree is an array of names. */
-export type Cell = number | string | string[] | null;
+export type Cell = number | boolean | string | string[] | null;
 
 export interface Column {
   id: string;
