@@ -40,7 +40,7 @@ impl BarrierWaits {
             let (step, category) = (code.step(line), record.category);
             next = code.next(line);
             at += 1;
-            if step.kind == Kind::Silent {
+            if step.uses_no_record() {
                 continue;
             }
             if !step.fits(category) && !step.was_skipped(category) || self.0.get(&line) == Some(&true) {
@@ -69,15 +69,30 @@ pub fn insert(wave: &mut Wave, unlogged: &[(usize, u32)]) {
     for (at, mut record) in std::mem::take(&mut wave.records).into_iter().enumerate() {
         if let Some((_, line)) = waits.next_if(|&(before, _)| before == at) {
             let start = records.last().map_or(wave.begin, Record::finish).min(record.time);
-            let gap = (record.time - start).min(wave.state_cycles[WaveState::Executing as usize - 1]);
-            wave.state_cycles[WaveState::Executing as usize - 1] -= gap;
-            wave.state_cycles[WaveState::Waiting as usize - 1] += gap;
             if start == record.time && record.duration > 1 {
+                count_as_waiting(wave, state_at_start(&record), 1);
                 record = Record { time: start + 1, duration: record.duration - 1, ..record };
+            } else {
+                count_as_waiting(wave, WaveState::Executing, record.time - start);
             }
             records.push(Record { line, ..Record::new(Category::Immediate, start, 0, record.time - start) });
         }
         records.push(record);
     }
     wave.records = records;
+}
+
+/// The state of the wave in a record's first cycle.
+fn state_at_start(record: &Record) -> WaveState {
+    match (record.stall, record.category) {
+        (0, _) => WaveState::Executing,
+        (_, Category::Immediate) => WaveState::Waiting,
+        _ => WaveState::Stalled,
+    }
+}
+
+fn count_as_waiting(wave: &mut Wave, from: WaveState, cycles: i64) {
+    let moved = cycles.min(wave.state_cycles[from as usize - 1]);
+    wave.state_cycles[from as usize - 1] -= moved;
+    wave.state_cycles[WaveState::Waiting as usize - 1] += moved;
 }

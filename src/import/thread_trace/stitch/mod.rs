@@ -66,18 +66,15 @@ impl Stitcher {
     /// Whether it came to the end of the records.
     fn walk(&mut self, walk: &mut Walk, records: &mut [Record], mut anchors: &[Anchor], code: &mut impl Code) -> bool {
         while let Some(&Record { category, time, .. }) = records.get(walk.record) {
-            if let [anchor, later @ ..] = anchors
-                && anchor.record <= walk.record
-                && category != Category::Trap
-            {
-                anchors = later;
-                match anchor.address.and_then(|address| code.line_at(address, time)) {
-                    Some(line) => take_anchor(walk, records, line, code),
-                    None if later.is_empty() => return false,
-                    None => walk.record = walk.record.max(later[0].record),
-                }
-            } else if category == Category::Trap {
+            if category == Category::Trap {
                 walk.record += 1;
+            } else if anchors.first().is_some_and(|anchor| anchor.record <= walk.record) {
+                let Some(anchor) = next_anchor(&mut anchors, &records[..walk.record]) else { continue };
+                match (anchor.address.and_then(|address| code.line_at(address, time)), anchors.first()) {
+                    (Some(line), _) => take_anchor(walk, records, line, code),
+                    (None, Some(later)) => walk.record = later.record,
+                    (None, None) => return false,
+                }
             } else if category == Category::Unknown
                 || !walk.line.is_some_and(|line| self.advance(walk, records, line, code))
             {
@@ -91,7 +88,7 @@ impl Stitcher {
     #[inline]
     fn advance(&mut self, walk: &mut Walk, records: &mut [Record], line: u32, code: &mut impl Code) -> bool {
         let (step, category) = (code.step(line), records[walk.record].category);
-        if step.kind == Kind::Silent {
+        if step.uses_no_record() {
             walk.line = code.next(line);
         } else if step.kind == Kind::BarrierWait
             && let Some(waits) = &mut self.barrier_waits
@@ -122,37 +119,63 @@ impl Stitcher {
     }
 }
 
-/// The record is the line that the trace names, whatever its category.
+/// Removes the anchors that the walk has reached, and gives the one for the record that follows `walked`.
+///
+/// A trap hands its anchor on to the next record. Any other anchor that the walk has passed is dropped.
+fn next_anchor(anchors: &mut &[Anchor], walked: &[Record]) -> Option<Anchor> {
+    let reached_count = anchors.iter().take_while(|anchor| anchor.record <= walked.len()).count();
+    let (reached, later) = anchors.split_at(reached_count);
+    *anchors = later;
+    let trap_count = walked.iter().rev().take_while(|record| record.category == Category::Trap).count();
+    let usable = reached.iter().filter(|anchor| anchor.record >= walked.len() - trap_count);
+    // Of several, the last one with an address says where the wave went on.
+    usable.max_by_key(|anchor| anchor.address.is_some()).copied()
+}
+
+/// The record is the line that the trace names, whatever its category, and it keeps its logged times.
 fn take_anchor(walk: &mut Walk, records: &mut [Record], line: u32, code: &mut impl Code) {
     walk.line = Some(line);
     while let Some(silent) = walk.line.filter(|&line| code.step(line).kind == Kind::Silent) {
         walk.line = code.next(silent);
     }
-    if let Some(line) = walk.line {
-        take(walk, records, line, code);
+    let Some(line) = walk.line else { return };
+    let (at, kind) = (walk.record, code.step(line).kind);
+    place(walk, records, line, kind, code);
+    if kind == Kind::Barrier && records[at].category == Category::Message {
+        walk.record += 1;
+        if let Some(release) = records.get_mut(at + 1) {
+            release.line = line;
+        }
     }
 }
 
-/// Gives the record this line, and moves past both.
+/// Places a record that the walk has matched, and corrects what the trace logs wrongly of its instruction.
 #[inline(always)]
 fn take(walk: &mut Walk, records: &mut [Record], line: u32, code: &mut impl Code) {
     let (at, kind) = (walk.record, code.step(line).kind);
-    let category = records[at].category;
-    records[at].line = line;
-    walk.record += 1;
-    walk.misses = 0;
+    place(walk, records, line, kind, code);
     match kind {
-        Kind::Barrier if category == Category::Message => {
+        Kind::Barrier if records[at].category == Category::Message => {
             walk.record += 1;
-            let release = records.get_mut(at + 1).filter(|next| next.category == Category::Immediate);
-            release.into_iter().for_each(|release| release.line = line);
+            if let Some(release) = records.get_mut(at + 1).filter(|next| next.category == Category::Immediate) {
+                release.line = line;
+            }
         }
         Kind::ScaledMatrix => add_scale_load(records, at),
         Kind::WideMove => records[at].duration = records[at].duration.max(records[at].stall.saturating_add(2)),
         _ => {}
     }
-    walk.line =
-        if kind == Kind::Branch && category == Category::BranchTaken { code.target(line) } else { code.next(line) };
+}
+
+/// Gives the record this line, and moves past both.
+#[inline(always)]
+fn place(walk: &mut Walk, records: &mut [Record], line: u32, kind: Kind, code: &mut impl Code) {
+    let record = &mut records[walk.record];
+    record.line = line;
+    let jumps = kind == Kind::Branch && record.category == Category::BranchTaken;
+    walk.line = if jumps { code.target(line) } else { code.next(line) };
+    walk.record += 1;
+    walk.misses = 0;
 }
 
 /// Loading the scales takes an issue slot of its own, before the logged one if there is room.

@@ -10,6 +10,8 @@ pub enum Kind {
     Branch,
     /// Leaves no record.
     Silent,
+    /// Its class is not known, so it takes a record only where an anchor names it.
+    Unknown,
     /// gfx9's `s_barrier`, which may leave two.
     Barrier,
     /// gfx12's `s_barrier_wait`, which may leave none.
@@ -54,10 +56,15 @@ impl Step {
             _ if is("buffer_ tbuffer_ global_ scratch_ image_") => Kind::Plain(Category::VectorMemory),
             _ if is("flat_") => Kind::Plain(Category::Flat),
             _ if is("ds_ lds_") => Kind::Plain(Category::Lds),
-            _ => Kind::Silent,
+            _ => Kind::Unknown,
         };
         let is_wait = is("s_waitcnt");
         Self { kind, is_wait, is_certain: is_wait || mnemonic.contains("_load_") && !mnemonic.contains("scratch_") }
+    }
+
+    #[inline]
+    pub fn uses_no_record(self) -> bool {
+        matches!(self.kind, Kind::Silent | Kind::Unknown)
     }
 
     #[inline]

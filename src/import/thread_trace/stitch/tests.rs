@@ -92,6 +92,58 @@ fn an_anchor_on_a_gfx9_barrier_takes_both_records() {
 }
 
 #[test]
+fn an_anchor_on_the_second_record_of_a_barrier_is_dropped() {
+    let mut code = case(Gfx9, "s_barrier; v_mov; v_add; s_add");
+    assert_eq!(code.anchored(&[Message, Immediate, Vector, Vector], &[(1, Some(4))]), [1, 1, 2, 3]);
+    assert!(!code.outcome.stopped_early);
+}
+
+#[test]
+fn a_records_own_anchor_wins_over_one_that_a_trap_hands_on() {
+    let mut code = case(Gfx11, "v_mov; v_add; v_mul; v_sub");
+    assert_eq!(code.anchored(&[Trap, Vector, Vector], &[(0, Some(1)), (1, Some(3))]), [NONE, 3, 4]);
+    assert_eq!(code.anchored(&[Trap, Vector, Vector], &[(0, Some(3)), (1, None)]), [NONE, 3, 4]);
+}
+
+#[test]
+fn an_anchor_stays_on_a_line_of_unknown_class() {
+    let mut code = case(Gfx11, "s_setpc_b64; s_delay_alu; .long 0x0; v_mov");
+    assert_eq!(code.anchored(&[Scalar, Vector, Vector], &[(1, Some(2))]), [1, 3, 4]);
+}
+
+#[test]
+fn an_anchored_record_keeps_its_logged_times() {
+    for (generation, lines) in [(Gfx9, "v_mfma_scale_f32; v_mov"), (Gfx12, "v_mov_b64; v_mov")] {
+        let records = case(generation, lines).timed(&[(Vector, 12, 1), (Vector, 40, 1)], &[(0, Some(1))]);
+        assert_eq!(records[0], Record { line: 1, ..Record::new(Vector, 12, 0, 1) });
+    }
+}
+
+#[test]
+fn after_an_anchored_barrier_message_the_next_record_is_the_barriers_whatever_its_class() {
+    let mut code = case(Gfx9, "s_barrier; v_mov");
+    assert_eq!(code.anchored(&[Message, Scalar, Vector], &[(0, Some(1))]), [1, 1, 2]);
+    assert_eq!(code.anchored(&[Immediate, Vector], &[(0, Some(1))]), [1, 2], "a lone immediate takes no other");
+}
+
+#[test]
+fn the_cycles_of_an_unlogged_barrier_wait_leave_the_state_that_the_wave_was_in() {
+    // The states are idle, executing, waiting and stalled.
+    let states_after = |record: Record| {
+        let mut code = case(Gfx12, "s_barrier_wait; v_mov");
+        let mut traced = TracedWave::new(WaveSlot::default(), 0, Some(0));
+        traced.wave.records = vec![Record::new(Immediate, 0, 0, 4), record];
+        traced.wave.state_cycles = [0, 50, 0, 50];
+        code.stitcher.stitch(&mut traced, &mut code.code);
+        traced.wave.state_cycles
+    };
+    assert_eq!(states_after(Record::new(Vector, 30, 2, 3)), [0, 24, 26, 50], "a gap");
+    assert_eq!(states_after(Record::new(Vector, 4, 0, 3)), [0, 49, 1, 50], "borrowed from executing");
+    assert_eq!(states_after(Record::new(Vector, 4, 2, 3)), [0, 50, 1, 49], "borrowed from a stall");
+    assert_eq!(states_after(Record::new(Vector, 4, 0, 1)), [0, 50, 0, 50], "nothing to borrow");
+}
+
+#[test]
 fn records_in_unknown_code_stay_unstitched_until_the_next_anchor() {
     let mut code = case(Gfx9, "s_swappc_b64; v_mov");
     let categories = [Scalar, Vector, Scalar, Vector];
