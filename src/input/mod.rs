@@ -2,6 +2,7 @@
 
 mod archive;
 mod codec;
+mod copies;
 mod limits;
 mod lookalike;
 mod plan;

@@ -1,6 +1,7 @@
 //! Unpacks a drop, tells each file's format by its content, and decides which files are read together.
 
 use super::archive::Archive;
+use super::copies::{self, Candidate};
 use super::{Codec, Input, MOST_FILES, MOST_LAYERS, Source, check_unpacked, lookalike};
 use crate::import::{Format, Sniff, formats};
 use crate::notice::{Notices, Refusal};
@@ -63,11 +64,23 @@ impl Entry {
     }
 }
 
+/// What the start of a file tells.
+struct Sniffed {
+    format: &'static Format,
+    /// False where the format is only worth a try.
+    is_recognised: bool,
+    head_hash: u64,
+}
+
 /// A format's planner takes entries of any format and adds jobs. Each entry that is left becomes a job by itself.
 pub struct Plan<'a> {
     pub input: &'a Input,
     pub entries: Vec<Entry>,
     pub planned: Planned,
+    /// The paths of the archives that have been listed.
+    pub archives: Vec<String>,
+    /// The entries that may be copies of one another.
+    candidates: Vec<Candidate>,
     /// Those that have been listed, whether or not they have been looked at.
     files: usize,
     /// Of the archives that have been unpacked.
@@ -87,8 +100,9 @@ pub struct Planned {
 impl Plan<'_> {
     pub fn make(input: &Input, files: Vec<Source>) -> Planned {
         let first = files.first().map(|file| file.path.clone()).unwrap_or_default();
-        let mut plan = Plan { input, entries: Vec::new(), planned: Planned::default(), files: 0, kept_bytes: 0 };
-        plan.add(files, 0);
+        let (entries, planned, archives, candidates) = Default::default();
+        let mut plan = Plan { input, entries, planned, archives, candidates, files: 0, kept_bytes: 0 };
+        plan.add(files, 0, None);
         if plan.planned.needs_full_engine {
             return plan.planned;
         }
@@ -96,6 +110,7 @@ impl Plan<'_> {
             let message = format!("There are more files than the limit of {MOST_FILES}. Give a smaller folder.");
             return Planned { refusals: vec![Refusal::unreadable(message).of(&first)], ..Planned::default() };
         }
+        plan.leave_out_copies();
         formats().filter_map(|format| format.plan).for_each(|planner| planner(&mut plan));
         for Entry { source, format } in plan.entries {
             match format {
@@ -113,15 +128,36 @@ impl Plan<'_> {
         self.entries.extract_if(.., |entry| wanted(entry)).map(|entry| entry.source).collect()
     }
 
-    fn add(&mut self, files: Vec<Source>, layers: usize) {
+    fn leave_out_copies(&mut self) {
+        let candidates = std::mem::take(&mut self.candidates);
+        let originals = copies::originals(self.input, &candidates);
+        let mut is_copy = vec![false; self.entries.len()];
+        for (candidate, original) in candidates.iter().zip(originals) {
+            let Some(original) = original else { continue };
+            is_copy[candidate.entry] = true;
+            let mut notice = Notices::default();
+            notice.add_for(&candidate.source.path, "repeated-file", 1, || {
+                format!("Passed over: it is a copy of {}, so its records count once.", candidates[original].source.path)
+            });
+            self.planned.notices.extend(&notice);
+        }
+        let mut is_copy = is_copy.into_iter();
+        self.entries.retain(|_| is_copy.next() == Some(false));
+    }
+
+    /// `archive` is the position in [`Self::archives`] of the one that holds the files.
+    fn add(&mut self, files: Vec<Source>, layers: usize, archive: Option<usize>) {
         self.files += files.len();
         for mut source in files {
             if self.files > MOST_FILES || self.planned.needs_full_engine {
                 return;
             }
-            if let Some(format) = self.unpack(&mut source, layers).transpose() {
-                self.entries.push(Entry { source, format });
+            let Some(sniffed) = self.unpack(&mut source, layers).transpose() else { continue };
+            if let Ok(Sniffed { is_recognised, head_hash, .. }) = sniffed {
+                let entry = self.entries.len();
+                self.candidates.push(Candidate { source: source.clone(), entry, archive, is_recognised, head_hash });
             }
+            self.entries.push(Entry { source, format: sniffed.map(|sniffed| sniffed.format) });
         }
     }
 
@@ -140,12 +176,13 @@ impl Plan<'_> {
             return Err(Refusal::unreadable("This archive holds no file that can be unpacked. Pack it again."));
         }
         files.arrange_by(|a, b| a.path.cmp(&b.path));
-        self.add(files, layers + 1);
+        self.archives.push(source.path);
+        self.add(files, layers + 1, Some(self.archives.len() - 1));
         Ok(())
     }
 
     /// Gives the file's format, or nothing for an archive, whose files are added instead.
-    fn unpack(&mut self, source: &mut Source, layers: usize) -> Result<Option<&'static Format>, Refusal> {
+    fn unpack(&mut self, source: &mut Source, layers: usize) -> Result<Option<Sniffed>, Refusal> {
         if layers > MOST_LAYERS {
             let message = format!("It is packed in more than the limit of {MOST_LAYERS} layers. Unpack it first.");
             return Err(Refusal::unreadable(message));
@@ -161,10 +198,11 @@ impl Plan<'_> {
             return self.add_archive(archive, source, layers).map(|()| None);
         }
         let head = Head { bytes: &bytes, source, input: self.input };
+        let sniffed = |format, is_recognised| Sniffed { format, is_recognised, head_hash: copies::hash_of(&bytes) };
         let mut fallback = None;
         for format in formats() {
             match (format.sniff)(&head) {
-                Sniff::Yes => return Ok(Some(format)),
+                Sniff::Yes => return Ok(Some(sniffed(format, true))),
                 Sniff::Refuse(refusal) => return Err(refusal),
                 Sniff::Perhaps => fallback = fallback.or(Some(format)),
                 Sniff::No => {}
@@ -177,7 +215,7 @@ impl Plan<'_> {
                 Err(Refusal::unreadable(format!("{cause} Copy it again.")))
             }
             None => Err(lookalike::refuse(&head)),
-            format => Ok(format),
+            Some(format) => Ok(Some(sniffed(format, false))),
         }
     }
 }

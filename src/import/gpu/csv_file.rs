@@ -3,6 +3,7 @@
 use super::notation::{Decimal, DecimalMarks, NO_MARKS, is_missing};
 use crate::display::grouped;
 use crate::input::{Head, Input, Source, past_limit, refuse};
+use crate::model::Part;
 use crate::notice::{Notices, Refusal};
 use csv::{ByteRecord, StringRecord};
 use std::cell::Cell;
@@ -15,6 +16,8 @@ const HEADER_WORDS: [&[u8]; 6] = [b"name", b"time", b"dura", b"addr", b"arch", b
 const UTF16_MARK: &[u8] = b"\xff\xfe";
 /// How the profilers' own messages begin, which may come between rows.
 const MESSAGES: [&str; 5] = ["==", "Processing ", "Generating ", "SKIPPED", "NOTICE"];
+/// How `nsys stats` begins the line that names the export of the next table.
+const TITLE_START: &str = "Processing [";
 /// A quote that is never closed would make the rest of a file one row.
 const LONGEST_ROW_BYTES: usize = 16 << 20;
 /// The start of keys that only a profiler's table has, and the keys that say what its rows are of.
@@ -26,6 +29,8 @@ const NAME_KEYS: [&str; 7] = ["kernelname", "name", "function", "direction", "op
 pub struct Header {
     pub names: Vec<String>,
     pub keys: Vec<String>,
+    /// The line of `nsys stats` that came before it, or empty.
+    pub title: String,
     separator: u8,
 }
 
@@ -42,7 +47,7 @@ impl Header {
             name.trim_matches(|letter: char| "\"\u{feff}".contains(letter) || letter.is_whitespace()).to_owned()
         };
         let names: Vec<String> = names.map(bare).collect();
-        Self { keys: names.iter().map(|name| key_of(name)).collect(), names, separator: b',' }
+        Self { keys: names.iter().map(|name| key_of(name)).collect(), names, title: String::new(), separator: b',' }
     }
 
     fn of_line(line: &[u8]) -> Option<Self> {
@@ -103,7 +108,7 @@ fn from_utf16(bytes: &[u8]) -> Option<String> {
 /// Goes by lines rather than records, since the text above a header may hold a stray quote.
 /// Also gives the number of the header's line.
 fn first_header(text: &mut dyn BufRead, is_header: IsHeader) -> io::Result<Option<(Header, u64)>> {
-    let (mut line, mut lines) = (Vec::new(), 1);
+    let (mut line, mut lines, mut title) = (Vec::new(), 1, String::new());
     loop {
         let rest = text.fill_buf()?;
         let end = memchr::memchr2(b'\n', b'\r', rest);
@@ -113,9 +118,12 @@ fn first_header(text: &mut dyn BufRead, is_header: IsHeader) -> io::Result<Optio
         text.consume(taken);
         check_row(line.len())?;
         if end.is_some() || is_last {
+            if line.starts_with(TITLE_START.as_bytes()) {
+                title = String::from_utf8_lossy(&line).into();
+            }
             match Header::of_line(&line).filter(is_header) {
                 None if !is_last => line.clear(),
-                header => return Ok(header.map(|header| (header, lines))),
+                header => return Ok(header.map(|header| (Header { title, ..header }, lines))),
             }
             text.consume(1);
             lines += u64::from(is_line_feed);
@@ -193,6 +201,26 @@ impl<'a> Row<'a> {
     }
 }
 
+/// What [`CsvFile::read`] said of a file, for one of its tables. Only the last table can be cut off.
+pub fn notices_of_table(of_file: &Notices, is_last: bool) -> Notices {
+    let mut notices = Notices::default();
+    for notice in of_file.iter().filter(|notice| is_last || !["cut-short", "no-line-end"].contains(&&*notice.code)) {
+        notices.add_for(&notice.file, &notice.code, notice.count, || notice.message.clone());
+    }
+    notices
+}
+
+/// Makes each of the recordings that one file holds a run with a name.
+pub fn name_recordings(parts: &mut [Part], source: &Source) {
+    let count = parts.len();
+    for (number, part) in (1..).zip(parts).filter(|_| count > 1) {
+        part.info.about.name = format!("{}, recording {number}", source.file_name());
+        part.notices().add("several-recordings", || {
+            format!("These tables are of {count} recordings, and each is a run. If they are one job's, merge them.")
+        });
+    }
+}
+
 /// A row that lacks what it needs, and is left out.
 pub struct Unusable;
 
@@ -211,10 +239,6 @@ impl CsvFile {
         Ok(Self { header, is_header, header_line, reader, path: source.path.clone() })
     }
 
-    pub fn first_cell(mut self, column: usize) -> Option<String> {
-        self.reader.records().find_map(|row| Some(row.ok()?.get(column).filter(|cell| !cell.is_empty())?.into()))
-    }
-
     fn next_row(&mut self, row: &mut ByteRecord) -> io::Result<bool> {
         self.reader.get_mut().row_bytes = 0;
         self.reader.read_byte_record(row).map_err(|error| match error.into_kind() {
@@ -227,6 +251,7 @@ impl CsvFile {
     pub fn read(mut self, mut visit: impl FnMut(&Row) -> Result<(), Unusable>) -> Result<Notices, Refusal> {
         let (mut notices, mut is_first, mut width) = (Notices::default(), true, self.header.names.len());
         let (mut record, mut ahead) = (ByteRecord::new(), ByteRecord::new());
+        let mut title = String::new();
         let mut has_more = self.next_row(&mut ahead)?;
         while has_more {
             std::mem::swap(&mut record, &mut ahead);
@@ -248,7 +273,10 @@ impl CsvFile {
             let has_number = cells.iter().any(|cell| cell.starts_with(|letter: char| letter.is_ascii_digit()));
             let is_message = MESSAGES.iter().any(|start| cells.as_slice().starts_with(start));
             if let Some(header) = (!has_number).then(|| Header::new(cells.iter())).filter(self.is_header) {
-                (self.header, is_first) = (Header { separator: self.header.separator, ..header }, true);
+                self.header = Header { separator: self.header.separator, title: std::mem::take(&mut title), ..header };
+                is_first = true;
+            } else if cells.as_slice().starts_with(TITLE_START) {
+                title = cells.as_slice().into();
             } else if !is_message && !cells.as_slice().trim().is_empty() {
                 let row = Row::new(&self.header, std::mem::take(&mut is_first), &cells);
                 match visit(&row) {

@@ -11,7 +11,7 @@ pub enum Subject {
     Spans,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sum {
     pub name: String,
     pub calls: i64,

@@ -3,7 +3,7 @@
 use super::compute::{FORMAT, add_advice, finish, set_ranges};
 use super::labels::{base_unit, metric_id};
 use crate::display::readable;
-use crate::import::gpu::csv_file::{CsvFile, Header, Row, Unusable};
+use crate::import::gpu::csv_file::{CsvFile, Header, Row, Unusable, name_recordings, notices_of_table};
 use crate::import::gpu::notation::{Decimal, EITHER_MARK, NO_MARKS, is_missing};
 use crate::import::gpu::summed::{Subject, Sum, Sums};
 use crate::import::gpu::{kernel_name, nvidia, set_text, shape};
@@ -41,19 +41,35 @@ pub fn read(job: &Job, input: &Input) -> Imported {
             _ => refusal,
         }
     })?;
-    let mut pages = Pages { part: Part::new(FORMAT), ..Pages::default() };
-    let notices = file.read(|row| pages.row(row))?;
-    let Pages { mut part, summary, .. } = pages;
-    part.notices().extend(&notices);
-    summary.stand_in(&mut part);
-    Ok(vec![finish(part)])
+    let (mut recordings, mut pages) = (Vec::new(), Pages::default());
+    let notices = file.read(|row| {
+        if pages.is_ended_by(row) {
+            let next = Pages { units: pages.units.clone(), ..Pages::default() };
+            recordings.push(std::mem::replace(&mut pages, next));
+        }
+        pages.row(row)
+    })?;
+    recordings.push(pages);
+    let count = recordings.len();
+    let mut parts = Vec::new();
+    for (number, Pages { mut part, summary, .. }) in (1..).zip(recordings) {
+        part.info.about.format = FORMAT.into();
+        part.notices().extend(&notices_of_table(&notices, number == count));
+        summary.stand_in(&mut part);
+        parts.push(finish(part));
+    }
+    name_recordings(&mut parts, &job.sources[0]);
+    Ok(parts)
 }
 
+/// One recording.
 #[derive(Default)]
 struct Pages {
     part: Part,
-    /// By the text of their ids, which begin again under each header.
-    launches: HashMap<String, usize>,
+    /// By the text of their ids: each one's row, and the id of its process.
+    launches: HashMap<String, (usize, String)>,
+    /// The keys of its header, once it has a row.
+    column_keys: Vec<String>,
     /// On the raw page, for each column of a metric its unit.
     units: Vec<(Unit, i32)>,
     summary: Summary,
@@ -84,11 +100,28 @@ fn written_ranges(cell: &str) -> impl Iterator<Item = String> {
 }
 
 impl Pages {
+    /// Whether a row begins another recording. Each numbers its launches from 0, under a header of its own.
+    fn is_ended_by(&self, row: &Row) -> bool {
+        if self.column_keys.is_empty() {
+            return false;
+        }
+        let id = row.named(&["id"]);
+        if row.is_first {
+            let is_next_page = row.header.keys == self.column_keys && !matches!(id, "" | "0");
+            return !is_next_page;
+        }
+        // Tables that were joined without the second header differ in their processes.
+        let process = row.named(&["processid"]);
+        !process.is_empty() && self.launches.get(id).is_some_and(|(_, known)| known != process)
+    }
+
     fn row(&mut self, row: &Row) -> Result<(), Unusable> {
         let is_raw = !row.header.has("metricname");
-        if row.is_first {
-            self.launches.clear();
-            self.units = row.header.names.iter().map(|name| (nvidia::unit_of(name), 0)).collect();
+        if self.column_keys.is_empty() {
+            self.column_keys.clone_from(&row.header.keys);
+            if row.is_first {
+                self.units = row.header.names.iter().map(|name| (nvidia::unit_of(name), 0)).collect();
+            }
         }
         match row.named(&["kernelname"]) {
             _ if row.overflows() => Err(Unusable),
@@ -105,7 +138,7 @@ impl Pages {
 
     fn launch(&mut self, row: &Row) -> Result<usize, Unusable> {
         let id = Some(row.named(&["id"])).filter(|id| !id.is_empty()).ok_or(Unusable)?;
-        if let Some(&known) = self.launches.get(id) {
+        if let Some(&(known, _)) = self.launches.get(id) {
             return Ok(known);
         }
         let (part, int) = (&mut self.part, |key| row.int(row.header.find(&[key])));
@@ -115,7 +148,7 @@ impl Pages {
         (launch.device, launch.stream) =
             (row.named(&["device"]).split(['.', ',']).next().and_then(|device| device.parse().ok()), int("stream"));
         let activity = part.activities.push(launch);
-        self.launches.insert(id.into(), activity);
+        self.launches.insert(id.into(), (activity, row.named(&["processid"]).into()));
         if let Some(process) = int("processid") {
             set_text(part, activity, "process", &format!("[{process}] {}", row.named(&["processname"])));
         }
@@ -166,7 +199,7 @@ impl Pages {
 
     fn raw(&mut self, row: &Row) -> Result<(), Unusable> {
         let (activity, units) = (self.launch(row)?, std::mem::take(&mut self.units));
-        if row.is_first {
+        if row.is_first && activity == 0 {
             self.part.notices().add("no-units", || {
                 "The row of units under the header is missing. Values are taken to be in ns, Hz and bytes.".into()
             });

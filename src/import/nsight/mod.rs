@@ -6,13 +6,14 @@ mod labels;
 mod report;
 mod systems_csv;
 mod systems_export;
+mod systems_reports;
 
 pub use systems_export::read_export;
 
 use super::gpu::Known;
 use super::{Format, Reader, Sniff};
-use crate::input::{Entry, Head, Job, Plan, Source};
-use crate::notice::Refusal;
+use crate::input::{Entry, Head, Job, Plan, Source, without_extension};
+use crate::notice::{Notices, Refusal};
 use crate::table::Unit;
 
 pub const FORMATS: &[Format] = &[
@@ -40,13 +41,30 @@ fn sniff_systems(head: &Head) -> Sniff {
     )))
 }
 
+/// What `nsys stats` puts after the name of a recording. Those without `_` are from before 2023.
+const REPORT_NAMES: &str = "cuda_api_gpu_sum cuda_api_sum cuda_api_trace cuda_gpu_kern_gb_sum cuda_gpu_kern_sum \
+    cuda_gpu_mem_size_sum cuda_gpu_mem_time_sum cuda_gpu_sum cuda_gpu_trace cuda_kern_exec_sum cuda_kern_exec_trace \
+    mpi_event_sum nvtx_gpu_proj_sum nvtx_kern_sum nvtx_pushpop_sum nvtx_startend_sum nvtx_sum openacc_sum openmp_sum \
+    osrt_sum syscall_sum apigpusum cudaapisum gpukerngbsum gpukernsum gpumemsizesum gpumemtimesum gpusum gputrace \
+    nvtxppsum nvtxsesum nvtxsum openaccsum openmpevtsum osrtsum";
+/// The arguments of a report, which follow its name.
+const REPORT_OPTIONS: [&str; 3] = ["_base", "_mangled", "_nvtx-name"];
+
 /// The path of the report that a file was made from, without its ending: `a/report` for `a/report_nvtx_sum.csv`.
 fn origin(source: &Source) -> String {
     let name = source.file_name();
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let reports = ["_cuda_", "_nvtx_", "_osrt_", "_gpukernsum", "_gputrace", "_cudaapisum", "_gpumem"];
-    let cut = reports.iter().filter_map(|report| stem.rfind(report)).max().filter(|_| source.has_extension(".csv"));
-    format!("{}/{}", source.folder(), &stem[..cut.unwrap_or(stem.len())])
+    let mut without_options = stem;
+    while let Some(shorter) = REPORT_OPTIONS.iter().find_map(|option| without_extension(without_options, option)) {
+        without_options = shorter;
+    }
+    let before_report = |report| {
+        let before = without_extension(without_options, report)?;
+        if before.is_empty() { Some(before) } else { before.strip_suffix('_') }
+    };
+    let is_export = source.has_extension(".sqlite") || source.has_extension(".nsys-rep");
+    let recording = REPORT_NAMES.split(' ').find_map(before_report).filter(|_| !is_export);
+    format!("{}/{}", source.folder(), recording.unwrap_or(stem))
 }
 
 /// A report, its export and its statistics all describe one recording, of which the export says most.
@@ -57,10 +75,17 @@ fn plan(plan: &mut Plan) {
     };
     let (exported, printed) = (origins_of(plan, "sqlite"), origins_of(plan, SYSTEMS_CSV.id));
     for recording in exported.union(&printed) {
-        let files = plan.take(|entry| entry.is(SYSTEMS_CSV.id) && origin(&entry.source) == *recording);
+        let mut files = plan.take(|entry| entry.is(SYSTEMS_CSV.id) && origin(&entry.source) == *recording);
         plan.take(|entry| is_report(entry) && origin(&entry.source) == *recording);
         if !exported.contains(recording) {
+            // Compressed files may be of an earlier recording, whose reports must then come together.
+            files.sort_by_key(|file| file.codecs.len());
             plan.planned.jobs.push(Job::new(&SYSTEMS_CSV, files));
+        } else if let Some(first) = files.first() {
+            let mut notice = Notices::default();
+            let message = "Passed over: a report of the SQLite export beside it, which is counted once.";
+            notice.add_for_files(&first.path, "repeated-report", files.len() as u64, message);
+            plan.planned.notices.extend(&notice);
         }
     }
 }

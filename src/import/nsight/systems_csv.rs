@@ -1,15 +1,20 @@
 //! `nsys stats --format csv`: the trace of GPU work, and the summaries. One file can hold several reports.
 
 use super::labels::base_unit;
+use super::systems_reports::{Report, part_of, recordings};
 use super::{DYNAMIC_SHARED, STATIC_SHARED};
 use crate::import::Imported;
-use crate::import::gpu::csv_file::{CsvFile, Header, Row, Unusable, key_of};
-use crate::import::gpu::notation::{EITHER_MARK, NO_MARKS};
-use crate::import::gpu::summed::{Subject, Sum, Sums};
+use crate::import::gpu::csv_file::{CsvFile, Header, Row, Unusable, key_of, name_recordings, notices_of_table};
+use crate::import::gpu::notation::{Decimal, EITHER_MARK, NO_MARKS};
+use crate::import::gpu::summed::{Subject, Sum};
 use crate::import::gpu::{BYTES, REGISTERS, kernel_name, note_gaps, set, shape};
-use crate::input::{Head, Input, Job};
+use crate::input::{Head, Input, Job, Source};
 use crate::model::{Activity, ActivityKind, Part};
+use crate::notice::Refusal;
 use crate::table::Unit;
+
+/// The rows of a whole summary have shares that add up to more, however they are rounded.
+const MIN_WHOLE_SUMMARY_PCT: f64 = 95.0;
 
 /// A header's name without its unit, and the unit: `Total Time (ns)`.
 fn split(name: &str) -> (String, &str) {
@@ -45,21 +50,21 @@ impl Measure {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Report {
+enum Kind {
     Trace,
     Summary(Subject),
 }
 
-fn report_of(header: &Header) -> Option<Report> {
+fn kind_of(header: &Header) -> Option<Kind> {
     let has = |key| Measure::find(header, &[key]).0.is_some();
     match () {
-        _ if header.has("grdx") && header.has("name") && has("duration") => Some(Report::Trace),
+        _ if header.has("grdx") && header.has("name") && has("duration") => Some(Kind::Trace),
         _ if !has("totaltime") || header.has("nvtxrange") || header.has("gridxyz") => None,
-        _ if header.has("numcalls") || header.has("range") => Some(Report::Summary(Subject::Spans)),
+        _ if header.has("numcalls") || header.has("range") => Some(Kind::Summary(Subject::Spans)),
         _ if header.has("category") || header.has("name") && header.has("instances") => {
-            Some(Report::Summary(Subject::Kernels))
+            Some(Kind::Summary(Subject::Kernels))
         }
-        _ if header.has("operation") => Some(Report::Summary(Subject::Copies)),
+        _ if header.has("operation") => Some(Kind::Summary(Subject::Copies)),
         _ => None,
     }
 }
@@ -67,45 +72,105 @@ fn report_of(header: &Header) -> Option<Report> {
 /// Of any report, so that the rows of one that is not read are not taken for those of the one before.
 fn is_header(header: &Header) -> bool {
     let is_measure = |name: &String| ["ns", "us", "µs", "ms", "s", "mb", "%"].contains(&&*split(name).1.to_lowercase());
-    header.names.iter().filter(|name| is_measure(name)).count() >= 2 || report_of(header).is_some()
+    header.names.iter().filter(|name| is_measure(name)).count() >= 2 || kind_of(header).is_some()
 }
 
 pub fn sniff(head: &Head) -> bool {
-    Header::sniff(head, |header| report_of(header).is_some()).is_some()
+    Header::sniff(head, |header| kind_of(header).is_some()).is_some()
 }
 
 pub fn read(job: &Job, input: &Input) -> Imported {
-    let (mut part, mut sums) = (Part::new("nsight-systems"), Sums::default());
-    let mut seen: Vec<(Report, Vec<String>)> = Vec::new();
+    let mut reports = Vec::new();
     for source in &job.sources {
-        let (mut report, mut measures) = (None, [Measure::default(); 8]);
-        let notices = CsvFile::open(input, source, is_header)?.read(|row| {
-            if row.is_first {
-                // Several reports list the same kernels, each under a header of its own.
-                let is_other = |(known, keys): &(Report, Vec<String>)| {
-                    Some(*known) == report_of(row.header) && *keys != row.header.keys
-                };
-                report = report_of(row.header);
-                report = report.filter(|&it| it == Report::Summary(Subject::Spans) || !seen.iter().any(is_other));
-                seen.extend(report.map(|report| (report, row.header.keys.clone())));
-                measures = MEASURES.map(|keys| Measure::find(row.header, keys));
-                part.notices().add_many("other-report", u64::from(report.is_none()), || {
-                    "A report in it is left out: it repeats another, or is not about kernels, copies or calls.".into()
-                });
-            }
-            let [start, duration, fixed, dynamic, bytes, total, min, max] = measures;
-            match report {
-                None => Ok(()),
-                Some(_) if row.overflows() => Err(Unusable),
-                Some(Report::Trace) => activity(row, [start, duration, fixed, dynamic, bytes], &mut part),
-                Some(Report::Summary(subject)) => sum(row, subject, [total, min, max], &mut sums),
-            }
-        })?;
-        part.notices().extend(&notices);
+        reports.extend(reports_in(input, source)?);
     }
-    sums.stand_in(&mut part);
-    note_gaps(&mut part, "Ask `nsys stats` for the report cuda_gpu_trace, or give the SQLite export.");
-    Ok(vec![part])
+    let mut parts: Vec<Part> = recordings(reports).into_iter().map(part_of).collect();
+    for part in &mut parts {
+        part.info.about.format = "nsight-systems".into();
+        note_gaps(part, "Ask `nsys stats` for the report cuda_gpu_trace, or give the SQLite export.");
+    }
+    name_recordings(&mut parts, &job.sources[0]);
+    Ok(parts)
+}
+
+/// How far a table has come, which tells whether a header that comes again only begins its next page.
+#[derive(Default)]
+struct Progress {
+    share_pct: f64,
+    /// Of a trace's latest row.
+    start_and_id: Option<(i64, i64)>,
+}
+
+fn start_and_id(row: &Row, start: Measure) -> Option<(i64, i64)> {
+    start.of(row).zip(row.int(row.header.find(&["corrid"])))
+}
+
+impl Progress {
+    fn goes_on_with(&self, row: &Row, start: Measure) -> bool {
+        match self.start_and_id.zip(start_and_id(row, start)) {
+            Some((earlier, later)) => earlier.0 < later.0 && earlier.1 < later.1,
+            None => 0.0 < self.share_pct && self.share_pct < MIN_WHOLE_SUMMARY_PCT,
+        }
+    }
+}
+
+/// At least one, which holds the file's notices.
+fn reports_in(input: &Input, source: &Source) -> Result<Vec<Report>, Refusal> {
+    let (mut reports, mut report) = (Vec::new(), Report::default());
+    let (mut kind, mut measures, mut progress) = (None, [Measure::default(); 8], Progress::default());
+    let notices = CsvFile::open(input, source, is_header)?.read(|row| {
+        if row.is_first {
+            kind = kind_of(row.header);
+            measures = MEASURES.map(|keys| Measure::find(row.header, keys));
+            let is_same_table = row.header.keys == report.column_keys && row.header.title.is_empty();
+            if !(is_same_table && progress.goes_on_with(row, measures[0])) {
+                reports.push(std::mem::replace(&mut report, empty_report(row.header, source)));
+                progress = Progress::default();
+            }
+        }
+        let [start, duration, fixed, dynamic, bytes, total, min, max] = measures;
+        match kind {
+            None => Ok(()),
+            Some(_) if row.overflows() => Err(Unusable),
+            Some(Kind::Trace) => {
+                progress.start_and_id = start_and_id(row, start);
+                activity(row, [start, duration, fixed, dynamic, bytes], report.trace.get_or_insert_default())
+            }
+            Some(Kind::Summary(subject)) => {
+                report.sums.push(sum(row, subject, [total, min, max])?);
+                let share_pct = Decimal::parse(row.named(&["time"]).trim_end_matches('%'), EITHER_MARK);
+                progress.share_pct += share_pct.map_or(0.0, Decimal::float);
+                Ok(())
+            }
+        }
+    })?;
+    reports.retain(|report| !report.column_keys.is_empty());
+    for earlier in &mut reports {
+        earlier.notices.extend(&notices_of_table(&notices, false));
+    }
+    report.notices.extend(&notices);
+    reports.push(report);
+    Ok(reports)
+}
+
+fn empty_report(header: &Header, source: &Source) -> Report {
+    // As in `Processing [report.sqlite] with [cuda_gpu_kern_sum.py]`.
+    let export = header.title.split(['[', ']']).nth(1).unwrap_or_default();
+    // Times in any unit but nanoseconds have three decimals.
+    let Measure(_, power) = Measure::find(header, &["totaltime", "duration"]);
+    let mut report = Report {
+        file_name: source.file_name().into(),
+        export: export.into(),
+        column_keys: header.keys.clone(),
+        rounding_ns: if power >= 3 { 10_i64.pow(power as u32 - 3) } else { 0 },
+        ..Report::default()
+    };
+    if kind_of(header).is_none() {
+        report.notices.add_for(&source.path, "other-report", 1, || {
+            "A report in it is left out: it is no trace of the GPU, and no summary of kernels, copies or calls.".into()
+        });
+    }
+    report
 }
 
 const MEASURES: [&[&str]; 8] = [
@@ -119,7 +184,7 @@ const MEASURES: [&[&str]; 8] = [
     &["max", "maximum"],
 ];
 
-fn sum(row: &Row, subject: Subject, times: [Measure; 3], sums: &mut Sums) -> Result<(), Unusable> {
+fn sum(row: &Row, subject: Subject, times: [Measure; 3]) -> Result<(Subject, Sum), Unusable> {
     let subject = match &*row.named(&["category"]).to_ascii_uppercase() {
         "" | "CUDA_KERNEL" => subject,
         "MEMORY_OPER" => Subject::Copies,
@@ -133,8 +198,7 @@ fn sum(row: &Row, subject: Subject, times: [Measure; 3], sums: &mut Sums) -> Res
     if name.is_empty() || total_ns.is_none() || sum.is_grand_total() {
         return Err(Unusable);
     }
-    sums.add(subject, sum);
-    Ok(())
+    Ok((subject, sum))
 }
 
 fn activity(row: &Row, measures: [Measure; 5], part: &mut Part) -> Result<(), Unusable> {

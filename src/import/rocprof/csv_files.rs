@@ -12,14 +12,25 @@ use crate::import::gpu::summed::{Subject, Sum};
 use crate::input::{Input, Source};
 use crate::notice::{Notices, Refusal};
 use crate::table::Unit;
+use foldhash::{HashMap, HashSet};
 
 pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, Refusal> {
     let (mut layout, file_name) = (None, source.file_name().to_lowercase());
+    let mut tables = Tables::default();
     CsvFile::open(input, source, is_header)?.read(|row| {
         if row.is_first {
             layout = Layout::new(row.header, recording);
         }
         let layout = layout.as_ref().ok_or(Unusable)?;
+        if layout.form != Form::Machine {
+            let process = match row.text(layout.guid) {
+                "" => tables.process_of(row, layout),
+                guid => recording.process_with_guid(guid),
+            };
+            if !recording.enter_process(process) {
+                return Ok(());
+            }
+        }
         match layout.form {
             Form::Machine => {
                 let cells = row.cells.iter().map(|cell| cell.trim().into());
@@ -34,8 +45,40 @@ pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result
     })
 }
 
+/// Tells files that were joined end to end from one table whose header comes again on each page.
+#[derive(Default)]
+struct Tables {
+    process: usize,
+    /// For each header, the process under its last occurrence, and that one's first dispatch or correlation id.
+    starts: HashMap<Vec<String>, (usize, Option<i64>)>,
+    /// The rows of the current process's statistics.
+    names: HashSet<String>,
+}
+
+impl Tables {
+    fn process_of(&mut self, row: &Row, layout: &Layout) -> usize {
+        let name = (layout.form == Form::Statistics).then(|| row.named(&["name"]));
+        if row.is_first {
+            let id = row.int(layout.facts[Fact::Id as usize].or(layout.facts[Fact::Correlation as usize]));
+            let earlier = self.starts.get(&row.header.keys).copied();
+            let (mut process, mut first_id) = earlier.unwrap_or((0, id));
+            let repeats_id = id.is_some() && id <= first_id;
+            if earlier.is_some() && (repeats_id || name.is_some_and(|name| self.names.contains(name))) {
+                (process, first_id) = (process + 1, id);
+                self.names.clear();
+            }
+            self.starts.insert(row.header.keys.clone(), (process, first_id));
+            self.process = process;
+        }
+        self.names.extend(name.map(String::from));
+        self.process
+    }
+}
+
 pub struct Layout {
     form: Form,
+    /// `rocpd convert` writes all processes to one file, and only this column tells them apart.
+    guid: Option<usize>,
     name: Option<usize>,
     facts: [Option<usize>; KEYS.len()],
     /// In the long form, the columns of a counter's name and value.
@@ -52,6 +95,7 @@ impl Layout {
         let counters = header.keys.iter().enumerate().filter(|(_, key)| is_wide && is_counter(key));
         Some(Self {
             form,
+            guid: header.find(&["guid"]),
             name: header.find(&["kernelname", "function", "direction"]),
             facts: KEYS.map(|keys| keys.split(' ').find_map(|key| header.find(&[key]))),
             counter: (header.find(&["countername"]), header.find(&["countervalue"])),
@@ -143,6 +187,8 @@ fn statistic(row: &Row, file_name: &str, recording: &mut Recording) -> Result<()
         return Err(Unusable);
     }
     if let Some(subject) = subject_of(file_name, name).filter(|_| !recording.is_repeat) {
+        // A process with statistics alone is still a process.
+        recording.survey();
         recording.sums.add(subject, sum);
     }
     Ok(())

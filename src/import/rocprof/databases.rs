@@ -39,11 +39,13 @@ pub fn is_recording(database: &Database) -> bool {
 }
 
 pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, Refusal> {
-    let database = Database::open(input, source)?;
+    let mut database = Database::open(input, source)?;
+    database.max_rows = recording.max_rows;
     // Each process has its own tables, which end in its id.
     for (number, suffix) in (0..).zip(database.tables.iter().filter_map(|table| table.strip_prefix(DISPATCHES))) {
-        recording.process = number;
-        Rocpd::new(&database, suffix, recording).read(recording);
+        if recording.enter_process(number) {
+            Rocpd::new(&database, suffix, recording).read(recording);
+        }
     }
     if let Some(table) = V1_KERNELS.into_iter().find(|table| database.has(table)) {
         read_v1(&database, table, recording);
@@ -117,6 +119,12 @@ impl<'a> Rocpd<'a> {
     }
 
     fn read(&self, recording: &mut Recording) {
+        if let Some(survey) = recording.survey() {
+            self.database.scan(&self.table("info_node"), ["hostname"], |[host]| survey.host = host.text().into());
+            self.database.scan(&self.table("info_process"), ["start", "end"], |[start, end]| {
+                survey.note_lifetime(start.int(), end.int());
+            });
+        }
         self.launches(recording);
         let columns = ["name_id", "start", "end", "event_id", "tid"];
         self.database.scan(&self.table("region"), columns, |[name, start, end, event, thread]| {

@@ -42,7 +42,7 @@ facts! {
 
 /// The other columns that are not counters.
 const BOOKKEEPING: &str = "kind guid kernelid kernelname threadid tid queueindex wavesize sig obj completens \
-                           deltans agenttype node countername countervalue";
+                           deltans duration agenttype node countername countervalue";
 
 pub const ACCUMULATION_VGPRS: Known = ("accum_vgprs", "Accumulation registers per thread", Unit::Count);
 pub const SGPRS: Known = ("sgprs", "Scalar registers per warp", Unit::Count);

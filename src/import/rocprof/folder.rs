@@ -3,17 +3,27 @@
 //! The files of one process share a prefix, and may hold the same launches in several forms. A pass that runs the
 //! program again for more counters has a prefix or a folder of its own, and is joined to the process that it repeats.
 
-use super::FORMAT;
-use super::form::{Form, is_header};
-use crate::import::gpu::csv_file::CsvFile;
+use super::form::Form;
+use super::process::{add_files, note_other_runs};
+use super::recording::Recording;
+use super::runs::{self, Execution};
+use super::survey::Survey;
+use super::{FORMAT, perfetto_files};
 use crate::input::{Input, Job, Plan, Source};
+use crate::model::Part;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// How much of a file, and of each table of a database, is read to tell when and where its process ran.
+const SURVEYED_BYTES: u64 = 256 << 10;
+const SURVEYED_ROWS: usize = 20_000;
+
 /// What the profilers put after a prefix. One that ends with another comes before it.
-const SUFFIXES: &str = "kernel_trace counter_collection agent_info kernel_stats domain_stats memory_copy_trace \
-    memory_copy_stats hip_api_trace hip_api_stats hsa_api_trace hsa_api_stats marker_api_trace marker_api_stats \
-    rccl_api_trace rccl_api_stats rocdecode_api_trace rocdecode_api_stats rocjpeg_api_trace rocjpeg_api_stats \
-    scratch_memory_stats memory_allocation_stats hip_stats hsa_stats copy_stats roctx_stats stats trace results";
+const SUFFIXES: &str = "kernel_trace spm_counter_collection counter_collection agent_info kernel_stats domain_stats \
+    memory_copy_trace memory_copy_stats hip_api_trace hip_api_stats hsa_api_trace hsa_api_stats marker_api_trace \
+    marker_api_stats rccl_api_trace rccl_api_stats rocdecode_api_trace rocdecode_api_stats rocjpeg_api_trace \
+    rocjpeg_api_stats regions_trace scratch_memory_stats memory_allocation_stats hip_stats hsa_stats copy_stats \
+    roctx_stats stats trace results";
 
 struct File {
     source: Source,
@@ -23,17 +33,45 @@ struct File {
 /// The files with one prefix, in the order in which they are read.
 struct Set {
     prefix: String,
+    pass_folder: String,
+    /// The processes of one run share it.
+    pattern: String,
     files: Vec<File>,
-    /// Tells the passes of one process apart. It is empty for a process's own files.
-    pass: String,
 }
 
-struct Process {
-    sets: Vec<Set>,
-    group: String,
+/// What a job's reader is told. It travels as the job's note.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Brief {
+    /// How many of the job's sources each set has. The first set is the process's own.
+    pub set_sizes: Vec<usize>,
+    pub group: Option<String>,
+    pub has_other_runs: bool,
 }
 
-fn prefix_of(source: &Source) -> String {
+impl Brief {
+    pub fn of(job: &Job) -> Self {
+        let alone = || Self { set_sizes: vec![job.sources.len()], ..Self::default() };
+        serde_json::from_str(&job.note).unwrap_or_else(|_| alone())
+    }
+
+    pub fn note(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    pub fn sets<'a>(&self, job: &'a Job) -> Vec<&'a [Source]> {
+        let mut rest = &job.sources[..];
+        self.set_sizes.iter().filter_map(|&size| rest.split_off(..size)).collect()
+    }
+
+    pub fn join_run(&self, part: &mut Part) {
+        part.info.group.clone_from(&self.group);
+        if self.has_other_runs {
+            note_other_runs(part);
+        }
+    }
+}
+
+pub fn prefix_of(source: &Source) -> String {
     let name = source.file_name().to_lowercase();
     let mut prefix = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
     for suffix in SUFFIXES.split(' ') {
@@ -54,16 +92,10 @@ fn folder_and_pass(source: &Source) -> (String, String) {
 }
 
 /// The processes of one run differ only in the numbers in their prefixes: process ids, or ranks.
-pub fn group_of(path: &str) -> String {
+pub fn pattern_of(path: &str) -> String {
     let source = Source::whole(path, 0, 0);
     let pattern = prefix_of(&source).replace(|letter: char| letter.is_ascii_digit(), "");
     format!("rocprof {}/{pattern}", folder_and_pass(&source).0)
-}
-
-/// How many of a job's sources are the process's own, and its group.
-pub fn read_note(job: &Job) -> (usize, Option<String>) {
-    let (own, group) = job.note.split_once(' ').unzip();
-    (own.and_then(|own| own.parse().ok()).unwrap_or(usize::MAX), group.map(Into::into))
 }
 
 pub fn plan(plan: &mut Plan) {
@@ -81,9 +113,10 @@ pub fn plan(plan: &mut Plan) {
     };
     for (_, files) in folders.into_iter().filter(|(folder, _)| !is_raw(folder)) {
         let is_workload = files.iter().any(|file| file.source.file_name().contains("pmc_perf"));
-        let processes = if is_workload { vec![workload(files)] } else { processes(sets(files, plan)) };
-        plan.planned.jobs.extend(processes.into_iter().map(job));
+        let jobs = if is_workload { vec![workload(files)] } else { jobs(sets(files, plan), plan.input) };
+        plan.planned.jobs.extend(jobs);
     }
+    perfetto_files::plan(plan);
 }
 
 fn is_merged(file: &File) -> bool {
@@ -91,13 +124,14 @@ fn is_merged(file: &File) -> bool {
 }
 
 /// A folder of rocprofiler-compute. Every file of launches in it describes the same ones.
-fn workload(mut files: Vec<File>) -> Process {
+fn workload(mut files: Vec<File>) -> Job {
     if files.iter().any(is_merged) {
         files.retain(|file| is_merged(file) || file.form == Form::Machine);
     }
     files.sort_by_key(|file| (file.form, file.source.path.clone()));
     let group = format!("rocprof {}", files[0].source.folder());
-    Process { sets: vec![Set { prefix: String::new(), files, pass: String::new() }], group }
+    let brief = Brief { set_sizes: vec![files.len()], group: Some(group), has_other_runs: false };
+    Job { note: brief.note(), ..Job::new(&FORMAT, files.into_iter().map(|file| file.source).collect()) }
 }
 
 fn sets(files: Vec<File>, plan: &mut Plan) -> Vec<Set> {
@@ -106,7 +140,7 @@ fn sets(files: Vec<File>, plan: &mut Plan) -> Vec<Set> {
         by_prefix.entry((folder_and_pass(&file.source).1, prefix_of(&file.source))).or_default().push(file);
     }
     let mut sets = Vec::new();
-    for ((mut pass, prefix), mut files) in by_prefix {
+    for ((pass_folder, prefix), mut files) in by_prefix {
         files.sort_by_key(|file| (file.form, file.source.path.clone()));
         let folder = files[0].source.folder().to_owned();
         let is_twin = |source: &Source| source.folder() == folder && prefix_of(source) == prefix;
@@ -115,13 +149,29 @@ fn sets(files: Vec<File>, plan: &mut Plan) -> Vec<Set> {
         } else if plan.entries.iter().any(|entry| entry.is("perfetto") && is_twin(&entry.source)) {
             continue;
         }
-        drop_repeats(&mut files, plan.input);
-        if pass.is_empty() && matches!(files[0].form, Form::LongCounters | Form::WideCounters) {
-            pass = first_counter(plan.input, &files[0].source);
+        let compressed = take_compressed_recording(&mut files);
+        for (mut files, mark) in [(files, ""), (compressed, " compressed")] {
+            if !files.is_empty() {
+                drop_repeats(&mut files, plan.input);
+                let pattern = pattern(&files[0].source, &prefix) + mark;
+                sets.push(Set { prefix: prefix.clone(), pass_folder: pass_folder.clone(), pattern, files });
+            }
         }
-        sets.push(Set { prefix, files, pass });
     }
     sets
+}
+
+/// Copies have been left out, so a compressed file beside a plain one of its name is of another recording.
+fn take_compressed_recording(files: &mut Vec<File>) -> Vec<File> {
+    let is_compressed = |file: &File| !file.source.path.ends_with(file.source.file_name());
+    let has_namesake = |file: &File| {
+        files.iter().any(|other| !is_compressed(other) && other.source.file_name() == file.source.file_name())
+    };
+    if files.iter().any(|file| is_compressed(file) && has_namesake(file)) {
+        files.extract_if(.., |file| is_compressed(file)).collect()
+    } else {
+        Vec::new()
+    }
 }
 
 /// rocprofv3's JSON and its database each hold everything. rocprof v1's database holds no more than its other files.
@@ -137,49 +187,101 @@ fn drop_repeats(files: &mut Vec<File>, input: &Input) {
     }
 }
 
-/// Two files with the same counters are two processes. With other counters, they are two passes.
-fn first_counter(input: &Input, source: &Source) -> String {
-    let counter =
-        CsvFile::open(input, source, is_header).ok().and_then(|file| match file.header.find(&["countername"]) {
-            Some(column) => file.first_cell(column),
-            None => file.header.names.last().cloned(),
-        });
-    format!("counter {}", counter.unwrap_or_default())
+/// rocprof v1 writes no process ids into names, so there `kernel1.csv` and `kernel2.csv` are two runs.
+fn pattern(first: &Source, prefix: &str) -> String {
+    let name = first.file_name().to_lowercase();
+    let has_v3_name = ["_trace.", "_collection.", "_results.", "_stats."].iter().any(|end| name.contains(end));
+    if has_v3_name { pattern_of(&first.path) } else { format!("rocprof {}/{prefix}", first.folder()) }
 }
 
-fn processes(mut sets: Vec<Set>) -> Vec<Process> {
-    let has_launches = |set: &Set| set.files[0].form <= Form::WideCounters;
-    let is_only_machine = |set: &Set| set.files[0].form >= Form::Machine;
-    sets.sort_by_key(|set| (is_only_machine(set), !set.files[0].form.is_trace(), !set.pass.is_empty()));
-    let mut processes: Vec<Process> = Vec::new();
-    for set in sets {
-        let lacks_it = |process: &&mut Process| {
-            let is_free = has_launches(&process.sets[0]) && process.sets.iter().all(|known| known.pass != set.pass);
-            is_only_machine(&set) || (is_free && !set.pass.is_empty())
+/// The start of a file, as if it had been cut off there.
+pub fn start_of(source: &Source) -> Source {
+    Source { size: source.size.min(SURVEYED_BYTES), ..source.clone() }
+}
+
+impl Set {
+    fn form(&self) -> Form {
+        self.files[0].form
+    }
+
+    fn sources(&self) -> impl Iterator<Item = Source> {
+        self.files.iter().map(|file| file.source.clone())
+    }
+
+    /// Reads the first records of each file, or all of them.
+    fn survey(&self, input: &Input, is_whole: bool) -> Survey {
+        let source_of = |file: &File| {
+            if is_whole || file.form == Form::Database { file.source.clone() } else { start_of(&file.source) }
         };
-        let mut candidates: Vec<&mut Process> = processes.iter_mut().filter(lacks_it).collect();
-        // Among several runs in one folder, only its name can tell which one a pass repeats.
-        if candidates.iter().any(|process| process.group != candidates[0].group) && !is_only_machine(&set) {
-            candidates.retain(|process| set.prefix.starts_with(&process.sets[0].prefix));
-            candidates.sort_by_key(|process| std::cmp::Reverse(process.sets[0].prefix.len()));
+        let mut recording = Recording::default();
+        recording.max_rows = Some(SURVEYED_ROWS).filter(|_| !is_whole);
+        // The job that reads a file reports what is wrong with it.
+        _ = add_files(input, &self.files.iter().map(source_of).collect::<Vec<_>>(), false, &mut recording);
+        let mut survey = Survey::default();
+        for process in recording.surveys.values() {
+            survey.add(process);
         }
-        match candidates.first_mut() {
-            Some(process) => process.sets.push(set),
-            None => processes.push(Process { group: group(&set), sets: vec![set] }),
+        survey
+    }
+}
+
+/// Only sets that could be mistaken for one another are surveyed.
+fn executions(sets: &[Set], input: &Input) -> Vec<Execution> {
+    let mut executions: Vec<Execution> = Vec::new();
+    let has_only_counters = |set: &Set| matches!(set.form(), Form::LongCounters | Form::WideCounters);
+    for set in sets {
+        let has_namesake = sets.iter().filter(|other| other.pattern == set.pattern).count() > 1;
+        let is_surveyed = has_namesake || (sets.len() > 1 && has_only_counters(set));
+        let unsurveyed = Survey { has_launches: set.form() <= Form::WideCounters, ..Survey::default() };
+        let mut survey = if is_surveyed { set.survey(input, false) } else { unsurveyed };
+        // The start of a file packed with zstd unpacks to nothing.
+        let is_surveyed_whole = is_surveyed && survey.time.is_none();
+        if is_surveyed_whole {
+            survey = set.survey(input, true);
+        }
+        executions.push(Execution {
+            prefix: set.prefix.clone(),
+            pattern: set.pattern.clone(),
+            pass_folder: set.pass_folder.clone(),
+            has_only_counters: has_only_counters(set),
+            survey,
+            is_surveyed_whole,
+        });
+    }
+    // The JSON has its launches and counters at its end. They matter only where it may be a pass.
+    for (at, set) in sets.iter().enumerate().filter(|(_, set)| set.form() == Form::Json) {
+        let survey = &executions[at].survey;
+        let ran_apart = |other: &Execution| other.pattern == set.pattern && !other.survey.overlaps(survey);
+        if survey.time.is_some() && executions.iter().any(ran_apart) {
+            executions[at].survey = set.survey(input, true);
+        } else {
+            executions[at].survey.has_launches = true;
         }
     }
-    processes
+    executions
 }
 
-/// rocprof v1 writes no process ids into names, so there `kernel1.csv` and `kernel2.csv` are two runs.
-fn group(set: &Set) -> String {
-    let (first, name) = (&set.files[0].source, set.files[0].source.file_name().to_lowercase());
-    let has_v3_name = ["_trace.", "_collection.", "_results.", "_stats."].iter().any(|end| name.contains(end));
-    if has_v3_name { group_of(&first.path) } else { format!("rocprof {}/{}", first.folder(), set.prefix) }
-}
-
-fn job(Process { sets, group }: Process) -> Job {
-    let note = format!("{} {group}", sets[0].files.len());
-    let sources = sets.into_iter().flat_map(|set| set.files).map(|file| file.source);
-    Job { note, ..Job::new(&FORMAT, sources.collect()) }
+/// A job for each process.
+fn jobs(sets: Vec<Set>, input: &Input) -> Vec<Job> {
+    let (mut machines, mut sets): (Vec<Set>, Vec<Set>) = sets.into_iter().partition(|set| set.form() >= Form::Machine);
+    if sets.is_empty() && !machines.is_empty() {
+        sets.push(machines.remove(0));
+    }
+    let processes = runs::arrange(&mut executions(&sets, input), &mut |set| sets[set].survey(input, true));
+    let mut jobs = Vec::new();
+    for process in processes {
+        let mut members = vec![&sets[process.own]];
+        members.extend(process.passes.iter().map(|&pass| &sets[pass]));
+        if jobs.is_empty() {
+            members.extend(&machines);
+        }
+        let brief = Brief {
+            set_sizes: members.iter().map(|set| set.files.len()).collect(),
+            group: Some(process.group),
+            has_other_runs: process.has_other_runs,
+        };
+        let sources = members.into_iter().flat_map(Set::sources).collect();
+        jobs.push(Job { note: brief.note(), ..Job::new(&FORMAT, sources) });
+    }
+    jobs
 }

@@ -73,9 +73,4 @@ impl Form {
             _ => return None,
         })
     }
-
-    /// Its launches are a process's own, not those of a pass that repeats them for counters.
-    pub fn is_trace(self) -> bool {
-        self <= Self::TraceJson
-    }
 }

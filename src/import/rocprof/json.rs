@@ -71,7 +71,7 @@ type Call = (usize, usize, Option<i64>, Option<i64>, Option<i64>, Option<i64>);
 
 #[derive(Default)]
 struct Process {
-    /// Those of `agents`, `counters` and `strings` that have come.
+    /// Those of `metadata`, `agents`, `counters` and `strings` that have come.
     tables: HashMap<String, Value>,
     symbols: HashMap<i64, Record>,
     dispatches: Vec<Record>,
@@ -107,7 +107,7 @@ impl<'de> Visitor<'de> for Descent<'_> {
         }
         while let Some(key) = members.next_key::<String>()? {
             match (&*key, self.processes.last_mut()) {
-                ("agents" | "counters" | "strings", Some(process)) => {
+                ("metadata" | "agents" | "counters" | "strings", Some(process)) => {
                     process.tables.insert(key, members.next_value()?);
                 }
                 (
@@ -167,8 +167,9 @@ pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result
         notices.add(code, || format!("The file is {what} ({error}). Totals cover only the records before that."));
     }
     for (number, process) in (0..).zip(processes) {
-        recording.process = number;
-        process.add_to(recording);
+        if recording.enter_process(number) {
+            process.add_to(recording);
+        }
     }
     Ok(notices)
 }
@@ -177,6 +178,11 @@ impl Process {
     fn add_to(&self, recording: &mut Recording) {
         let table = |name: &str| self.tables.get(name).unwrap_or(&Value::Null);
         let list = |list: &Value| list.as_array().cloned().unwrap_or_default();
+        if let Some(survey) = recording.survey() {
+            let metadata = table("metadata");
+            survey.host = metadata["node"]["hostname"].as_str().unwrap_or_default().into();
+            survey.note_lifetime(metadata["init_time"].as_i64(), metadata["fini_time"].as_i64());
+        }
         let mut devices = HashMap::default();
         for agent in list(table("agents")) {
             devices.extend(agent["id"]["handle"].as_i64().zip(agent["logical_node_id"].as_i64()));

@@ -15,6 +15,8 @@ pub struct Database {
     connection: Connection,
     /// Stored ones only: a view is the file's own program, and is never run.
     pub tables: Vec<String>,
+    /// With this, a scan visits only the first rows of its table.
+    pub max_rows: Option<usize>,
     path: String,
     notices: RefCell<Notices>,
 }
@@ -65,7 +67,7 @@ impl Database {
         let list = |connection: Connection| {
             let query = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0";
             let tables = connection.prepare(query)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
-            Ok(Self { connection, tables, path: source.path.clone(), notices: notices.into() })
+            Ok(Self { connection, tables, max_rows: None, path: source.path.clone(), notices: notices.into() })
         };
         pages.connect().and_then(list).map_err(|error| {
             let message = format!("The database is cut off or damaged ({error}). Copy or export it again.");
@@ -98,8 +100,9 @@ impl Database {
         let select = |name: &&str| if known.iter().any(|known| known == name) { quoted(name) } else { "NULL".into() };
         let list = columns.iter().map(select).collect::<Vec<_>>().join(", ");
         let mut scan = || -> rusqlite::Result<()> {
+            let limit = self.max_rows.map(|rows| format!("LIMIT {rows}")).unwrap_or_default();
             let mut statement =
-                self.connection.prepare(&format!("SELECT {list} FROM {} NOT INDEXED", quoted(table)))?;
+                self.connection.prepare(&format!("SELECT {list} FROM {} NOT INDEXED {limit}", quoted(table)))?;
             let mut rows = statement.query([])?;
             while let Some(row) = rows.next()? {
                 visit(&(0..columns.len()).map(|at| row.get_ref(at).map(Cell)).collect::<Result<Vec<_>, _>>()?);
