@@ -205,9 +205,10 @@ fn categories(part: &Part, scope: &Scope) -> Table {
 fn totals(part: &Part, scope: &Scope) -> Table {
     let (ops, measures) = (ops_of(part), Measures::of(part, scope));
     let sum = |of: &dyn Fn(&Op) -> Option<f64>| ops.rows.iter().filter_map(of).reduce(|a, b| a + b);
-    let cycles = ops.tree.first().map(|entry| entry.cycles);
+    let cycles = ops.tree.first().map(|entry| entry.cycles).filter(|_| !ops.lacks_entry);
     let time = match cycles {
         Some(cycles) => measures.nanos(cycles).map(|time| time as f64),
+        None if ops.lacks_entry => None,
         None => sum(&|op| measures.spent(op).1.1.map(|own| own as f64)),
     };
     let clock = measures.clock_ghz.map(|ghz| ghz * 1e9);
@@ -227,7 +228,7 @@ fn totals(part: &Part, scope: &Scope) -> Table {
     let is_off = ops.rows.iter().any(|op| !op.has_rates);
     let is_wanted = |(column, value): &(Column, Value)| {
         value.is_known()
-            && !(is_off && (column.unit == Unit::Bytes || (column.unit == Unit::Flops && cycles.is_some())))
+            && !(is_off && (column.unit == Unit::Bytes || (column.unit == Unit::Flops && !ops.tree.is_empty())))
     };
     Table::single("totals", cells.into_iter().filter(is_wanted))
 }

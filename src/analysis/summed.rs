@@ -6,6 +6,12 @@ use crate::model::{Part, Phase, TimerKind, Timers};
 use crate::row;
 use crate::table::{Column, Merge, Order, Table, Unit, Value};
 
+/// The notices that say that some of a process's kernels may be missing.
+const MISSING_ROWS: [&str; 5] =
+    ["cut-short", "damaged-compression", "damaged-row", "calls-do-not-add-up", "unnamed-timer"];
+/// Of the application's time. With more of it under no row, an abridged report does not tell the time outside kernels.
+const MAX_UNEXPLAINED_PCT: f64 = 5.0;
+
 pub const ANALYSES: &[Analysis] = &[
     Analysis::new("phases", Reads::Sums, |part| !part.phases.is_empty(), |part, _| stated_phases("phases", part)),
     Analysis::new(
@@ -60,7 +66,13 @@ fn has(part: &Part, is_wanted: fn(TimerKind) -> bool) -> bool {
 }
 
 fn has_kernels(part: &Part) -> bool {
-    has(part, TimerKind::is_kernel)
+    has(part, TimerKind::is_kernel) || unlisted_ns(part) > 0
+}
+
+/// The time of the kernels that an abridged report leaves out.
+fn unlisted_ns(part: &Part) -> i64 {
+    let abridged = part.timers.as_ref().and_then(|timers| timers.abridged);
+    abridged.map_or(0, |abridged| nanos(abridged.unlisted_kernel_seconds))
 }
 
 fn has_peers(part: &Part) -> bool {
@@ -92,17 +104,39 @@ fn kinds(part: &Part, _: &Scope) -> Table {
             phases.add_leaf(&path, &format!("parallel_{}", kind.name()), sum(timers, |it| it == kind).0, Tone::Any);
         }
     }
-    phases.add_leaf(&root, "Outside kernels", app.saturating_sub(inside).max(0), Tone::Waiting);
+    let rest = if lacks_rows(part) { "Outside kernels, or in missing ones" } else { "Outside kernels" };
+    phases.add_leaf(&root, rest, app.saturating_sub(inside).max(0), Tone::Waiting);
     phases.into_table()
 }
 
-fn process_cells<'a>(timers: &Timers, app_label: &str) -> [(Column, Value<'a>); 5] {
-    let (app, (inside, calls)) = (timers.app_seconds.map(nanos), sum(timers, TimerKind::is_kernel));
+fn lacks_rows(part: &Part) -> bool {
+    part.info.about.notices.iter().any(|notice| MISSING_ROWS.contains(&notice.code.as_str()))
+}
+
+/// Unknown where kernels that the file does not list could be much of it.
+fn outside_ns(part: &Part, inside_ns: i64) -> Option<i64> {
+    let timers = timers_of(part);
+    let app_ns = nanos(timers.app_seconds?);
+    let rest_ns = app_ns.saturating_sub(inside_ns);
+    let is_known = match timers.abridged {
+        Some(abridged) => {
+            let unexplained_ns = rest_ns.saturating_sub(nanos(abridged.min_outside_seconds));
+            unexplained_ns as f64 * 100.0 <= app_ns as f64 * MAX_UNEXPLAINED_PCT
+        }
+        None => !lacks_rows(part),
+    };
+    is_known.then_some(rest_ns)
+}
+
+fn process_cells<'a>(part: &Part, app_label: &str) -> [(Column, Value<'a>); 5] {
+    let timers = timers_of(part);
+    let (app, (listed, calls)) = (timers.app_seconds.map(nanos), sum(timers, TimerKind::is_kernel));
+    let inside = listed.saturating_add(unlisted_ns(part));
     [
         (Column::sum("app_ns", app_label, Unit::Nanos), app.into()),
         (Column::sum("kernel_ns", "In kernels", Unit::Nanos), inside.into()),
         (Column::ratio("kernel_pct", "Share in kernels", Unit::Percent, "kernel_ns", "app_ns"), Value::Unknown),
-        (Column::sum("outside_ns", "Outside kernels", Unit::Nanos), app.map(|app| app.saturating_sub(inside)).into()),
+        (Column::sum("outside_ns", "Outside kernels", Unit::Nanos), outside_ns(part, inside).into()),
         (Column::sum("launches", "Kernel calls", Unit::Count), calls.into()),
     ]
 }
@@ -112,21 +146,30 @@ fn totals(part: &Part, _: &Scope) -> Table {
     let label = if timers.has_peers { "Application, all ranks" } else { "Application time" };
     let seconds = (Column::sum("app_seconds", "Application seconds", Unit::Number).hidden(), timers.app_seconds.into());
     let peers = timers.has_peers.then(|| (Column::sum("processes", "Ranks", Unit::Count), 1.into()));
-    Table::single("totals", process_cells(timers, label).into_iter().chain(peers).chain([seconds]))
+    let least_outside = timers.abridged.map(|abridged| {
+        let column = Column::sum("min_outside_ns", "Outside kernels, at least", Unit::Nanos).in_details();
+        (column, nanos(abridged.min_outside_seconds).into())
+    });
+    Table::single("totals", process_cells(part, label).into_iter().chain(peers).chain(least_outside).chain([seconds]))
 }
 
 fn processes(part: &Part, _: &Scope) -> Table {
     let timers = timers_of(part);
     let name = (Column::key("name", "Rank", Unit::Text), Value::from(&timers.process));
     let number = (Column::same("part", "Part", Unit::Id).hidden(), part.info.id.number().into());
-    let cells = || [name.clone()].into_iter().chain(process_cells(timers, "Application time")).chain([number.clone()]);
+    let cells = || [name.clone()].into_iter().chain(process_cells(part, "Application time")).chain([number.clone()]);
     let mut table = Table::new("processes", Order::descending("kernel_ns"), cells().map(|(column, _)| column));
     table.push(cells().filter(|(column, _)| !column.merge.is_derived()).map(|(_, value)| value));
     table
 }
 
 fn kernels(part: &Part, _: &Scope) -> Table {
-    by_name("kernels", "Kernel", part, TimerKind::is_kernel, has_peers(part))
+    let mut table = by_name("kernels", "Kernel", part, TimerKind::is_kernel, has_peers(part));
+    // Without this row, the shares would be of the listed kernels alone.
+    if unlisted_ns(part) > 0 {
+        table.push(row!["(under the threshold)", Value::Unknown, Value::Unknown, unlisted_ns(part)]);
+    }
+    table
 }
 
 fn regions(part: &Part, _: &Scope) -> Table {

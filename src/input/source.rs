@@ -45,6 +45,11 @@ impl Source {
         [".gz", ".zst", ".zstd"].iter().find_map(|suffix| without_extension(name, suffix)).unwrap_or(name)
     }
 
+    /// Whether its name ends in a suffix of compression.
+    pub fn is_named_as_compressed(&self) -> bool {
+        !self.path.ends_with(self.file_name())
+    }
+
     /// Letter case does not count.
     pub fn is_named(&self, name: &str) -> bool {
         self.file_name().eq_ignore_ascii_case(name)

@@ -82,7 +82,7 @@ pub use metrics::{Advice, MOST_METRIC_VALUES, Metric, Metrics};
 pub use ops::{CallNode, Cost, Op, Ops, Spent};
 pub use runs::Runs;
 pub use spans::{Mark, Marks, Span, SpanKind, Spans, Track};
-pub use summed::{Phase, Timer, TimerKind, Timers};
+pub use summed::{Abridged, Phase, Timer, TimerKind, Timers};
 pub use waves::*;
 
 use crate::notice::Notices;

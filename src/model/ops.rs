@@ -82,6 +82,8 @@ pub struct CallNode {
 pub struct Ops {
     pub rows: Vec<Op>,
     pub tree: Vec<CallNode>,
+    /// The report is cut off before the computation that holds all others, so the total is unknown.
+    pub lacks_entry: bool,
     pub clock_ghz: Option<f64>,
     pub extra_metrics: Vec<(String, i64)>,
     /// Of the device: operations, and bytes of its main memory, a second.

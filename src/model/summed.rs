@@ -62,4 +62,14 @@ pub struct Timers {
     pub has_peers: bool,
     pub app_seconds: Option<f64>,
     pub rows: Vec<Timer>,
+    pub abridged: Option<Abridged>,
+}
+
+/// What a report that leaves out its small rows states of the whole.
+#[derive(Clone, Copy, Debug)]
+pub struct Abridged {
+    /// In the kernels that its regions hold and no row lists.
+    pub unlisted_kernel_seconds: f64,
+    /// Surely outside kernels. The time under no listed row may be kernels too.
+    pub min_outside_seconds: f64,
 }

@@ -1,5 +1,6 @@
 //! Kokkos Tools: the timer's files and tables, the space-time stack, and the export.
 
+use crate::inputs::gzip;
 use crate::support::{
     Opened, Scratch, corpus_cases, fixture, fixture_files, open, open_bytes, open_files, refusal, tracedrop,
 };
@@ -106,6 +107,65 @@ fn tables_of_several_ranks_add_up_unless_they_are_interleaved() {
 }
 
 #[test]
+fn separate_runs_in_a_folder_are_not_ranks() {
+    let file = |app_seconds, seconds| dat(app_seconds, &[("solve", 0, 1, seconds)]);
+    let times =
+        |second: (&str, Vec<u8>)| open_files([("node-100.dat", file(1.0, 0.5)), second]).total_of_each_run("kernel_ns");
+    assert_eq!(times(("node-100.dat.gz", gzip(file(1.0, 0.5)))), [500 * MS], "a copy");
+    assert_eq!(times(("node-101.dat", file(1.0, 0.5))), [1000 * MS], "a rank with the same bytes");
+    assert_eq!(times(("other-9100.dat", file(1.0, 0.9))), [1400 * MS], "a rank on another host");
+    assert_eq!(times(("node-100.dat.gz", gzip(file(1.0, 0.9)))), [500 * MS, 900 * MS]);
+    assert_eq!(times(("node-9100.dat", file(1.0, 0.9))), [500 * MS, 900 * MS]);
+    assert_eq!(times(("node-101.dat", file(2.0, 0.9))), [500 * MS, 900 * MS]);
+
+    let mut uneven = ranks(&[file(0.7, 0.6), file(1.0, 0.95)]);
+    assert_eq!((uneven.finding_rules(), uneven.notice_codes()), (vec![], vec!["uneven-ranks".into()]));
+    assert_eq!(ranks(&[file(0.96, 0.6), file(1.0, 0.95)]).finding_rules(), ["rank-imbalance"]);
+}
+
+#[test]
+fn successive_jobs_in_a_log_are_not_ranks() {
+    let log = text_of("kokkos/timer.log");
+    let table = &log[log.find(" (Type)").unwrap()..];
+    let calls = |text: String| open_bytes(text).total_of_each_run("launches");
+    assert_eq!(calls(log.clone() + &table.replace("0.24381", "0.25000")), [702]);
+    assert_eq!(calls(log.clone() + &table.replace("0.24381", "0.30000")), [351, 351]);
+    assert_eq!(calls(log.clone() + &log.replace("0.24381", "0.25000")), [351, 351], "the program ran in between");
+    let job: String = log.lines().map(|line| format!("0: {line}\n1: {line}\n")).collect();
+    assert_eq!(calls(job.repeat(2)), [702, 702]);
+}
+
+#[test]
+fn missing_kernels_are_not_time_outside_kernels() {
+    let whole = dat(1.0, &[("a", 0, 1, 0.1), ("b", 1, 1, 0.85)]);
+    let lossy =
+        text_of("kokkos/timer.log").replace("- dot\n (ParRed)   0.039681 102 0.000389 30.568188 16.275365\n", "");
+    for mut run in [open_bytes(&whole[..whole.len() - 1]), open_bytes(lossy)] {
+        assert!(run.summary()["totals"]["outside_ns"].is_null() && run.finding_rules().is_empty());
+    }
+}
+
+#[test]
+fn kernels_under_the_stacks_threshold_count_as_kernels() {
+    let report = |rows: &str| {
+        open_bytes(format!("BEGIN KOKKOS PROFILING REPORT:\nTOTAL TIME: 10 seconds\n{rows}\nBOTTOM-UP TIME TREE:\n"))
+    };
+    let flux = "|-> 4.00e+00 sec 40.0% 100.0% 0.0% ------ 100 flux [for]";
+    let in_region = |kokkos_pct: u32| {
+        report(&format!("|-> 1.00e+01 sec 100.0% {kokkos_pct}.0% 0.0% 2.0% 1.6e+02 100 step [region]\n    {flux}"))
+    };
+    let mut hidden = in_region(96);
+    let totals = hidden.summary()["totals"].take();
+    assert_eq!(json!([totals["kernel_ns"], totals["outside_ns"]]), json!([9600 * MS, 400 * MS]));
+    let kernels = json!([["(under the threshold)", 5600 * MS], ["flux", 4000 * MS]]);
+    assert_eq!((hidden.columns("kernels", &["name", "total_ns"]), hidden.finding_rules()), (kernels, vec![]));
+    assert_eq!(in_region(40).finding("outside-kernels")["at_stake_ns"], 6000 * MS);
+
+    let mut without_regions = report(flux);
+    assert!(without_regions.summary()["totals"]["outside_ns"].is_null() && without_regions.finding_rules().is_empty());
+}
+
+#[test]
 fn the_stack_is_the_phase_tree() {
     let phases =
         open(&[fixture("kokkos/stack.log")]).columns("phases", &["path", "total_ns", "calls", "imbalance_pct"]);
@@ -134,7 +194,10 @@ fn reports_beside_the_files_that_they_were_made_from_count_once() {
     files.push(("kokkos/ranks/all.txt".into(), table(&format!("{:.5}", alone["app_seconds"].as_f64().unwrap()))));
     let mut job = open_files(files.clone());
     assert_eq!((job.0.run_names().len(), job.summary()["totals"].take()), (1, alone));
-    assert_eq!(job.0.notices(0).iter().map(|it| (&*it.code, it.count)).collect::<Vec<_>>(), [("repeated-report", 2)]);
+    assert_eq!(
+        job.0.notices(0).iter().map(|it| (&*it.code, it.count)).collect::<Vec<_>>(),
+        [("uneven-ranks", 1), ("repeated-report", 2)]
+    );
     files.push(("kokkos/ranks/yesterday.txt".into(), text_of("kokkos/timer.log").into()));
     assert_eq!(open_files(files).0.run_names().len(), 2, "a report of another job is a run");
 }

@@ -95,6 +95,15 @@ impl Opened {
         self.summary()["findings"].as_array().unwrap().iter().find(|it| it["rule"] == rule).cloned().unwrap_or_default()
     }
 
+    /// A total of each run, smallest first.
+    pub fn total_of_each_run(&mut self, id: &str) -> Vec<i64> {
+        let summary: Value = serde_json::from_str(&self.0.summary_json(None).unwrap()).unwrap();
+        let runs = summary["runs"].as_array().unwrap();
+        let mut totals: Vec<i64> = runs.iter().map(|run| run["totals"][id].as_i64().unwrap()).collect();
+        totals.sort_unstable();
+        totals
+    }
+
     pub fn notice_codes(&self) -> Vec<String> {
         self.0.notices(0).into_iter().map(|notice| notice.code).collect()
     }

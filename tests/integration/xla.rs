@@ -76,6 +76,29 @@ fn a_log_and_its_dump_are_one_run_with_the_best_of_each() {
     assert_eq!(open_bytes(unpacked("loop.log.gz").repeat(3)).0.run_names().len(), 3);
 }
 
+#[test]
+fn a_log_that_is_cut_or_interleaved_says_so() {
+    let log = String::from_utf8(unpacked("loop.log.gz")).unwrap();
+    let mut before_entry = open_bytes(&log[..log.rfind("Execution profile for").unwrap()]);
+    assert!(before_entry.notice_codes().contains(&"cut-short".into()));
+    assert!(before_entry.summary()["totals"]["op_ns"].is_null(), "a loop's body is not the run");
+    let among_rows = open_bytes(&log[..log.find("[total] [entry]").unwrap() + "[total] [entry]\n".len()]);
+    assert!(among_rows.notice_codes().contains(&"cut-short".into()));
+    assert!(!open_bytes(&log).notice_codes().contains(&"cut-short".into()));
+    let of_two_processes: String = log.lines().map(|line| format!("{line}\n{line}\n")).collect();
+    assert!(refusal(of_two_processes).contains("interleaved"));
+}
+
+#[test]
+fn an_untimed_dump_of_another_program_of_the_same_name_stays_a_run() {
+    let log = |text: &str| {
+        let row = |text| format!("90 cycles (100.% 100Σ) :: 1.0 usec (0.0 optimal) ::  ::  ::  ::  :: {text}\n");
+        format!("Execution profile for main: (1 us @ f_nom)\n{}{}", row("[total] [entry]"), row(text)).into_bytes()
+    };
+    let runs = |text| crate::support::open_files([("log", log(text)), ("dump", dump([0; 3]))]).0.run_names().len();
+    assert_eq!([runs("%dot = f32[] dot()"), runs("%add = f32[] add()")], [1, 2]);
+}
+
 fn dump(counters: [u64; 3]) -> Vec<u8> {
     let float = |field: u8, value: f32| [&[field << 3 | 5][..], &value.to_le_bytes()].concat();
     let op = message(3, &[text(1, "%dot = f32[] dot()"), text(3, "dot"), float(4, 500.0), float(7, 0.25), int(8, 1)]);

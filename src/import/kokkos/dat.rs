@@ -64,8 +64,8 @@ pub fn read(job: &Job, input: &Input) -> Imported {
         let Some(Record { name, kind, calls, seconds }) = record(&mut bytes) else {
             process.part.notices().add("cut-short", || {
                 format!(
-                    "The file is cut off or damaged at byte {}. Its {} count; the time of later kernels is unknown, \
-                     and shows as time outside kernels.",
+                    "The file is cut off or damaged at byte {}. Its {} count; later kernels are missing, so the \
+                     time outside kernels is unknown.",
                     grouped(at),
                     counted(records, "whole record"),
                 )

@@ -1,14 +1,52 @@
 //! Sorts a folder's files into the ranks of a job, and the reports that only repeat them.
 
-use super::{DAT, HAS_PEERS, JSON, LOG, TRACING, dat};
+use super::jobs::{self, ProcessFile};
+use super::{DAT, JSON, LOG, TRACING, dat, json};
+use crate::display::percent;
 use crate::import::Reader;
 use crate::input::{Entry, Input, Job, Plan};
+use crate::model::Part;
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 /// A larger log is not read twice to find out.
 const LARGEST_REPORT_BYTES: u64 = 16 << 20;
 /// Reports print six digits, or five decimals.
 const ROUNDING: f64 = 1e-5;
+
+/// How a process stands to the others of its folder. It travels as the job's note.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Membership {
+    /// Shared with the other ranks of its job, if there are any.
+    pub group: Option<String>,
+    /// Set for the first file of a job only, so that each is said once.
+    has_other_jobs: bool,
+    uneven_spread: Option<f64>,
+}
+
+impl Membership {
+    pub fn of(job: &Job) -> Self {
+        serde_json::from_str(&job.note).unwrap_or_default()
+    }
+
+    pub fn join_job(self, part: &mut Part) {
+        part.info.group = self.group;
+        part.notices().add_many("several-recordings", self.has_other_jobs.into(), || {
+            "Other files in its folder are too far from it in process id or application time to be ranks of its \
+             job, so they are separate runs. If they are one job, merge them."
+                .into()
+        });
+        if let Some(spread) = self.uneven_spread {
+            part.notices().add("uneven-ranks", || {
+                format!(
+                    "The files are added up as the ranks of one job, but their application times differ by {}, so no \
+                     rank is said to hold up the others. If they are separate runs, split them.",
+                    percent(spread * 100.0)
+                )
+            });
+        }
+    }
+}
 
 /// Each process writes `<host>-<pid>`, and some tools add `-<rank>`. JSON under another name holds a whole job.
 fn is_one_process(entry: &Entry) -> bool {
@@ -27,10 +65,35 @@ pub fn plan(plan: &mut Plan) {
     }
     let mut folders: Vec<_> = folders.into_iter().collect();
     folders.sort_by(|a, b| a.0.cmp(&b.0));
-    for (_, jobs) in folders {
-        let note = if jobs.len() > 1 { HAS_PEERS } else { "" };
-        plan.planned.jobs.extend(jobs.into_iter().map(|job| Job { note: note.into(), ..job }));
+    for ((folder, format), processes) in folders {
+        let files: Vec<ProcessFile> = processes.iter().map(|process| process_file(process, plan.input)).collect();
+        let all_ranks = jobs::of_files(&files);
+        for (number, ranks) in all_ranks.iter().enumerate() {
+            let uneven_spread = jobs::uneven_spread(ranks.iter().filter_map(|&rank| files[rank].app_seconds));
+            for &rank in ranks {
+                let is_first = rank == ranks[0];
+                let membership = Membership {
+                    group: (ranks.len() > 1).then(|| format!("{format} in {folder}, job {number}")),
+                    has_other_jobs: is_first && all_ranks.len() > 1,
+                    uneven_spread: uneven_spread.filter(|_| is_first),
+                };
+                let note = serde_json::to_string(&membership).unwrap_or_default();
+                plan.planned.jobs.push(Job { note, ..processes[rank].clone() });
+            }
+        }
     }
+}
+
+fn process_file<'a>(process: &'a Job, input: &Input) -> ProcessFile<'a> {
+    let source = &process.sources[0];
+    let head = || input.head(source).unwrap_or_default();
+    let app_seconds = match &*process.format {
+        DAT => dat::app_seconds(&mut &head()[..]),
+        JSON => json::app_seconds_in(&String::from_utf8_lossy(&head())),
+        _ => None,
+    };
+    let is_compressed = source.is_named_as_compressed();
+    ProcessFile { name: super::process_of(source), app_seconds, is_compressed }
 }
 
 /// The application's time in a file that holds one of the timer's reports and nothing else.

@@ -78,6 +78,9 @@ pub fn read(job: &Job, input: &Input) -> Imported {
         return Ok(vec![stack::from_json(process, nodes)?]);
     }
     let data = document.get("kokkos-kernel-data").unwrap_or(&document);
+    if data.get("total-app-time").is_none() && !LISTS.iter().any(|(list, _)| data[list].is_array()) {
+        return Err(Refusal::unrelated("JSON that mentions Kokkos but holds none of its reports"));
+    }
     process.timers.app_seconds = seconds(&data["total-app-time"]);
     process.part.info.about.ranks.extend(count(&data["mpi-rank"]).and_then(|rank| i64::try_from(rank).ok()));
     for (list, are_regions) in LISTS {
@@ -92,6 +95,16 @@ pub fn read(job: &Job, input: &Input) -> Imported {
         }
     }
     Ok(vec![process.finish()])
+}
+
+/// From the start of a file, without parsing it.
+pub fn app_seconds_in(text: &str) -> Option<f64> {
+    let value = text.split_once("\"total-app-time\"")?.1.split([',', '}']).next()?;
+    value
+        .trim_matches(|letter: char| letter.is_whitespace() || ":\"".contains(letter))
+        .parse()
+        .ok()
+        .filter(|&it| is_time(it))
 }
 
 /// A script that has rewritten the file may have quoted its numbers.

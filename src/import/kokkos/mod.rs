@@ -2,6 +2,7 @@
 
 mod dat;
 mod folder;
+mod jobs;
 mod json;
 mod stack;
 mod text;
@@ -13,14 +14,13 @@ use crate::input::{Head, Input, Job, Source, without_extension};
 use crate::model::{Part, Timer, TimerKind, Timers};
 use crate::notice::Refusal;
 use crate::strings::StringId;
+use folder::Membership;
 use foldhash::HashMap;
 
 const DAT: &str = "kokkos-dat";
 const JSON: &str = "kokkos-json";
 const LOG: &str = "kokkos-log";
 pub const TRACING: &str = "kokkos-tracing";
-/// The note of a job whose folder holds other ranks.
-const HAS_PEERS: &str = "peers";
 
 pub const FORMATS: &[Format] = &[
     Format { plan: Some(folder::plan), ..Format::new(DAT, dat::sniff, Reader::Pulling(dat::read)) },
@@ -52,9 +52,10 @@ pub struct Process {
 
 impl Process {
     pub fn new(job: &Job, mut part: Part) -> Self {
-        let (source, has_peers) = (&job.sources[0], job.note == HAS_PEERS);
+        let (source, membership) = (&job.sources[0], Membership::of(job));
+        let has_peers = membership.group.is_some();
         part.info.about.format = "kokkos".into();
-        part.info.group = has_peers.then(|| format!("{} in {}", job.format, source.folder()));
+        membership.join_job(&mut part);
         let process = process_of(source).into();
         Self { part, timers: Timers { process, has_peers, ..Timers::default() }, rows: HashMap::default() }
     }
@@ -91,7 +92,8 @@ impl Process {
                 "The kernels add up to more than the application's time, as happens when several threads launch them.".into()
             });
         }
-        if !timers.rows.iter().any(|timer| timer.kind.is_kernel()) {
+        let has_unlisted = timers.abridged.is_some_and(|abridged| abridged.unlisted_kernel_seconds > 0.0);
+        if !has_unlisted && !timers.rows.iter().any(|timer| timer.kind.is_kernel()) {
             part.notices().add("no-kernels", || "No kernel was recorded in this process.".into());
         }
         part.timers = Some(timers);

@@ -2,8 +2,9 @@
 
 use super::json::{count, number, seconds};
 use super::{Process, is_time, kind_named, readable_name};
+use crate::display::duration;
 use crate::input::Job;
-use crate::model::{Part, Phase, TimerKind};
+use crate::model::{Abridged, Part, Phase, TimerKind, Timers};
 use crate::notice::Refusal;
 use serde_json::Value;
 
@@ -11,6 +12,8 @@ pub const BEGINNING: &str = "BEGIN KOKKOS PROFILING REPORT";
 const BRANCH: &str = "|-> ";
 /// Each level repeats the path to it, so a tree's size grows with the square of its depth.
 const DEEPEST_ROW: usize = 256;
+/// The share by which a time with three digits can be off.
+const ROUNDING: f64 = 0.005;
 
 struct Node<'a> {
     depth: usize,
@@ -19,6 +22,8 @@ struct Node<'a> {
     seconds: f64,
     calls: u64,
     imbalance_pct: Option<f64>,
+    /// Its share in kernels and copies, whether or not they are listed.
+    kokkos_pct: Option<f64>,
 }
 
 /// Versions differ in their columns. Every one but the calls has a point, a unit or a dash.
@@ -44,6 +49,7 @@ fn node(line: &str, margin: usize) -> Option<Node<'_>> {
         seconds,
         calls,
         imbalance_pct,
+        kokkos_pct: percentages.get(1).filter(|_| percentages.len() > 2).and_then(|it| it.parse().ok()),
     })
 }
 
@@ -92,6 +98,7 @@ pub fn from_json(mut process: Process, rows: &[Value]) -> Result<Part, Refusal> 
                 seconds: seconds(&row["average-time"])?,
                 calls: count(&row["number-of-calls"])?,
                 imbalance_pct: number(&row["imbalance"]),
+                kokkos_pct: number(&row["percent-kokkos"]),
             })
         };
         nodes.extend(node());
@@ -106,6 +113,28 @@ pub fn from_json(mut process: Process, rows: &[Value]) -> Result<Part, Refusal> 
     let estimate = shares.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(percent, seconds)| seconds * 100.0 / percent);
     process.timers.app_seconds = estimate.filter(|&seconds| is_time(seconds));
     Ok(finish(process, &nodes))
+}
+
+/// What the outermost rows state of the time that the threshold hides.
+fn abridged(nodes: &[Node], timers: &Timers) -> Abridged {
+    let listed = |is_wanted: fn(TimerKind) -> bool| -> f64 {
+        timers.rows.iter().filter(|timer| is_wanted(timer.kind)).map(|timer| timer.seconds).sum()
+    };
+    let (kernels, copies) = (listed(TimerKind::is_kernel), listed(|kind| kind == TimerKind::Copy));
+    let (mut in_kokkos, mut outside_kokkos) = (0.0, 0.0);
+    for node in nodes.iter().filter(|node| node.depth == 0) {
+        let kokkos_pct = if node.kind == TimerKind::Region { node.kokkos_pct } else { Some(100.0) };
+        // Reports from before 2018 lack the column.
+        if let Some(kokkos_pct) = kokkos_pct.filter(|pct| (0.0..1000.0).contains(pct)) {
+            in_kokkos += node.seconds * kokkos_pct.min(100.0) / 100.0;
+            outside_kokkos += node.seconds * (100.0 - kokkos_pct).max(0.0) / 100.0;
+        }
+    }
+    let unlisted = in_kokkos - kernels - copies;
+    Abridged {
+        unlisted_kernel_seconds: if unlisted > in_kokkos * ROUNDING { unlisted } else { 0.0 },
+        min_outside_seconds: outside_kokkos + copies,
+    }
 }
 
 fn finish(mut process: Process, nodes: &[Node]) -> Part {
@@ -125,10 +154,17 @@ fn finish(mut process: Process, nodes: &[Node]) -> Part {
         process.part.phases.push(Phase { calls: Some(node.calls), imbalance_pct, ..phase });
         open.push(node);
     }
+    let abridged = abridged(nodes, &process.timers);
+    process.timers.abridged = Some(abridged);
     process.part.notices().add("stack-threshold", || {
-        "The space-time stack leaves out rows under 0.1% of the run and rounds to three digits, so kernel times and \
-         calls are lower bounds."
-            .into()
+        let unlisted = Some(abridged.unlisted_kernel_seconds * 1e9).filter(|&ns| ns >= 1.0).map(duration);
+        format!(
+            "The space-time stack leaves out rows under its threshold (0.1% of the run by default) and rounds to \
+             three digits, so kernel times and calls are lower bounds.{}",
+            unlisted.map_or(String::new(), |time| {
+                format!(" The time in kernels includes {time} that the regions state and no row lists.")
+            })
+        )
     });
     process.part.notices().add_many("stack-ranks", has_ranks.into(), || {
         "Times are the mean of the ranks, and calls are those of rank 0. A stated total is the slowest rank's.".into()

@@ -1,5 +1,6 @@
 //! The table that the kernel timer and `kp_reader` print, wherever in a log it lies.
 
+use super::jobs::{self, LoggedTable};
 use super::{Process, is_time};
 use crate::import::Imported;
 use crate::input::Job;
@@ -26,6 +27,8 @@ struct Table {
     app_seconds: Option<f64>,
     stated_calls: Option<u64>,
     damaged_rows: u64,
+    /// The program printed something between the table before and this one.
+    follows_output: bool,
 }
 
 struct Numbers {
@@ -59,11 +62,22 @@ fn interleaved() -> Refusal {
     )
 }
 
+/// Whether a line that lies outside the tables is the program's own.
+fn is_output(line: &str) -> bool {
+    let is_the_timers = ["(Type)", "Regions:", "Kernels:", "KokkosP: Finalization"].iter().any(|it| line.contains(it));
+    line.contains(char::is_alphanumeric) && !is_the_timers
+}
+
 fn tables<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Vec<Table>, Refusal> {
     let (mut done, mut open) = (Vec::new(), None::<Table>);
     // The lines since the last entry, from the last that can begin a name: a name may hold line breaks.
     let mut name: Vec<&str> = Vec::new();
+    let mut has_output = false;
     for line in lines {
+        match &mut open {
+            Some(table) => table.follows_output |= std::mem::take(&mut has_output),
+            None => has_output |= is_output(line),
+        }
         let number_after = |label: &str| line.split_once(label)?.1.rsplit(':').next()?.split_whitespace().next();
         match line.trim() {
             "Regions:" if open.as_ref().is_some_and(|table| table.app_seconds.is_none()) => return Err(interleaved()),
@@ -138,6 +152,15 @@ pub fn read(job: &Job, log: &str) -> Imported {
     if count > 1 && found.iter().any(|(label, table)| label.is_empty() && is_short(table)) {
         return Err(interleaved());
     }
+    let mut logged = Vec::new();
+    for (label, table) in &found {
+        logged.push(LoggedTable { label, app_seconds: table.app_seconds, follows_output: table.follows_output });
+    }
+    let job_numbers = jobs::of_tables(&logged);
+    let mut rank_counts = vec![0; job_numbers.iter().max().map_or(0, |last| last + 1)];
+    for &number in &job_numbers {
+        rank_counts[number] += 1;
+    }
     let mut parts = Vec::new();
     for (index, (label, table)) in found.iter().enumerate() {
         let mut process = Process::new(job, Part::default());
@@ -157,14 +180,24 @@ pub fn read(job: &Job, log: &str) -> Imported {
         notices.add_many("cut-short", table.app_seconds.is_none().into(), || {
             "The table has no summary, so it may be cut off, and the application's time is unknown.".into()
         });
-        if count > 1 {
-            notices.add("several-tables", || {
-                format!("The log holds {count} tables, which are taken as the ranks of one job. Split the run if they are not.")
+        let (number, ranks) = (job_numbers[index], rank_counts[job_numbers[index]]);
+        if rank_counts.len() > 1 {
+            process.part.info.about.name = format!("{}, job {}", job.sources[0].file_name(), number + 1);
+            process.part.notices().add("several-recordings", || {
+                format!(
+                    "The log's {count} tables are taken as {} jobs, since a label repeats or their application times \
+                     differ. If they are the ranks of one job, merge them.",
+                    rank_counts.len()
+                )
             });
-            process.part.info.group = Some(format!("tables in {}", job.path()));
+        }
+        if ranks > 1 {
+            process.part.notices().add("several-tables", || {
+                format!("{ranks} tables of the log are taken as the ranks of one job. Split the run if they are not.")
+            });
+            process.part.info.group = Some(format!("tables in {}, job {number}", job.path()));
             process.timers.has_peers = true;
-            let is_telling = !label.is_empty() && found.iter().filter(|(other, _)| other == label).count() == 1;
-            process.timers.process = if is_telling { (*label).into() } else { format!("table {}", index + 1) };
+            process.timers.process = if label.is_empty() { format!("table {}", index + 1) } else { (*label).into() };
             process.part.info.path = format!("{}/{}", job.path(), process.timers.process);
             process.part.notices().name_file(job.path());
         }

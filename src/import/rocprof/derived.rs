@@ -62,7 +62,8 @@ pub fn derive(part: &mut Part, agents: &Agents) {
     if part.metrics.find(COMPUTE_PCT.0).or(part.metrics.find(MEMORY_PCT.0)).is_some() {
         part.notices().add("derived-throughput", || {
             "AMD's tools give no single compute or memory figure. Compute is that of the busier of the vector and \
-             matrix units; memory is DRAM traffic against its peak, or MemUnitBusy if that is higher."
+             matrix units; memory is DRAM traffic against its peak, or MemUnitBusy if that is higher. A kernel that \
+             the caches or LDS hold back shows in neither."
                 .into()
         });
     }

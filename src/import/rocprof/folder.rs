@@ -163,7 +163,7 @@ fn sets(files: Vec<File>, plan: &mut Plan) -> Vec<Set> {
 
 /// Copies have been left out, so a compressed file beside a plain one of its name is of another recording.
 fn take_compressed_recording(files: &mut Vec<File>) -> Vec<File> {
-    let is_compressed = |file: &File| !file.source.path.ends_with(file.source.file_name());
+    let is_compressed = |file: &File| file.source.is_named_as_compressed();
     let has_namesake = |file: &File| {
         files.iter().any(|other| !is_compressed(other) && other.source.file_name() == file.source.file_name())
     };

@@ -11,40 +11,84 @@ use crate::model::Part;
 use crate::notice::{Notices, Refusal};
 use std::collections::BTreeMap;
 
-/// The files are read again for each run that they hold.
-const MAX_RUNS_IN_A_FILE: usize = 64;
+/// Files that hold several runs or passes are read again for each.
+const MAX_READINGS: usize = 64;
+
+/// The records of one run or pass.
+struct Records<'a> {
+    files: &'a [Source],
+    /// Where the files also hold others, the numbers of its processes.
+    processes: Option<Vec<usize>>,
+}
+
+impl Records<'_> {
+    fn add_to(&self, recording: &mut Recording, input: &Input, is_repeat: bool) {
+        recording.selected.clone_from(&self.processes);
+        // A file that cannot be read has left a notice.
+        _ = add_files(input, self.files, is_repeat, recording);
+    }
+
+    fn read(&self, input: &Input) -> Recording {
+        let mut recording = Recording::default();
+        self.add_to(&mut recording, input, false);
+        recording
+    }
+}
+
+/// A run's own records, and those of its later passes.
+type Run<'a> = (Records<'a>, Vec<Records<'a>>);
 
 pub fn read(job: &Job, input: &Input) -> Imported {
     let brief = Brief::of(job);
-    let mut sets = brief.sets(job);
+    let mut sets: Vec<Records> = brief.sets(job).into_iter().map(|files| Records { files, processes: None }).collect();
     let own = sets.remove(0);
-    let mut recording = Recording::default();
-    let outcome = add_files(input, own, false, &mut recording);
+    let mut whole = Recording::default();
+    let outcome = add_files(input, own.files, false, &mut whole);
     if job.sources.len() == 1 {
         outcome?;
     }
-    let processes = processes_within(&recording);
-    let is_one_run = processes.iter().all(|process| process.passes.is_empty() && !process.has_other_runs);
-    let (mut parts, others) = if is_one_run {
-        let (recording, others) = with_passes(input, own, recording, sets);
-        (vec![recording.finish()?], others)
+
+    let mut strangers = Vec::new();
+    let mut recordings = Vec::new();
+    let mut runs = runs_within(own.files, &whole)?;
+    if runs.is_empty() {
+        recordings.push(with_passes(input, (own, sets), whole, &mut strangers));
     } else {
-        (runs_within(input, own, &processes)?, sets)
-    };
-    if let [part] = &mut parts[..] {
-        brief.join_run(part);
+        drop(whole);
+        match &mut runs[..] {
+            [(_, passes)] => passes.extend(sets),
+            _ => strangers.extend(sets),
+        }
+        for run in runs {
+            let recording = run.0.read(input);
+            recordings.push(with_passes(input, run, recording, &mut strangers));
+        }
     }
-    for files in others {
-        let mut recording = Recording::default();
-        _ = add_files(input, files, false, &mut recording);
-        recording.part.info.path.clone_from(&files[0].path);
+
+    let has_several = recordings.len() > 1;
+    let mut parts: Vec<Result<Part, Refusal>> = Vec::new();
+    for (number, mut recording) in (1..).zip(recordings) {
+        if has_several {
+            recording.part.info.about.name = format!("{}, recording {number}", job.sources[0].file_name());
+            note_other_runs(&mut recording.part);
+        } else {
+            brief.join_run(&mut recording.part);
+        }
+        parts.push(recording.finish());
+    }
+    for records in strangers {
+        let mut recording = records.read(input);
+        recording.part.info.path.clone_from(&records.files[0].path);
         recording.part.notices().add("several-recordings", || {
             "Its launches cannot be matched to those of one run beside it, so it is a run by itself.".into()
         });
-        // A list of GPUs is no run.
-        parts.extend(recording.finish().ok());
+        parts.push(recording.finish());
     }
-    Ok(parts)
+    // A list of GPUs, or a process that did nothing, is no run.
+    if parts.iter().any(Result::is_ok) {
+        parts.retain(Result::is_ok);
+    }
+    parts.into_iter().collect()
 }
 
 /// A file that cannot be read becomes a notice, and the last such refusal is given too.
@@ -71,32 +115,32 @@ pub fn add_files(input: &Input, files: &[Source], is_repeat: bool, recording: &m
     outcome
 }
 
-/// Adds the counters of the passes. Also gives the sets that match no launch, which are of another program.
+/// Adds the passes to the recording of a run's own records. One that matches no launch is of another program, and
+/// goes to `strangers`.
 fn with_passes<'a>(
     input: &Input,
-    own: &[Source],
+    (own, passes): Run<'a>,
     mut recording: Recording,
-    mut passes: Vec<&'a [Source]>,
-) -> (Recording, Vec<&'a [Source]>) {
-    let mut others = Vec::new();
-    passes.retain(|files| {
+    strangers: &mut Vec<Records<'a>>,
+) -> Recording {
+    let (pass_count, mut matching) = (passes.len(), Vec::new());
+    for pass in passes {
+        let (matched_before, unmatched_before) = recording.match_counts();
+        pass.add_to(&mut recording, input, true);
         let (matched, unmatched) = recording.match_counts();
-        _ = add_files(input, files, true, &mut recording);
-        let (matched_now, unmatched_now) = recording.match_counts();
-        let is_of_another_program = matched_now == matched && unmatched_now > unmatched;
-        if is_of_another_program {
-            others.push(*files);
-        }
-        !is_of_another_program
-    });
-    if !others.is_empty() {
-        recording = Recording::default();
-        _ = add_files(input, own, false, &mut recording);
-        for files in passes {
-            _ = add_files(input, files, true, &mut recording);
+        if matched == matched_before && unmatched > unmatched_before {
+            strangers.push(pass);
+        } else {
+            matching.push(pass);
         }
     }
-    (recording, others)
+    if matching.len() < pass_count {
+        recording = own.read(input);
+        for pass in matching {
+            pass.add_to(&mut recording, input, true);
+        }
+    }
+    recording
 }
 
 /// Here executions are named by their numbers in the recording.
@@ -115,39 +159,32 @@ fn processes_within(recording: &Recording) -> Vec<Process> {
     processes
 }
 
-/// A part for each run in files that hold several runs or passes, as `rocpd convert` and `cat` make them.
-fn runs_within(input: &Input, files: &[Source], processes: &[Process]) -> Imported {
-    let mut runs: BTreeMap<&str, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
-    for process in processes {
-        let (own, passes) = runs.entry(&process.group).or_default();
-        own.push(process.own);
-        passes.extend(&process.passes);
+/// The runs in files that hold several runs or passes, as `rocpd convert` and `cat` make them. Other files give none.
+fn runs_within<'a>(files: &'a [Source], whole: &Recording) -> Result<Vec<Run<'a>>, Refusal> {
+    let processes = processes_within(whole);
+    if processes.iter().all(|process| process.passes.is_empty() && !process.has_other_runs) {
+        return Ok(Vec::new());
     }
-    if runs.len() > MAX_RUNS_IN_A_FILE {
+    let mut by_group: BTreeMap<&str, Vec<&Process>> = BTreeMap::new();
+    for process in &processes {
+        by_group.entry(&process.group).or_default().push(process);
+    }
+    let records_of = |processes| Records { files, processes: Some(processes) };
+    let mut runs: Vec<Run> = Vec::new();
+    for members in by_group.values() {
+        let mut by_counters: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for &pass in members.iter().flat_map(|process| &process.passes) {
+            by_counters.entry(&whole.surveys[&pass].counters).or_default().push(pass);
+        }
+        let own = records_of(members.iter().map(|process| process.own).collect());
+        runs.push((own, by_counters.into_values().map(records_of).collect()));
+    }
+    if runs.iter().map(|(_, passes)| 1 + passes.len()).sum::<usize>() > MAX_READINGS {
         let message =
-            format!("It holds more recordings than the limit of {MAX_RUNS_IN_A_FILE}. Give each its own files.");
+            format!("It holds more runs and passes than the limit of {MAX_READINGS}. Give each its own files.");
         return Err(Refusal::unreadable(message));
     }
-    let has_several = runs.len() > 1;
-    let mut parts: Vec<Result<Part, Refusal>> = Vec::new();
-    for (number, (own, passes)) in (1..).zip(runs.into_values()) {
-        let mut recording = Recording::default();
-        for (selected, is_repeat) in [(own, false), (passes, true)] {
-            if !selected.is_empty() {
-                recording.selected = Some(selected);
-                _ = add_files(input, files, is_repeat, &mut recording);
-            }
-        }
-        if has_several {
-            recording.part.info.about.name = format!("{}, recording {number}", files[0].file_name());
-            note_other_runs(&mut recording.part);
-        }
-        parts.push(recording.finish());
-    }
-    if parts.iter().any(Result::is_ok) {
-        parts.retain(Result::is_ok);
-    }
-    parts.into_iter().collect()
+    Ok(runs)
 }
 
 pub fn note_other_runs(part: &mut Part) {

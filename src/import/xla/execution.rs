@@ -2,7 +2,7 @@
 
 use crate::model::{CallNode, Cost, Op, Ops, Part, Spent};
 use crate::strings::StringId;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 /// The attributes that name a computation which is timed by itself.
 const CALL_KEYS: [&str; 6] =
@@ -71,16 +71,27 @@ impl Execution {
         self.computations.iter().find(|computation| computation.name == self.entry).map_or(0, |entry| entry.cycles)
     }
 
+    fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.computations.iter().flat_map(|computation| &computation.instructions)
+    }
+
     /// A dump holds the last execution, or zeros.
     pub fn repeats(&self, dump: &Self) -> bool {
-        self.entry == dump.entry && [0, self.entry_cycles()].contains(&dump.entry_cycles())
+        if self.entry != dump.entry {
+            return false;
+        }
+        // Other programs can have the same name, so without cycles the texts must agree.
+        let has_same_texts = || {
+            let texts: HashSet<&str> = dump.instructions().map(|known| known.text.trim_end()).collect();
+            self.instructions().all(|own| texts.contains(own.text.trim_end()))
+        };
+        if dump.entry_cycles() == 0 { has_same_texts() } else { dump.entry_cycles() == self.entry_cycles() }
     }
 
     pub fn take_costs_from(&mut self, dumps: &[Self]) {
         // Programs for other shapes can have the same name, so the texts must agree too.
         for dump in dumps.iter().filter(|dump| dump.entry == self.entry) {
-            let all = dump.computations.iter().flat_map(|computation| &computation.instructions);
-            let known: HashMap<&str, &Instruction> = all.map(|it| (it.text.trim_end(), it)).collect();
+            let known: HashMap<&str, &Instruction> = dump.instructions().map(|it| (it.text.trim_end(), it)).collect();
             let own = self.computations.iter_mut().flat_map(|computation| &mut computation.instructions);
             let pairs: Option<Vec<_>> = own.map(|own| Some((*known.get(own.text.as_str())?, own))).collect();
             if let Some(pairs) = pairs {
@@ -96,7 +107,7 @@ impl Execution {
         let is_timed = computations.iter().flat_map(|it| &it.instructions).any(|it| it.cycles > 0);
         let has_run = |it: &&Computation| !is_timed || it.instructions.iter().any(|it| it.cycles > 0);
         let pending = computations.iter().filter(has_run).map(|it| (it.name.as_str(), it)).collect();
-        let ops = Ops { clock_ghz, extra_metrics, ..Ops::default() };
+        let ops = Ops { clock_ghz, extra_metrics, lacks_entry: entry.is_empty(), ..Ops::default() };
         let mut walk = Walk { part, ops, pending, is_timed };
         if let Some(entry) = walk.pending.remove(entry.as_str()) {
             walk.computation(entry, 0, true);

@@ -8,6 +8,8 @@ use foldhash::HashMap;
 
 const HEADING: &str = "Execution profile for ";
 pub const HEADING_END: &str = " @ f_nom)";
+/// Of a computation's cycles. Rows that explain less, with nothing after them, have been cut off.
+const MIN_LISTED_SHARE: f64 = 0.99;
 
 struct Row<'a> {
     cycles: i64,
@@ -63,6 +65,10 @@ struct Report {
     places: HashMap<String, usize>,
     /// Inside the table of microseconds, the latest heading.
     category: Option<String>,
+    /// The open computation's rows have begun, and the tables that follow them have not.
+    is_in_rows: bool,
+    /// Rows of several reports came mixed.
+    is_interleaved: bool,
 }
 
 impl Report {
@@ -73,6 +79,7 @@ impl Report {
             }
             self.open.computations.push(Computation { name: name.into(), ..Computation::default() });
             (self.places, self.category) = Default::default();
+            self.is_in_rows = true;
         } else if let Some((name, value)) = line.split_once("Extra metric ").and_then(|(_, it)| it.rsplit_once(": ")) {
             if !self.open.entry.is_empty() {
                 self.close();
@@ -80,6 +87,8 @@ impl Report {
             self.open.extra_metrics.extend(value.trim().parse().ok().map(|value| (name.into(), value)));
         } else if line.contains(" cycles (") && line.contains(" :: ") {
             self.row(row(line));
+        } else if line.contains(" report ******") || line.contains("** 0 total cycles **") {
+            self.is_in_rows = false;
         } else if let Some((_, table)) = line.split_once("********** categories table for ") {
             self.category = table.starts_with("microseconds *").then(String::new);
         } else if let Some(category) = &mut self.category {
@@ -104,6 +113,7 @@ impl Report {
             self.longest = (row.cycles, row.micros);
         }
         if row.text.starts_with("[total]") {
+            self.is_interleaved |= computation.cycles > 0;
             computation.cycles = row.cycles;
             if row.text.contains("[entry]") {
                 self.open.entry.clone_from(&computation.name);
@@ -115,7 +125,10 @@ impl Report {
         let optimal_ns = row.optimal_micros.filter(|&micros| micros > 0.0).map(|micros| micros * 1000.0);
         let cost = Cost { flops, transcendentals, bytes, optimal_ns };
         let instruction = Instruction { text: row.text.into(), cycles: row.cycles, cost, ..Instruction::default() };
-        self.places.insert(instruction.name().into(), computation.instructions.len());
+        // A computation lists each instruction once, the longest first.
+        let is_listed = self.places.insert(instruction.name().into(), computation.instructions.len()).is_some();
+        self.is_interleaved |=
+            is_listed || computation.instructions.last().is_some_and(|last| last.cycles < row.cycles);
         computation.instructions.push(instruction);
     }
 
@@ -131,6 +144,14 @@ impl Report {
         execution.part.notices().add_many("cut-short", execution.entry.is_empty().into(), || {
             "The report ends before its entry computation, so the run's total is missing.".into()
         });
+        let lacks_rows = execution.computations.last().is_some_and(|last| {
+            let listed: f64 = last.instructions.iter().map(|instruction| instruction.cycles as f64).sum();
+            listed < last.cycles as f64 * MIN_LISTED_SHARE
+        });
+        if std::mem::take(&mut self.is_in_rows) && lacks_rows {
+            let message = "The report ends among the rows of a computation, so its shorter ops are missing.";
+            execution.part.notices().add("cut-short", || message.into());
+        }
         if cycles > 0 {
             self.done.push(Execution { clock_ghz, has_rough_costs: true, ..execution });
         }
@@ -141,6 +162,12 @@ pub fn read(log: &str, source: &Source) -> Result<Vec<Execution>, Refusal> {
     let mut report = Report::default();
     log.lines().for_each(|line| report.line(line));
     report.close();
+    if report.is_interleaved {
+        return Err(Refusal::unreadable(
+            "The execution profiles of several processes or threads are interleaved in this log, so their rows \
+             cannot be told apart. Give each process a log of its own.",
+        ));
+    }
     let count = report.done.len();
     for (index, Execution { part, .. }) in report.done.iter_mut().enumerate() {
         part.info.path.clone_from(&source.path);

@@ -5,6 +5,7 @@ mod details;
 mod nsight;
 mod perfetto;
 mod rocprof;
+mod rocprof_runs;
 
 use crate::damage::survives_damage;
 use crate::support::{Opened, Scratch};

@@ -146,6 +146,20 @@ fn rocprof_kernels_keep_their_own_times_and_fall_under_markers() {
 }
 
 #[test]
+fn a_command_that_rocprof_traced_twice_is_two_runs() {
+    let process = |start: u64| {
+        let begin = nested(11, &[int(9, 1), int(11, 2), text(22, "kernel_dispatch"), text(23, "axpy")]);
+        [packet(1, start, &[begin]), packet(1, start + 70, &[nested(11, &[int(9, 2), int(11, 2)])])].concat()
+    };
+    let kernel_times = |second_start| {
+        let files = [("7_results.pftrace", process(100)), ("8_results.pftrace", process(second_start))];
+        crate::support::open_files(files).total_of_each_run("kernel_ns")
+    };
+    assert_eq!(kernel_times(5000), [140]);
+    assert_eq!(kernel_times(900_000_000_000), [70, 70]);
+}
+
+#[test]
 fn text_after_a_blank_line_is_not_a_trace() {
     assert!(refusal("\nPlain text, with a P where a sequence id would be. ".repeat(9)).contains("plain text"));
 }
