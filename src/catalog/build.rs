@@ -2,6 +2,14 @@
 
 use super::{Link, Panel, Role, Shape, TableInfo};
 
+/// Whether a header is part of the C++ standard library, as `standard_ns` counts them. Only its own lack an extension
+/// and are in lower case.
+pub fn is_standard_header(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_named_so = name.bytes().all(|letter| letter.is_ascii_lowercase() || letter == b'_');
+    is_named_so || path.contains("/c++/") || path.contains("/MSVC/")
+}
+
 const fn focused(title: &'static str, table: &'static str) -> Panel {
     Panel { title, table, shape: Shape::Grid, link: Link::Focus }
 }
@@ -62,7 +70,8 @@ pub const TABLES: &[TableInfo] = &[
             "Templates",
             Role::Aggregate,
             "Each instantiation, over all units. Inclusive time holds what it instantiates; self times add up. \
-             Repeated is the time beyond the one unit in which it took longest.",
+             Repeated is the time beyond the one unit in which it took longest. Units for different targets cannot \
+             share an instantiation.",
         )
     },
     TableInfo {
@@ -112,6 +121,12 @@ pub const TABLES: &[TableInfo] = &[
         ..TableInfo::new("links", "Links", Role::Aggregate, "Each run of the linker, in wall time.")
     },
     TableInfo::new("link-phases", "Link phases", Role::Supporting, "The linker's main thread, over all links."),
+    TableInfo::new(
+        "target-templates",
+        "Templates by target",
+        Role::Supporting,
+        "In a build for GPUs, each instantiation for the host and for each architecture.",
+    ),
     TableInfo::new("includes", "Includes", Role::Supporting, "Each header by the header that includes it."),
     TableInfo::new("build-activity", "Steps at once", Role::Supporting, "Ninja's last run, in even slices."),
     detail("include-chains", "Include chains", "The headers around each header, outermost first."),

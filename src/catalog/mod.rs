@@ -8,6 +8,7 @@ mod timers;
 mod views;
 mod waves;
 
+pub use build::is_standard_header;
 pub use views::{Drawing, FLAME, FOUND_ON_THE_TIMELINE, RANKS_BY_STEP, TIMELINE, VIEWS, View, view_named};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,6 +5,8 @@ mod build;
 #[cfg(feature = "readers")]
 mod gpu;
 #[cfg(feature = "readers")]
+mod headers;
+#[cfg(feature = "readers")]
 mod ranks;
 #[cfg(feature = "readers")]
 mod rules;

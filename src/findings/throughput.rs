@@ -48,7 +48,10 @@ impl Bound {
             Self::Compute => "Find the busiest pipe, and do less work there or in a lower precision.",
             Self::Memory => "Find the busiest level of memory, and coalesce or reuse what passes through it.",
             Self::Balanced => "It gets faster only if both the instructions and the traffic go down.",
-            Self::Latency => "Neither is near its peak: raise occupancy, or give each thread more independent work.",
+            Self::Latency => {
+                "Neither is near its peak: find what it stalls on, and give each thread more independent work. More \
+                 occupancy helps only where it is low."
+            }
             Self::SmallGrid => "Launch more blocks, or run other kernels beside it.",
         }
     }
@@ -63,7 +66,7 @@ fn heaviest_kernel(evidence: &Evidence) -> Option<Finding> {
     // A kernel near either peak needs no more warps, however few it has.
     let low = low_occupancy(evidence, row).filter(|_| bound == Bound::Latency);
     let mut sentence = format!(
-        "{} takes {} of kernel time, and is {}: compute at {} of peak, memory at {}.",
+        "{} takes {} of the profiled kernel time, and is {}: compute at {} of peak, memory at {}.",
         kernels.text(row, kernels.table.column("name")?),
         percent(share),
         if low.is_some() { "short of warps to hide its latency" } else { bound.phrase() },
@@ -78,8 +81,17 @@ fn heaviest_kernel(evidence: &Evidence) -> Option<Finding> {
         numbers.extend([("achieved_pct", achieved), ("theoretical_pct", possible.unwrap_or(f64::NAN))]);
         rule = "low-occupancy";
         advice = match possible {
-            Some(possible) if achieved * 2.0 < possible => "Its blocks are too few or too uneven: launch more of them.",
-            _ => "Use fewer registers or less shared memory, or another block size. A launch's details name the limit.",
+            None => {
+                "Launch more blocks if the grid is small. Otherwise try fewer registers, less shared memory or another \
+                 block size."
+            }
+            // More is lost against what its resources allow than to those resources.
+            Some(possible) if achieved * 2.0 < possible || possible - achieved > 100.0 - possible => {
+                "Its blocks are too few, too short or too uneven to fill the GPU: give a launch more work, in more blocks."
+            }
+            Some(_) => {
+                "Use fewer registers or less shared memory, or another block size. A launch's details name the limit."
+            }
         };
     }
     Some(Finding::new(rule, "kernels", sentence, advice, total).with_numbers(&numbers).at(evidence, row))

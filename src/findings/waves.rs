@@ -10,6 +10,8 @@ const BARRIER_THRESHOLD_PCT: f64 = 10.0;
 const STALL_THRESHOLD_PCT: f64 = 10.0;
 /// With more of the records unstitched, the costs of instructions do not speak for the waves.
 const MOST_UNSTITCHED_PCT: f64 = 10.0;
+/// With more of the waves cut off, the trace holds too much of their starts and too little of their ends.
+const MAX_UNFINISHED_PCT: f64 = 10.0;
 
 const TABLES: &[&str] = &["isa", "phases", "totals", "waits"];
 
@@ -23,7 +25,8 @@ const UNITS: [(&str, &str, &str); 4] = [
     (
         "Vector memory",
         "vector memory",
-        "Its queue is full: use fewer, wider and coalesced accesses, and spread them between arithmetic.",
+        "Its queue is probably full: make fewer accesses, as wide and coalesced as they can be, and spread them \
+         between arithmetic.",
     ),
     ("LDS", "LDS", "Look for bank conflicts, which padding or swizzling removes, and use wider accesses."),
     (
@@ -40,7 +43,9 @@ const UNITS: [(&str, &str, &str); 4] = [
 
 fn instructions(evidence: &Evidence) -> Option<&Table> {
     let total = |id| evidence.sum("totals", id).unwrap_or(0.0);
-    evidence.table("isa").filter(|_| total("unstitched") * 100.0 <= total("records") * MOST_UNSTITCHED_PCT)
+    let is_stitched = total("unstitched") * 100.0 <= total("records") * MOST_UNSTITCHED_PCT;
+    let is_whole = total("unfinished_waves") * 100.0 <= total("waves") * MAX_UNFINISHED_PCT;
+    evidence.table("isa").filter(|_| is_stitched && is_whole)
 }
 
 /// The instruction of a class that has most of a column.
@@ -71,31 +76,69 @@ fn at_instruction(evidence: &Evidence, row: usize, rule: &str, sentence: String,
     Some(finding)
 }
 
-const INSTRUCTION: [&str; 3] = ["text", "line", "source"];
+fn is_same_dispatch(table: &Table, row: usize, isa: &Table, instruction: usize) -> bool {
+    ["dispatch", "process"].iter().all(|id| table.get(row, id) == isa.get(instruction, id))
+}
+
+/// Each kernel counts its lines from 1, so among several dispatches the instruction's is named.
+fn quoted_instruction(isa: &Table, row: usize) -> String {
+    let instruction = quoted(isa, row, ["text", "line", "source"]);
+    if isa.rows().all(|other| is_same_dispatch(isa, other, isa, row)) {
+        instruction
+    } else {
+        format!("{instruction} of dispatch {}", isa.get(row, "dispatch").exact())
+    }
+}
+
+/// The rows of `waits` for the operations that a wait waits for, the likeliest cause first.
+fn operations_of(waits: &Table, isa: &Table, wait: usize) -> Vec<usize> {
+    let has_address = |row: usize| ["code_object", "address"].iter().all(|id| waits.get(row, id) == isa.get(wait, id));
+    waits.rows().filter(|&row| is_same_dispatch(waits, row, isa, wait) && has_address(row)).collect()
+}
+
+/// Whether a wait is for the scalar loads with which a wave begins, such as those of the kernel's arguments.
+fn is_in_prologue(waits: &Table, operations: &[usize], isa: &Table, wait: usize) -> bool {
+    let is_scalar_load = |&row: &usize| waits.get(row, "operation").text().is_some_and(|it| it.starts_with("s_load"));
+    let comes_earlier = |&row: &usize| {
+        is_same_dispatch(isa, row, isa, wait)
+            && isa.get(row, "function") == isa.get(wait, "function")
+            && isa.get(row, "line").int() < isa.get(wait, "line").int()
+            && isa.get(row, "hits").int() > Some(0)
+    };
+    let is_in_loop =
+        isa.rows().filter(comes_earlier).any(|row| isa.get(row, "hits").int() < isa.get(wait, "hits").int());
+    let follows_vector_memory =
+        isa.rows().filter(comes_earlier).any(|row| isa.get(row, "class").text() == Some("Vector memory"));
+    !operations.is_empty() && operations.iter().all(is_scalar_load) && !is_in_loop && !follows_vector_memory
+}
 
 fn longest_wait(evidence: &Evidence) -> Option<Finding> {
     let isa = instructions(evidence)?;
     let row = worst(isa, "Memory waits", "latency")?;
     let number = |id| isa.get(row, id).number();
     let (share, mean) = (number("share_pct").filter(|&share| share >= WAIT_THRESHOLD_PCT)?, number("mean_latency")?);
-    let cause = evidence.table("waits").and_then(|waits| {
-        let is_this = |&pair: &usize| {
-            ["dispatch", "process", "code_object", "address"].iter().all(|id| waits.get(pair, id) == isa.get(row, id))
-        };
-        Some(format!(
-            " It waits for {}.",
-            quoted(waits, waits.rows().find(is_this)?, ["operation", "operation_line", "operation_source"])
-        ))
+    let waits = evidence.table("waits");
+    let operations = waits.map(|waits| operations_of(waits, isa, row)).unwrap_or_default();
+    let cause = waits.zip(operations.first()).map(|(waits, &likeliest)| {
+        let operation = quoted(waits, likeliest, ["operation", "operation_line", "operation_source"]);
+        match operations.len() {
+            1 => format!(" It waits for {operation}."),
+            count => format!(" It waits for {count} operations, probably longest for {operation}."),
+        }
     });
     let sentence = format!(
         "{} holds {} of wave time, {} cycles a hit.{}",
-        quoted(isa, row, INSTRUCTION),
+        quoted_instruction(isa, row),
         percent(share),
         grouped(mean.round() as i64),
         cause.unwrap_or_default(),
     );
-    let advice =
-        "Issue the operation earlier, put independent work before the wait, or keep more waves resident to hide it.";
+    let advice = if waits.is_some_and(|waits| is_in_prologue(waits, &operations, isa, row)) {
+        "A wave waits here once, at its start, usually for the kernel's arguments. It matters only in short waves: \
+         give each more work."
+    } else {
+        "Issue the operation earlier, put independent work before the wait, or keep more waves resident to hide it."
+    };
     let numbers = [("share_pct", share), ("mean_latency", mean), ("latency", number("latency")?)];
     Some(at_instruction(evidence, row, "longest-wait", sentence, advice)?.with_numbers(&numbers))
 }
@@ -108,7 +151,7 @@ fn stalled_unit(evidence: &Evidence) -> Option<Finding> {
     let sentence = format!(
         "Waves stall on {unit} for {} of their time, most at {}.",
         percent(share),
-        quoted(isa, row, INSTRUCTION)
+        quoted_instruction(isa, row)
     );
     Some(
         at_instruction(evidence, row, "stalled-unit", sentence, advice)?
@@ -123,7 +166,7 @@ fn barriers(evidence: &Evidence) -> Option<Finding> {
     let sentence = format!(
         "Waves wait at barriers for {} of their time, most at {}.",
         percent(share),
-        quoted(isa, row, INSTRUCTION)
+        quoted_instruction(isa, row)
     );
     let advice = "The waves of a workgroup arrive unevenly. See on the wave timeline what holds up the last, or use fewer barriers.";
     Some(

@@ -25,12 +25,16 @@ pub struct BuildUnit {
     pub source: Option<String>,
     /// `host`, or a device's architecture.
     pub target: String,
+    /// In a build that compiles for GPUs too, what the units of one source file and command share.
+    pub command: Option<String>,
     /// On the clock that the parts of a run share.
     pub start: Option<i64>,
     pub total_ns: i64,
     pub frontend_ns: Option<i64>,
     pub backend_ns: Option<i64>,
     pub templates: Nest,
+    /// The names of the templates that are classes.
+    pub classes: Vec<StringId>,
     pub headers: Nest,
     /// By mangled name.
     pub optimised: Nest,

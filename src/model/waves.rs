@@ -209,6 +209,8 @@ pub struct WaveTrace {
     pub files: Vec<SourceFile>,
     /// The waves whose instructions were traced, by place and time.
     pub waves: Vec<Wave>,
+    /// How many of them end after the trace does.
+    pub unfinished_waves: usize,
     /// In order of time.
     pub occupancy: Vec<Residency>,
     pub counters: Vec<CounterSample>,

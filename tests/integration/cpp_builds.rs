@@ -224,6 +224,96 @@ fn findings_fire_and_stay_silent() {
     assert!(steps((950, 5000)).finding_rules().is_empty(), "one step at a time is the user's choice");
 }
 
+fn advice(build: &mut Opened, rule: &str) -> String {
+    build.finding(rule)["advice"].as_str().unwrap_or_default().into()
+}
+
+#[test]
+fn header_advice_fits_the_header() {
+    // `config.h` includes the header, which spends `standard_ms` of its 45 in `<map>`.
+    let advice_for = |header: &str, standard_ms: i64, units: usize| {
+        let spans = [
+            ("Source", "/usr/include/c++/12/map", 1, standard_ms),
+            ("Source", header, 0, 45),
+            ("Source", "src/config.h", 0, 50),
+        ];
+        let files = ["a.json", "b.json"].map(|name| (name, unit(&spans, 100)));
+        advice(&mut build(&files[..units]), "costly-header")
+    };
+    assert!(advice_for("/usr/include/json.hpp", 20, 2).starts_with("If config.h can do with the library's own"));
+    assert!(advice_for("src/mesh.h", 20, 2).starts_with("If config.h can do with forward declarations"));
+    assert!(advice_for("/usr/include/json.hpp", 43, 2).starts_with("Precompile those standard headers."));
+    assert!(advice_for("/usr/include/json_fwd.hpp", 20, 2).starts_with("Precompile json_fwd.hpp"));
+    for string in ["/usr/include/c++/12/string", "D:/VC/Tools/MSVC/14/include/string", "toolchain/include/string"] {
+        let advice = advice_for(string, 20, 2);
+        assert!(advice.starts_with("Put the standard headers") && !advice.contains("declar"), "{advice}");
+    }
+    assert!(advice_for("src/ops.inc", 20, 2).starts_with("It is no ordinary header."));
+    assert!(advice_for("/usr/include/json.hpp", 20, 1).starts_with("Check that the unit needs it."));
+}
+
+#[test]
+fn extern_template_is_advised_only_where_it_can_work() {
+    let advice_for = |spans: &[Span]| {
+        advice(&mut build(&[("a.json", unit(spans, 100)), ("b.json", unit(spans, 100))]), "repeated-templates")
+    };
+    assert!(advice_for(&[("InstantiateFunction", "parse<int>", 0, 50)]).contains("extern template"));
+    let small: Vec<Span> = (0..)
+        .zip(["a<1>", "a<2>", "a<3>", "a<4>", "a<5>"])
+        .map(|(at, name)| ("InstantiateFunction", name, at * 10, 10))
+        .collect();
+    let others = [
+        &[("InstantiateClass", "List<int>", 0, 50)],
+        &[("InstantiateFunction", "std::sort<int *>", 0, 50)],
+        &[("InstantiateFunction", "apply<(lambda at a.h:1:2)>", 0, 50)],
+        &small[..],
+    ];
+    for advice in others.map(advice_for) {
+        assert!(advice.contains("unity build") && !advice.contains("extern"), "{advice}");
+    }
+}
+
+#[test]
+fn the_targets_of_one_source_share_no_templates_and_compile_in_turn() {
+    let spans = [("InstantiateFunction", "gemm<int>", 0, 50)];
+    let sources = |second: &[Span], second_ms: i64| {
+        build(&[
+            ("a.hip.json", unit(&spans, 100)),
+            ("a-hip-amdgcn-amd-amdhsa-gfx90a.json", unit(&spans, 100)),
+            ("a-hip-amdgcn-amd-amdhsa-gfx942.json", unit(&spans, 100)),
+            ("b.cpp.json", unit(second, second_ms)),
+        ])
+    };
+    let mut apart = sources(&[], 100);
+    assert_eq!(apart.finding_rules(), ["long-unit"]);
+    let sentence = "With 2 or more cores the build waits for a.hip: it takes 300 ms for 3 targets in turn, 3.0 times the \
+                    mean of the other source files.";
+    assert_eq!(apart.finding("long-unit")["sentence"], sentence);
+    assert_eq!(sources(&spans, 300).finding("repeated-templates")["at_stake_ns"], 50 * MS);
+}
+
+#[test]
+fn a_long_unit_is_not_split_where_its_headers_are_the_cost() {
+    let advice_for = |header_ms| {
+        let long = unit(&[("Source", "a.h", 0, header_ms)], 100);
+        advice(&mut build(&[("a.json", long), ("b.json", unit(&[], 10))]), "long-unit")
+    };
+    assert!(advice_for(49).starts_with("Split it") && advice_for(50).starts_with("Headers take 50.0%"));
+}
+
+#[test]
+fn an_earlier_build_inside_a_build_folder_is_not_added_to_it() {
+    use crate::inputs::{gzip, tar};
+    let (now, earlier) = (unit(&[], 10).into_bytes(), unit(&[], 30).into_bytes());
+    let compile_times = |more: (&str, Vec<u8>)| {
+        let files = [("build.ninja", b"x".to_vec()), ("a.json", now.clone()), ("b.json", now.clone()), more];
+        crate::support::open_files(files).total_of_each_run("compile_ns")
+    };
+    assert_eq!(compile_times(("a.json.gz", gzip(&earlier))), [20 * MS]);
+    let archive = tar(&[("build.ninja", b"x"), ("a.json", &earlier), ("b.json", &now)]);
+    assert_eq!(compile_times(("before.tar", archive)), [20 * MS, 40 * MS]);
+}
+
 #[test]
 fn the_summary_prints_the_tree_indented() {
     let scratch = Scratch::new();

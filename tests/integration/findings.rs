@@ -148,6 +148,13 @@ fn the_five_with_most_at_stake_are_kept_in_order() {
     assert!(!open_files([slow(0)]).finding("blocking-calls").is_null());
 }
 
+/// The targets of one source repeat nothing, so the fixture's source is built under two names.
+fn two_hip_sources() -> Vec<(String, Vec<u8>)> {
+    let first = fixture_files("cpp-build");
+    let second = first.iter().map(|(name, bytes)| (name.replace("f64", "f32"), bytes.clone())).collect();
+    [first, second].concat()
+}
+
 #[test]
 fn findings_lead_to_their_evidence_and_do_not_depend_on_names() {
     let one = |text: String| vec![("input".to_owned(), text.into_bytes())];
@@ -157,7 +164,7 @@ fn findings_lead_to_their_evidence_and_do_not_depend_on_names() {
         (one(trace(&many_launches(100, 9.0, 100.0))), &["scale"]),
         (one(counters(10, 10, "12")), &["gemm"]),
         (fixture_files("kokkos/ranks"), &["initialization", "View"]),
-        (fixture_files("cpp-build"), &["Sequence", "applier", "gemm"]),
+        (two_hip_sources(), &["Sequence", "applier", "gemm"]),
         (fixture_files("thread-trace/gfx1030-barrier"), &["sync"]),
     ];
     for (files, names) in cases {

@@ -250,3 +250,20 @@ fn the_listing_of_one_wave_holds_its_records_alone() {
     assert_eq!((hits, one.menus[0].chosen), ([39, 14], 2));
     assert_eq!([&all.coverage, &one.coverage], ["42 records, 3 unstitched", "14 records, 0 unstitched"]);
 }
+
+#[test]
+fn a_trace_that_ends_before_its_waves_do_supports_no_finding() {
+    let files = crate::support::fixture_files("thread-trace/gfx1030-barrier");
+    assert_eq!(crate::support::open_files(files.clone()).finding_rules(), ["longest-wait"]);
+    let cut_to = |length: usize| {
+        let cut = |(name, bytes): &(String, Vec<u8>)| {
+            let kept = if name.ends_with(".att") { length.min(bytes.len()) } else { bytes.len() };
+            (name.clone(), bytes[..kept].to_vec())
+        };
+        crate::support::open_files(files.iter().map(cut))
+    };
+    let whole_length = files.iter().find(|(name, _)| name.ends_with(".att")).unwrap().1.len();
+    let mut cuts = (0..whole_length).rev().map(cut_to);
+    let mut cut = cuts.find(|run| run.notice_codes().contains(&"wave-incomplete".into())).unwrap();
+    assert!(!cut.rows("waits").is_empty() && cut.finding_rules().is_empty());
+}

@@ -160,6 +160,17 @@ fn the_longest_wait_is_found_with_the_load_behind_it() {
 }
 
 #[test]
+fn a_wait_for_the_kernels_arguments_has_its_own_advice() {
+    let finding = |first: &str| {
+        straight(9, &[(first, 4), ("s_load_dword s2", 4), ("s_waitcnt lgkmcnt(0)", 90)]).finding("longest-wait")
+    };
+    let arguments = finding("s_load_dword s1");
+    assert!(arguments["advice"].as_str().unwrap().contains("kernel's arguments"));
+    assert!(arguments["sentence"].as_str().unwrap().contains("2 operations, probably longest for `s_load_dword s2`"));
+    assert!(finding("global_load_dword v1")["advice"].as_str().unwrap().starts_with("Issue the operation earlier"));
+}
+
+#[test]
 fn barriers_and_stalls_are_found_from_a_tenth_of_wave_time() {
     let with_barrier = |cycles| findings(&mut straight(9, &[("v_add_f32", 100 - cycles), ("s_barrier", cycles)]));
     assert_eq!((&*with_barrier(10)[0].0, with_barrier(9).len()), ("barrier-waits", 0));

@@ -3,6 +3,7 @@
 use super::tally::{self, tally, walk};
 use super::unit_of;
 use crate::analysis::Scope;
+use crate::catalog::is_standard_header;
 use crate::model::{Nested, Part};
 use crate::row;
 use crate::strings::StringId;
@@ -15,12 +16,35 @@ fn nest_of(part: &Part) -> &[Nested] {
     unit_of(part).map_or(&[], |unit| &unit.headers)
 }
 
+/// By the index of each header's name, its time in the outermost standard headers under it.
+fn time_in_standard_headers(part: &Part) -> Vec<i64> {
+    let mut times = vec![0_i64; part.strings.len()];
+    // The depth of the outermost standard header that is open.
+    let mut standard_depth = None;
+    walk(nest_of(part), |span, around| {
+        standard_depth.take_if(|depth| span.depth <= *depth);
+        if standard_depth.is_some() || !is_standard_header(part.strings.text(span.name)) {
+            return;
+        }
+        standard_depth = Some(span.depth);
+        for (at, includer) in around.iter().enumerate() {
+            if !around[..at].contains(includer) {
+                times[includer.index()] = times[includer.index()].saturating_add(span.duration);
+            }
+        }
+    });
+    times
+}
+
 pub fn headers(name: &str, part: &Part) -> Table {
-    let columns = tally::columns("Header", Unit::Name, CALLS).into_iter().chain([Column::mean()]);
+    let standard = Column::sum("standard_ns", "In standard headers", Unit::Nanos).in_details();
+    let columns = tally::columns("Header", Unit::Name, CALLS).into_iter().chain([Column::mean(), standard]);
     let mut table = Table::new(name, Order::descending("total_ns"), columns);
+    let standard_times = time_in_standard_headers(part);
     let tallies = part.strings.iter().zip(tally(nest_of(part), StringId::index));
-    for ((_, name), tally) in tallies.filter(|(_, tally)| tally.calls > 0) {
-        table.push(row![name].into_iter().chain(tally.values()));
+    for ((id, name), tally) in tallies.filter(|(_, tally)| tally.calls > 0) {
+        let standard_ns = if is_standard_header(name) { tally.total } else { standard_times[id.index()] };
+        table.push(row![name].into_iter().chain(tally.values()).chain(row![standard_ns]));
     }
     table
 }

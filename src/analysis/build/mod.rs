@@ -32,6 +32,7 @@ pub const ANALYSES: &[Analysis] = &[
     table("unit-phases", is_unit, |part, _| stated_phases("unit-phases", part)),
     table("templates", has_templates, |part, _| templates::templates("templates", part)),
     table("unit-templates", has_templates, |part, _| templates::templates("unit-templates", part)),
+    table("target-templates", is_among_devices, templates::by_target),
     table("template-sets", has_templates, templates::sets),
     table("namespaces", has_templates, templates::namespaces),
     table("template-units", has_templates, templates::units),
@@ -62,6 +63,10 @@ fn is_unit(part: &Part) -> bool {
 
 fn has_templates(part: &Part) -> bool {
     unit_of(part).is_some_and(|unit| !unit.templates.is_empty())
+}
+
+fn is_among_devices(part: &Part) -> bool {
+    unit_of(part).is_some_and(|unit| unit.command.is_some())
 }
 
 fn has_headers(part: &Part) -> bool {
@@ -109,6 +114,7 @@ fn units(part: &Part, _: &Scope) -> Table {
         Column::new("start_ns", "Start", Unit::Moment, Merge::Min).in_details(),
         Column::key("trace", "Trace", Unit::Text).in_details(),
         Column::same("source", "Source file", Unit::Text).in_details(),
+        Column::same("command", "Command", Unit::Text).hidden(),
         part_column(),
     ];
     let mut table = Table::new("units", Order::descending("total_ns"), columns);
@@ -125,6 +131,7 @@ fn units(part: &Part, _: &Scope) -> Table {
             unit.start,
             &unit.trace,
             unit.source.as_ref(),
+            unit.command.as_ref(),
             part.info.id.number(),
         ]);
     }

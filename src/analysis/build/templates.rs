@@ -7,7 +7,7 @@ use crate::analysis::Scope;
 use crate::model::{Nested, Part};
 use crate::row;
 use crate::strings::{StringId, Strings};
-use crate::table::{Column, Merge, Order, Table, Unit};
+use crate::table::{Column, Merge, Order, Table, Unit, Value};
 
 const CALLS: &str = "Instantiations";
 
@@ -15,27 +15,57 @@ fn nest_of(part: &Part) -> &[Nested] {
     unit_of(part).map_or(&[], |unit| &unit.templates)
 }
 
-pub fn templates(name: &str, part: &Part) -> Table {
+/// The columns that tell what repeats, and whether it could be shared.
+fn repeat_columns() -> [Column; 4] {
     let repeated = Merge::Difference { of: "total_ns".into(), less: "longest_ns".into() };
-    let more = [
+    [
         Column::new("longest_ns", "Most in one unit", Unit::Nanos, Merge::Max).in_details(),
         Column::new("repeated_ns", "Repeated", Unit::Nanos, repeated),
         Column::new("longest_self_ns", "Most self time in one unit", Unit::Nanos, Merge::Max).hidden(),
+        Column::new("is_class", "Is a class", Unit::Count, Merge::Max).hidden(),
+    ]
+}
+
+/// Each instantiation's name, and its values for the tally's columns and [`repeat_columns`].
+fn instantiations(part: &Part) -> impl Iterator<Item = (&str, [Value<'_>; 8])> {
+    let mut is_class = vec![false; part.strings.len()];
+    for class in unit_of(part).map_or(&[][..], |unit| &unit.classes) {
+        is_class[class.index()] = true;
+    }
+    let tallies = part.strings.iter().zip(tally(nest_of(part), StringId::index));
+    tallies.filter(|(_, tally)| tally.calls > 0).map(move |((id, name), tally)| {
+        let [total, own, calls, units] = tally.values();
+        let is_class = i64::from(is_class[id.index()]);
+        (name, [name.into(), total, own, calls, units, total, own, is_class.into()])
+    })
+}
+
+pub fn by_target(part: &Part, _: &Scope) -> Table {
+    let target = Column::key("target", "Target", Unit::Word);
+    let columns = tally::columns("Template", Unit::Name, CALLS).into_iter().chain(repeat_columns()).chain([target]);
+    let mut table = Table::new("target-templates", Order::descending("total_ns"), columns);
+    let target = unit_of(part).map(|unit| &unit.target);
+    for (_, values) in instantiations(part) {
+        table.push(values.into_iter().chain(row![target]));
+    }
+    table
+}
+
+pub fn templates(name: &str, part: &Part) -> Table {
+    let more = [
         Column::same("namespace", "Namespace", Unit::Text).in_details(),
         Column::same("template", "Template name", Unit::Text).in_details(),
         Column::same("arguments", "Arguments", Unit::Count).in_details(),
         Column::same("nesting", "Nesting", Unit::Count).in_details(),
         Column::same("set", "Set", Unit::Text).in_details(),
     ];
-    let columns = tally::columns("Template", Unit::Name, CALLS).into_iter().chain(more);
+    let columns = tally::columns("Template", Unit::Name, CALLS).into_iter().chain(repeat_columns()).chain(more);
     let mut table = Table::new(name, Order::descending("total_ns"), columns);
     let mut shape = Shape::default();
-    let tallies = part.strings.iter().zip(tally(nest_of(part), StringId::index));
-    for ((_, name), tally) in tallies.filter(|(_, tally)| tally.calls > 0) {
+    for (name, values) in instantiations(part) {
         shape.read(name);
         let (namespace, template) = shape.names(name);
-        let more = row![tally.total, tally.own, namespace, template, shape.arguments, shape.nesting, &shape.set];
-        table.push(row![name].into_iter().chain(tally.values()).chain(more));
+        table.push(values.into_iter().chain(row![namespace, template, shape.arguments, shape.nesting, &shape.set]));
     }
     table
 }

@@ -169,6 +169,7 @@ fn totals(Traced { trace, .. }: &Traced) -> Table {
             (Column::sum("wave_cycles", "Cycles of all waves", Unit::Cycles).hidden(), lifetimes.into()),
             count("records", "Instruction records", trace.record_count()),
             count("unstitched", "Unstitched", trace.unstitched_count()),
+            (Column::sum("unfinished_waves", "Waves cut off", Unit::Count).in_details(), trace.unfinished_waves.into()),
         ],
     )
 }

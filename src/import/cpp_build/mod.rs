@@ -9,7 +9,7 @@ use crate::input::{Entry, Head, Job, Plan, without_extension};
 use crate::model::Part;
 use crate::notice::Refusal;
 use commands::Commands;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 const NINJA: &str = "ninja-log";
@@ -45,6 +45,8 @@ pub struct Placement {
     /// The build has other files.
     pub has_company: bool,
     pub has_units: bool,
+    /// Some of the build's units are for a GPU.
+    pub has_devices: bool,
 }
 
 impl Placement {
@@ -94,13 +96,17 @@ fn is_probe(path: &str) -> bool {
 pub fn plan(plan: &mut Plan) {
     let marked = roots::marked(&plan.entries);
     leave_out_probes(plan);
+    leave_out_earlier_traces(plan, &marked);
     let entries: Vec<Entry> = plan.entries.extract_if(.., |entry| entry.is(TRACE) || entry.is(NINJA)).collect();
     if entries.is_empty() {
         return;
     }
     name_spoiled_traces(plan);
     let databases = plan.take(|entry| entry.is(COMMANDS));
-    let roots = roots::assign(&entries, &marked);
+    let roots = roots::assign(&entries, &marked, &plan.archives);
+    let is_for_device = |entry: &Entry| super::trace_event::split_device(entry.source.file_name()).1.is_some();
+    let device_builds: HashSet<&String> =
+        entries.iter().zip(&roots).filter(|(entry, _)| is_for_device(entry)).map(|(_, root)| root).collect();
     let mut builds: HashMap<&str, (usize, bool, Commands)> = HashMap::default();
     for (entry, root) in entries.iter().zip(&roots) {
         let (files, has_units, _) = builds.entry(root).or_default();
@@ -129,10 +135,35 @@ pub fn plan(plan: &mut Plan) {
         }
         let path = format!("{folder}/{}", source.file_name()).trim_start_matches('/').to_owned();
         let source_file = commands.source_of(&path);
-        let placement =
-            Placement { root: root.clone(), path, source: source_file, has_company: *files > 1, has_units: *has_units };
+        let placement = Placement {
+            root: root.clone(),
+            path,
+            source: source_file,
+            has_company: *files > 1,
+            has_units: *has_units,
+            has_devices: device_builds.contains(root),
+        };
         let note = serde_json::to_string(&placement).unwrap_or_default();
         plan.planned.jobs.push(Job { note, ..Job::new(format, vec![source]) });
+    }
+}
+
+/// Clang writes plain files and overwrites them, so a compressed trace beside one of its name is an earlier build's.
+fn leave_out_earlier_traces(plan: &mut Plan, marked: &HashSet<String>) {
+    let is_unit = |entry: &Entry| {
+        let is_in_build = || roots::ancestors(entry.source.folder()).any(|folder| marked.contains(folder));
+        entry.is(NINJA) || entry.is(TRACE) && (is_named_like_a_unit(entry.source.file_name()) || is_in_build())
+    };
+    let plain = plan.entries.iter().filter(|entry| is_unit(entry) && !entry.source.is_named_as_compressed());
+    let plain_paths: HashSet<String> = plain.map(|entry| entry.source.path.clone()).collect();
+    let earlier = plan.take(|entry| {
+        let plain_path = entry.source.path.rsplit_once('.').map_or("", |(plain_path, _)| plain_path);
+        entry.source.is_named_as_compressed() && plain_paths.contains(plain_path) && is_unit(entry)
+    });
+    if let Some(first) = earlier.first() {
+        let message =
+            "Left out: it differs from the plain file of its name, so it is of another build. Open it by itself.";
+        plan.planned.notices.add_for_files(&first.path, "earlier-trace", earlier.len() as u64, message);
     }
 }
 

@@ -17,14 +17,20 @@ pub fn marked(entries: &[Entry]) -> HashSet<String> {
 }
 
 /// From the outermost, which is empty, to the folder itself.
-fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
     [""].into_iter().chain(folder.match_indices('/').map(|(at, _)| &folder[..at])).chain([folder])
 }
 
 /// The root of each entry: the outermost marked folder, since builds hold the builds of their dependencies.
-pub fn assign(entries: &[Entry], marked: &HashSet<String>) -> Vec<String> {
-    let marked_root =
-        |entry: &Entry| ancestors(entry.source.folder()).find(|folder| marked.contains(*folder)).map(String::from);
+/// A build in an archive is never part of the build whose folder the archive lies in.
+pub fn assign(entries: &[Entry], marked: &HashSet<String>, archives: &[String]) -> Vec<String> {
+    let archives: HashSet<&str> = archives.iter().map(String::as_str).collect();
+    let marked_root = |entry: &Entry| {
+        let folders = || ancestors(entry.source.folder());
+        let archive = folders().filter(|folder| archives.contains(folder)).last().unwrap_or_default();
+        let roots = || folders().filter(|folder| marked.contains(*folder));
+        roots().find(|root| root.len() >= archive.len()).or(roots().next()).map(String::from)
+    };
     let loose: Vec<&Entry> = entries.iter().filter(|entry| marked_root(entry).is_none()).collect();
     let shared = shared_folder(&loose);
     let are_copies = are_copies(&loose, shared);

@@ -154,6 +154,23 @@ pub fn split_device(stem: &str) -> (&str, Option<&str>) {
     start.max().map_or((stem, None), |(at, architecture)| (&stem[..at], Some(architecture)))
 }
 
+/// A device's trace is named without the extension of its source file, which the host's may have.
+fn command_of(trace: &str) -> String {
+    let stem = without_extension(trace, ".json").unwrap_or(trace);
+    match (split_device(stem), stem.rsplit_once('.')) {
+        ((source, Some(_)), _) => source.into(),
+        (_, Some((source, _))) if is_named_like_a_unit(trace) => source.into(),
+        _ => stem.into(),
+    }
+}
+
+/// What the spans of this name worked on.
+fn details_of(part: &Part, name: &str) -> Vec<StringId> {
+    let name = part.strings.find(name.as_bytes());
+    let rows = (0..part.spans.len()).filter(|&row| Some(part.spans.name[row]) == name);
+    rows.map(|row| part.spans.detail[row]).filter(|detail| detail.is_some()).collect()
+}
+
 fn unit(part: &mut Part, placement: Placement, totals: &HashMap<String, i64>) -> BuildUnit {
     let stem = without_extension(&placement.path, ".json").unwrap_or(&placement.path);
     let names: Vec<&str> = stem.split('/').filter(|name| *name != "CMakeFiles" && !name.ends_with(".dir")).collect();
@@ -180,6 +197,7 @@ fn unit(part: &mut Part, placement: Placement, totals: &HashMap<String, i64>) ->
     let is_unnamed = optimised.is_empty() && OPTIMISER_SPANS.iter().any(|name| has_span(part, name));
     BuildUnit {
         target: split_device(stem).1.unwrap_or("host").into(),
+        command: placement.has_devices.then(|| command_of(&placement.path)),
         name,
         source,
         start: None,
@@ -187,6 +205,7 @@ fn unit(part: &mut Part, placement: Placement, totals: &HashMap<String, i64>) ->
         frontend_ns: totals.get("Frontend").copied(),
         backend_ns: totals.get("Backend").copied(),
         templates: nest(part, &["InstantiateClass", "InstantiateFunction"]),
+        classes: details_of(part, "InstantiateClass"),
         headers,
         optimised,
         generated: nest(part, &["OptFunction"]),

@@ -2,7 +2,7 @@
 
 use super::wire::{double, int, nested, text};
 use super::{database, survives_damage};
-use crate::support::{Scratch, open, open_bytes, refusal};
+use crate::support::{Scratch, open, open_bytes, open_files, refusal};
 use serde_json::json;
 
 const DURATION: &str = "gpu__time_duration.sum";
@@ -106,6 +106,23 @@ fn the_raw_page_takes_its_units_from_the_second_row() {
 }
 
 #[test]
+fn occupancy_advice_follows_what_was_measured() {
+    let advice = |achieved: &str, theoretical: &str| {
+        let page = format!(
+            "ID,Kernel Name,{DURATION},sm__throughput.avg.pct_of_peak_sustained_elapsed,\
+             gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed,\
+             sm__warps_active.avg.pct_of_peak_sustained_active,sm__maximum_warps_per_active_cycle_pct\n\
+             ,,ns,%,%,%,%\n0,gemm,3000,10,10,{achieved},{theoretical}\n"
+        );
+        open_bytes(page).summary()["findings"][0]["advice"].as_str().unwrap().to_owned()
+    };
+    assert!(advice("24", "25").starts_with("Use fewer registers"));
+    assert!(advice("45", "87").starts_with("Its blocks are too few"));
+    assert!(advice("9", "").starts_with("Launch more blocks if the grid is small."));
+    assert!(!advice("94", "100").contains("raise occupancy"));
+}
+
+#[test]
 fn a_log_or_a_systems_report_is_refused_with_the_command_to_run() {
     assert!(refusal("==PROF== Connected to process 7\n  Duration  us  3.2\n").contains("with --csv"));
     assert!(refusal("NVIDIA Tegra Profiler Report 2026").ends_with("nsys export --type sqlite input"));
@@ -126,6 +143,72 @@ fn reports_of_the_same_kernels_count_once() {
         assert_eq!(run.columns("kernels", &["name", "calls", "total_ns", "max_ns"]), json!([["gemv", 2, 2487, 1487]]));
         assert_eq!(run.columns("spans", &["name", "total_ns"]), json!([["cudaLaunchKernel", 90]]));
     }
+}
+
+fn kernel_summary(total_ns: i64) -> String {
+    format!("Time (%),Total Time (ns),Instances,Name\n100.0,{total_ns},2,gemv\n")
+}
+
+#[test]
+fn only_a_reports_name_is_cut_from_a_files() {
+    let runs = |names: [&str; 2]| {
+        let calls = "Time (%),Total Time (ns),Num Calls,Name\n100.0,90,2,cudaLaunchKernel\n".to_owned();
+        open_files([(names[0], kernel_summary(10)), (names[1], calls)]).0.run_names().len()
+    };
+    assert_eq!(runs(["solver_cuda_before.csv", "solver_cuda_after.csv"]), 2);
+    assert_eq!(runs(["a_cuda_v1_cuda_gpu_kern_sum.csv", "a_cuda_v2_cuda_api_sum.csv"]), 2);
+    assert_eq!(runs(["a_cuda_v2_cuda_gpu_kern_sum_base.csv", "a_cuda_v2_cuda_api_sum.csv"]), 1);
+    assert_eq!(runs(["gpukernsum.csv", "cudaapisum.csv"]), 1);
+}
+
+#[test]
+fn overlapping_summaries_count_each_kernel_copy_and_call_once() {
+    let header = "Time (%),Total Time (ns),Instances,Category,Operation\n";
+    let gpu = format!("{header}90.0,900,2,CUDA_KERNEL,gemv<int>\n10.0,50,1,MEMORY_OPER,[CUDA memset]\n");
+    let calls = |name: &str| format!("Time (%),Total Time (ns),Num Calls,Name\n100.0,12,2,{name}\n");
+    let reports = [
+        ("app_cuda_api_gpu_sum.csv", format!("{gpu}1.0,12,2,CUDA_API,cudaLaunchKernel\n")),
+        ("app_cuda_api_sum.csv", calls("cudaLaunchKernel")),
+        ("app_cuda_gpu_kern_sum_base.csv", kernel_summary(900)),
+        (
+            "app_cuda_gpu_mem_time_sum.csv",
+            "Time (%),Total Time (ns),Count,Operation\n100.0,50,1,[CUDA memset]\n".into(),
+        ),
+        ("app_cuda_gpu_sum.csv", gpu),
+        ("app_osrt_sum.csv", calls("poll")),
+    ];
+    let log: String = reports.iter().map(|(_, report)| report.as_str()).collect();
+    for mut run in [open_bytes(log), open_files(reports)] {
+        assert_eq!(run.total_of_each_run("kernel_ns"), [900]);
+        assert_eq!(run.columns("copies", &["calls", "total_ns"]), json!([[1, 50]]));
+        assert_eq!(run.columns("spans", &["name", "total_ns"]), json!([["cudaLaunchKernel", 12], ["poll", 12]]));
+    }
+}
+
+#[test]
+fn reports_whose_numbers_or_exports_differ_are_separate_runs() {
+    assert_eq!(open_bytes(kernel_summary(10) + &kernel_summary(11)).total_of_each_run("kernel_ns"), [10, 11]);
+    let titled = |export: &str| format!("Processing [{export}] with [cuda_gpu_kern_sum.py]...\n{}", kernel_summary(10));
+    assert_eq!(open_bytes(titled("a.sqlite") + &titled("b.sqlite")).total_of_each_run("kernel_ns"), [10, 10]);
+    assert_eq!(open_bytes(titled("a.sqlite") + &titled("a.sqlite")).total_of_each_run("kernel_ns"), [10]);
+    let stale = [("a_cuda_gpu_kern_sum.csv", kernel_summary(10)), ("a_cuda_gpu_trace.csv", GPU_TRACE.into())];
+    assert_eq!(open_files(stale).total_of_each_run("kernel_ns"), [10, 2487]);
+    let pages = kernel_summary(60).replace("100.0", "60.0") + &kernel_summary(40).replace("gemv", "axpy");
+    assert_eq!(open_bytes(pages).total_of_each_run("kernel_ns"), [100]);
+}
+
+#[test]
+fn each_table_of_nsight_compute_in_a_log_is_a_run() {
+    let header = format!("ID,Process ID,Kernel Name,{DURATION}\n");
+    let first = format!("{header},,,us\n0,7,a,1\n1,7,b,2\n");
+    let times = |more: &str| open_bytes(first.clone() + more).total_of_each_run("kernel_ns");
+    assert_eq!(times(&format!("==PROF== Connected\n{header},,,ns\n0,7,a,5\n")), [5, 3000]);
+    assert_eq!(times("0,8,a,5\n"), [3000, 5000], "without the second header");
+    assert_eq!(times(&format!("{header}2,7,a,5\n")), [8000], "the next page");
+
+    let both = open_bytes(format!("{first}{header},,,ns\n0,8,a,5\n1,8"));
+    let is_cut = |run| both.0.notices(run).iter().any(|notice| notice.code == "cut-short");
+    assert_eq!([is_cut(0), is_cut(1)], [false, true]);
 }
 
 /// Two processes use the same correlation ids, and only the first has ranges.

@@ -44,6 +44,7 @@ pub fn raw(job: &Job, input: &Input) -> Imported {
                 .into()
         });
     }
+    let unfinished_waves = count_unfinished(&decoded);
     let mut waves = stitch(&mut decoded, &mut program, &inferred, &mut notices);
 
     let code_of = |entry: u64| program.locate(entry, i64::MAX);
@@ -54,6 +55,7 @@ pub fn raw(job: &Job, input: &Input) -> Imported {
     let names = brief.counter_names.as_ref().filter(|_| !decoded.counters.is_empty());
     let trace = WaveTrace {
         waves,
+        unfinished_waves,
         occupancy: decoded.occupancy,
         counters: decoded.counters,
         counter_names: names.map(|file| decoded::counter_names(file, input)).unwrap_or_default(),
@@ -90,11 +92,13 @@ fn stitch(decoded: &mut Decoded, program: &mut Program, inferred: &[usize], noti
         lost += usize::from(outcome.stopped_early && has_code && traced.ending != Ending::Missing);
     }
     notices.add_many("stitch-incomplete", u64::from(lost > 0), || {
-        format!(
-            "In {} the records stop agreeing with the code. The code object may be from another build or recording: \
-             give the `.out` files that were written with this trace.",
-            counted(lost, "wave")
-        )
+        let cause = if decoded.losses > 0 {
+            "The data that the GPU dropped is the likely cause."
+        } else {
+            "The code object may be from another build or recording: give the `.out` files that were written with \
+             this trace."
+        };
+        format!("In {} the records stop agreeing with the code. {cause}", counted(lost, "wave"))
     });
     if !missing.is_empty() {
         notices.add("missing-code-object", || missing_code(&missing, !program.files.is_empty()));
@@ -122,10 +126,10 @@ fn report_damage(decoded: &Decoded, notices: &mut Notices) {
          SIMDs (`--att-simd-select`) or counters."
             .into()
     });
-    let unfinished = decoded.waves.iter().filter(|traced| traced.ending == Ending::Missing).count();
+    let unfinished = count_unfinished(decoded);
     notices.add_many("wave-incomplete", u64::from(unfinished > 0), || {
         format!(
-            "The trace stops before the end of {}, so their costs are short. The file is cut off, or the buffer \
+            "The trace stops before the end of {}, so the costs are short. The file is cut off, or the buffer \
              filled up: copy it again, or record with a larger `--att-buffer-size`.",
             counted(unfinished, "wave")
         )
@@ -136,6 +140,10 @@ fn report_damage(decoded: &Decoded, notices: &mut Notices) {
     notices.add_many("wave-start-missing", decoded.missed_starts, || {
         "A wave ends whose start is not in the trace. Occupancy counts it from the trace's beginning.".into()
     });
+}
+
+fn count_unfinished(decoded: &Decoded) -> usize {
+    decoded.waves.iter().filter(|traced| traced.ending == Ending::Missing).count()
 }
 
 fn has_records(decoded: &Decoded) -> bool {
