@@ -14,6 +14,12 @@ const REDEFINED_TABLES: [&str; 4] = ["idle", "syncs", "annotations", "ranks"];
 const KERNEL_TOTALS: [&str; 2] = ["kernel_ns", "launches"];
 const KERNEL_TABLES: [&str; 5] = ["kernels", "operators", "operator-shapes", "steps", "copies"];
 
+/// The notices that mean that records of the measured work are missing.
+const LOST_RECORDS: [&str; 11] = [
+    "damaged-row", "damaged-packet", "damaged-file", "damaged-token", "damaged-ninja-line", "data-lost",
+    "lost-packets", "missing-waves", "unnamed-event", "unnamed-timer", "wave-incomplete",
+];
+
 /// What a run measures. Runs of different kinds share no time that could be compared.
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -156,6 +162,9 @@ impl Comparison {
                 let fault = match notice.code.as_str() {
                     _ if notice.means_cut_short() => "is cut short",
                     "lost-kernels" => "lost some of its kernels",
+                    code if LOST_RECORDS.contains(&code) => "lost some of its records",
+                    // In PyTorch's traces these are Python frames as a rule, and a lost kernel has its own notice.
+                    "damaged-event" if about.format != "pytorch" => "lost some of its records",
                     "unreadable-file" | "unreadable-archive-entry" if lacks_files => {
                         "is incomplete: a file could not be read"
                     }

@@ -94,7 +94,7 @@ pub use ops::{CallNode, Cost, Op, Ops, Spent};
 pub use runs::Runs;
 pub use spans::{Mark, Marks, Span, SpanKind, SpanRow, Spans, ThreadRole, Track};
 pub use steps::{StepState, StepTime, WorkByStep};
-pub use summed::{Phase, Timer, TimerKind, Timers};
+pub use summed::{Abridged, Phase, Timer, TimerKind, Timers};
 pub use waves::*;
 
 use crate::notice::Notices;
