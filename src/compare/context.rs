@@ -16,8 +16,17 @@ const KERNEL_TABLES: [&str; 5] = ["kernels", "operators", "operator-shapes", "st
 
 /// The notices that mean that records of the measured work are missing.
 const LOST_RECORDS: [&str; 11] = [
-    "damaged-row", "damaged-packet", "damaged-file", "damaged-token", "damaged-ninja-line", "data-lost",
-    "lost-packets", "missing-waves", "unnamed-event", "unnamed-timer", "wave-incomplete",
+    "damaged-row",
+    "damaged-packet",
+    "damaged-file",
+    "damaged-token",
+    "damaged-ninja-line",
+    "data-lost",
+    "lost-packets",
+    "missing-waves",
+    "unnamed-event",
+    "unnamed-timer",
+    "wave-incomplete",
 ];
 
 /// What a run measures. Runs of different kinds share no time that could be compared.

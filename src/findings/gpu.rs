@@ -89,6 +89,10 @@ fn idle(evidence: &Evidence) -> Option<Finding> {
     } else {
         sentence += &format!("; {} of that is spent {cause}.", percent(largest * 100.0 / idle));
     }
+    if largest == host && sum("idle_pauses_ns").is_some_and(|pauses| pauses * 2.0 > host) {
+        advice = "The host does other work for long stretches, such as set-up or I/O. Put named ranges around that work \
+                  to see what it is.";
+    }
     if evidence.steady_sum("syncs", "total_ns").is_some_and(|after_syncs| after_syncs * 2.0 > idle) {
         advice =
             "Most of it follows calls in which the host waited for the GPU, and so lost its lead. Start with those.";

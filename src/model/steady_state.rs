@@ -92,7 +92,12 @@ impl Part {
             let most = STRAY_COUNT.max(work.len() * STRAY_WORK_PCT as usize / 100).min(work.len() / 3);
             positions.take(most).take_while(is_minor).count()
         };
-        let (leading, trailing) = (candidates(&mut (0..work.len())), candidates(&mut (0..work.len()).rev()));
+        let (mut leading, mut trailing) = (candidates(&mut (0..work.len())), candidates(&mut (0..work.len()).rev()));
+        // Where one gap is nearly all of the span, its smaller side is stray however much that holds.
+        let span = work.first().map_or(0, |&(first, _)| busy_until.saturating_sub(first));
+        if let Some(at) = gaps.iter().position(|&gap| gap > span - span / 1000).filter(|_| work.len() > STRAY_COUNT) {
+            (leading, trailing) = if at * 2 <= work.len() { (at, 0) } else { (0, work.len() - at) };
+        }
         if leading + trailing == 0 {
             return;
         }

@@ -10,6 +10,9 @@ pub const KERNEL_GAP_NS: i64 = 30_000;
 /// A shorter kernel costs about as much to launch as to run.
 const TINY_KERNEL_NS: i64 = 10_000;
 
+/// No launch takes this long, so in a longer gap the host does something else.
+const PAUSE_NS: i64 = 2_000_000;
+
 /// Why a GPU runs nothing.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
@@ -40,6 +43,8 @@ pub struct Times {
     pub busy: i64,
     /// By [`Cause`].
     pub waits: [i64; 4],
+    /// The part of the wait for the host that lies in long gaps.
+    pub pauses: i64,
     /// Gaps in which kernels may have run that the profiler lost.
     pub unrecorded: i64,
     pub collectives: i64,
@@ -67,6 +72,7 @@ impl Times {
             grow(wait, more);
         }
         grow(&mut self.unrecorded, more.unrecorded);
+        grow(&mut self.pauses, more.pauses);
         grow(&mut self.tiny, more.tiny);
         self.collectives += more.collectives;
         self.launches += more.launches;
@@ -216,6 +222,9 @@ impl Sweep<'_> {
                 let cause = if is_stall { Cause::Profiler } else { Cause::Host };
                 grow(&mut times.waits[cause as usize], until.saturating_sub(from));
                 if !is_stall && from < until {
+                    if until.saturating_sub(from) >= PAUSE_NS {
+                        grow(&mut times.pauses, until.saturating_sub(from));
+                    }
                     self.host_gaps.push(HostGap { from, until, dry_since, call });
                 }
             });

@@ -7,7 +7,9 @@ use serde::Deserialize;
 use std::any::Any;
 use std::rc::Rc;
 use tracedrop::Export;
-use tracedrop::internal::{Comparison, Side, Listing, Place, Summary, WindowRow, leading_table, table_info, table_title};
+use tracedrop::internal::{
+    Comparison, Listing, Place, Side, Summary, WindowRow, leading_table, table_info, table_title,
+};
 use tracedrop_ui::{Address, Links, RunSummary, STYLES, SummaryOverview, SummaryTable};
 use trend::Trend;
 use wasm_bindgen::prelude::*;
