@@ -9,54 +9,74 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// The layers, from the lowest. Each imports only from those before it, and `tests/integration/layers.rs` holds that.
+// They are public for the crates under `www/`, and no part of the API.
+
+#[doc(hidden)]
+pub mod base;
+
+#[doc(hidden)]
+pub mod table;
+
+#[doc(hidden)]
+pub mod run;
+
+#[doc(hidden)]
+pub mod catalog;
+
+#[doc(hidden)]
+pub mod compare;
+
+#[doc(hidden)]
+pub mod view;
+
 #[cfg(feature = "readers")]
-mod analysis;
-mod catalog;
-mod compare;
+#[doc(hidden)]
+pub mod input;
+
+#[cfg(feature = "readers")]
+#[doc(hidden)]
+pub mod model;
+
+#[cfg(feature = "readers")]
+#[doc(hidden)]
+pub mod findings;
+
+#[cfg(feature = "readers")]
+#[doc(hidden)]
+pub mod analysis;
+
+#[cfg(feature = "readers")]
+#[doc(hidden)]
+pub mod import;
+
+#[cfg(feature = "readers")]
+#[doc(hidden)]
+pub mod store;
+
+#[cfg(feature = "readers")]
+#[doc(hidden)]
+pub mod screens;
+
+#[cfg(feature = "readers")]
+#[doc(hidden)]
+pub mod engine;
+
 #[cfg(feature = "cli")]
-mod disk;
-mod display;
-mod drawn;
-#[cfg(feature = "readers")]
-mod engine;
-mod filter;
-mod findings;
-#[cfg(feature = "readers")]
-mod import;
-#[cfg(feature = "readers")]
-mod input;
-#[cfg(feature = "readers")]
-mod model;
-mod notice;
-mod protocol;
-mod readings;
-mod recipes;
-mod run;
-mod scatter;
+#[doc(hidden)]
+pub mod native;
+
 #[cfg(feature = "cli")]
-mod session;
-mod sorting;
-mod strings;
-mod summary;
-mod table;
+#[doc(hidden)]
+pub mod cli;
 
 /// The browser's first engine reads only the commonest input, plain PyTorch traces and summaries, to be a small
 /// download. Where this is false, the linker drops everything else.
 #[cfg(feature = "readers")]
 const IS_FULL: bool = cfg!(feature = "all-formats");
 
-pub use notice::Notice;
-pub use run::Grouping;
+pub use base::Notice;
 #[cfg(feature = "cli")]
-pub use session::{Error, Session};
+pub use native::{Error, Session};
+pub use run::Grouping;
 pub use table::Export;
-
-/// What the command line and the crates under `www/` share. It is no part of the API, and changes freely.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::{catalog::*, display::*, drawn::*, findings::Finding, notice::*, protocol::*, recipes::*, run::*};
-    pub use crate::{compare::*, filter::*};
-    #[cfg(feature = "readers")]
-    pub use crate::{engine::*, import::*, input::*, model::*};
-    pub use crate::{readings::*, scatter::*, strings::*, summary::*, table::*};
-}

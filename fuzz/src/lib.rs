@@ -1,17 +1,21 @@
 //! Opens bytes as a drop, and asks for all that the page would. A refusal is fine, and a panic or a hang is not.
 
+use std::cell::RefCell;
 use std::io::{self, Cursor, Read};
 use std::sync::{Arc, Mutex};
-use tracedrop::internal::{
-    Content, Desk, FLAME, Halt, Input, Place, Plan, ReadSeek, Reply, Request, Rows, Run, Source, Storage, Store,
-    Summary, TIMELINE, Viewport, conclude,
-};
+use tracedrop::view::{Content, Reply, Request, Rows, TimelineSource, Viewport};
+use tracedrop::store::{Store, TableCache};
+use tracedrop::table::TableId;
+use tracedrop::input::{Input, ReadSeek, Source, Storage};
+use tracedrop::run::{Route, Run, Summary, TimelineId};
+use tracedrop::import::{Plan};
+use tracedrop::engine::{answer_now, group_into_runs};
 use tracedrop::{Export, Grouping};
 
 /// Begins each file of a drop, and is followed by its name on a line. `pack.sh` writes such drops.
 const FILE_MARK: &[u8] = b"\0FILE ";
 /// Keeps a small archive that unpacks to a great deal from counting as a hang.
-const MOST_KEPT_BYTES: u64 = 1 << 20;
+const MAX_KEPT_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
 struct Memory(Mutex<Vec<Arc<[u8]>>>);
@@ -23,7 +27,7 @@ impl Storage for Memory {
 
     fn keep(&self, bytes: &mut dyn Read) -> io::Result<(u32, u64)> {
         let mut kept = Vec::new();
-        let size = bytes.take(MOST_KEPT_BYTES).read_to_end(&mut kept)?;
+        let size = bytes.take(MAX_KEPT_BYTES).read_to_end(&mut kept)?;
         let mut roots = self.0.lock().unwrap();
         roots.push(kept.into());
         Ok((roots.len() as u32 - 1, size as u64))
@@ -52,34 +56,35 @@ pub fn open(bytes: &[u8], formats: &[&str]) {
     let jobs = (0..).zip(std::mem::take(&mut planned.jobs));
     let wanted = jobs.filter(|(_, job)| formats.iter().any(|format| job.format.starts_with(format)));
     let results = wanted.map(|(id, job)| store.read(id, job)).collect();
-    if let Ok(opened) = conclude(planned, results, Grouping::Together) {
-        let mut reader = Reader { store, desk: Desk::default() };
+    if let Ok(opened) = group_into_runs(planned, results, Grouping::Together) {
+        let mut reader = Reader { store, cache: RefCell::default() };
         opened.runs.iter().take(2).for_each(|run| reader.look_through(run));
     }
 }
 
 struct Reader {
     store: Store,
-    desk: Desk,
+    cache: RefCell<TableCache>,
 }
 
 impl Reader {
     fn look_through(&mut self, run: &Run) {
-        let place = |table: &str, row| Place { table: Some(table.into()), row };
-        self.screen(run, Place::default());
-        for table in &run.tables {
+        let place = |table, row| Route { table: Some(table), row };
+        self.screen(run, Route::default());
+        for &table in &run.tables {
             let first_key = self.screen(run, place(table, None)).into_iter().find_map(|content| match content {
-                Content::Grid { rows, first } if rows.table == *table => Some(first.rows.first()?.key.clone()),
+                Content::Grid { rows, first } if rows.table == table => Some(first.rows.first()?.key.clone()),
                 _ => None,
             });
             self.screen(run, place(table, first_key));
         }
-        for view in [TIMELINE, FLAME] {
+        for view in [TableId::TIMELINE, TableId::FLAME] {
             self.screen(run, place(view, None));
         }
         let viewport = Viewport { from: 0.0, to: 1e7, columns: 50, first_lane: 0, last_lane: i64::MAX };
-        self.ask(Request::Slices { run: run.clone(), rows: Rows::of("lanes"), viewport });
-        self.ask(Request::Export { run: run.clone(), rows: Rows::of("phases"), format: Export::Csv });
+        let source = TimelineSource { id: TimelineId::Events, selected: None, search: String::new() };
+self.ask(Request::Slices { run: run.clone(), source, viewport });
+        self.ask(Request::Export { run: run.clone(), rows: Rows::of(TableId::PHASES), format: Export::Csv });
         self.ask(Request::KokkosJson { run: run.clone() });
         if let Some(Reply::Text(saved)) =
             self.ask(Request::Summary { runs: vec![run.clone()], top: Some(2), also: None })
@@ -88,7 +93,7 @@ impl Reader {
         }
     }
 
-    fn screen(&mut self, run: &Run, place: Place) -> Vec<Content> {
+    fn screen(&mut self, run: &Run, place: Route) -> Vec<Content> {
         match self.ask(Request::Screen { run: run.clone(), place }) {
             Some(Reply::Screen(screen)) => screen.blocks.into_iter().map(|block| block.content).collect(),
             _ => Vec::new(),
@@ -96,16 +101,6 @@ impl Reader {
     }
 
     fn ask(&mut self, request: Request) -> Option<Reply> {
-        loop {
-            match self.desk.answer(&request) {
-                Err(Halt::Needs(batches)) => {
-                    for batch in batches {
-                        let share = self.store.share(&batch).ok()?;
-                        self.desk.supply(batch, vec![share]);
-                    }
-                }
-                reply => return reply.ok(),
-            }
-        }
-    }
+        answer_now(&self.cache, &mut self.store, &request).ok()
+}
 }

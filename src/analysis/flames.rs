@@ -2,15 +2,15 @@
 //!
 //! A path can hold hundreds of long names, so a node goes by a hash of it, which is the same in every run.
 
-use super::excerpt::passing_activities;
+use super::filtered_part::passing_activities;
 use super::{Analysis, Reads, Scope};
+use crate::base::{PATH_SEPARATOR, StringId, Strings};
 use crate::model::{ActivityKind, Part, SpanKind};
 use crate::row;
-use crate::strings::{StringId, Strings};
-use crate::table::{Column, Order, PATH_SEPARATOR, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit};
 use foldhash::HashMap;
 
-pub const ANALYSES: &[Analysis] = &[Analysis::new("flame-kernels", Reads::AndFilters, has_launchers, kernels)];
+pub const ANALYSES: &[Analysis] = &[Analysis::new(TableId::FLAME_KERNELS, Reads::AndFilters, has_launchers, kernels)];
 
 struct Node {
     parent: usize,
@@ -45,7 +45,7 @@ impl Flame {
     }
 
     /// `unnamed` stands for [`StringId::NONE`].
-    pub fn into_table(self, name: &str, names: &Strings, unnamed: &str) -> Table {
+    pub fn into_table(self, name: TableId, names: &Strings, unnamed: &str) -> Table {
         let columns = [
             Column::key("id", "Node", Unit::Id),
             Column::same("parent", "Parent", Unit::Id),
@@ -56,7 +56,7 @@ impl Flame {
         let (mut table, mut ids) = (Table::new(name, Order::Given, columns), vec![0i64]);
         for node in &self.nodes[1..] {
             let name = names.get(node.name).unwrap_or(unnamed);
-            let hash = crate::strings::fingerprint(ids[node.parent].to_le_bytes().into_iter().chain(name.bytes()));
+            let hash = crate::base::fingerprint(ids[node.parent].to_le_bytes().into_iter().chain(name.bytes()));
             ids.push((hash >> 1) as i64);
             table.push(row![ids[ids.len() - 1], ids[node.parent], name, node.total, node.calls]);
         }
@@ -102,7 +102,7 @@ fn kernels(part: &Part, scope: &Scope) -> Table {
         let time = activities.duration[row].unwrap_or(0);
         path.iter().fold(Flame::ROOT, |parent, &name| flame.add(parent, name, time, Some(1)));
     }
-    flame.into_table("flame-kernels", &names, "(unattributed)")
+    flame.into_table(TableId::FLAME_KERNELS, &names, "(unattributed)")
 }
 
 /// The spans of all threads. Steps share one node, so that what they hold adds up.
@@ -112,7 +112,7 @@ pub fn spans(part: &Part, _: &Scope) -> Table {
     super::spans::walk_paths(&part.spans, usize::MAX, |parent, row, time| {
         flame.add(parent, if is_step(row) { StringId::NONE } else { part.spans.name[row] }, time, Some(1))
     });
-    flame.into_table("flame-spans", &part.strings, "Steps")
+    flame.into_table(TableId::FLAME_SPANS, &part.strings, "Steps")
 }
 
 /// The tree that a file states.
@@ -122,5 +122,5 @@ pub fn regions(part: &Part, _: &Scope) -> Table {
         open.truncate(phase.depth + 1);
         open.push(flame.add(open[open.len() - 1], names.intern(&phase.name), phase.total_ns, phase.calls));
     }
-    flame.into_table("flame-regions", &names, "")
+    flame.into_table(TableId::FLAME_REGIONS, &names, "")
 }

@@ -2,10 +2,10 @@
 
 use super::{Scope, build, devices, kernels, steps};
 use crate::model::{Activity, ActivityKind, Part};
-use crate::table::{Merger, Table, Unit, Value};
+use crate::table::{Merger, Table, TableId, Unit, Value};
 
-const BY_NAME: [&str; 3] = ["kernels", "operators", "copies"];
-const BY_TIME: [&str; 2] = ["devices", "phases"];
+const BY_NAME: [TableId; 3] = [TableId::KERNELS, TableId::OPERATORS, TableId::COPIES];
+const BY_TIME: [TableId; 2] = [TableId::DEVICES, TableId::PHASES];
 
 #[derive(Default)]
 pub struct Fold {
@@ -24,9 +24,9 @@ fn without_samples(mut table: Table) -> Table {
     table
 }
 
-fn add_tables(names: &[&str], sums: &mut [Merger], part: &Part) {
-    for (name, sum) in names.iter().zip(sums) {
-        for table in build(name, part, &Scope::default()) {
+fn add_tables(ids: &[TableId], sums: &mut [Merger], part: &Part) {
+    for (&id, sum) in ids.iter().zip(sums) {
+        for table in build(id, part, &Scope::default()).unwrap_or_default() {
             sum.add(without_samples(table));
         }
     }
@@ -62,9 +62,9 @@ impl Fold {
             part.tables.push(steps::steps(part, &Scope::default()));
         }
         // The longest span is a device's, not a batch's.
-        let devices = part.tables.iter().find(|table| table.name == "devices");
+        let devices = part.tables.iter().find(|table| table.id == TableId::DEVICES);
         let longest = devices.and_then(|it| it.rows().filter_map(|row| it.get(row, "span_ns").int()).max());
-        for table in part.tables.iter_mut().filter(|table| table.name == "totals") {
+        for table in part.tables.iter_mut().filter(|table| table.id == TableId::TOTALS) {
             for column in ["gpu_span_ns", "steady_span_ns"].map(|id| table.column(id)).into_iter().flatten() {
                 table.set(0, column, longest.into());
             }

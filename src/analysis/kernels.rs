@@ -3,22 +3,27 @@
 use super::metrics::aggregate;
 use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
+use crate::base::{PATH_SEPARATOR, StringId};
 use crate::model::{ActivityKind, Metric, Part};
 use crate::row;
-use crate::strings::StringId;
-use crate::table::{Column, Merge, Order, PATH_SEPARATOR, Table, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("totals", Reads::Durations, has_gpu_work, totals),
-    Analysis::new("totals", Reads::Durations, |part| part.activities.has(ActivityKind::Graph), graph_totals),
-    Analysis::new("phases", Reads::Launches, has_phases, ranges),
-    Analysis::new("kernels", Reads::Durations, |part| part.activities.has(ActivityKind::Kernel), kernels),
-    Analysis::new("operators", Reads::Launches, has_launch_context, operators),
-    Analysis::new("operator-shapes", Reads::Launches, |part| any_kernel(part, &part.activities.shapes), shapes),
-    Analysis::new("annotations", Reads::Launches, has_annotations, annotations),
-    Analysis::new("copies", Reads::Metrics, |part| part.activities.has(ActivityKind::Memory), copies),
-    Analysis::new("counter-ranges", Reads::Metrics, |part| part.activities.has(ActivityKind::CounterRange), counters),
+    Analysis::new(TableId::TOTALS, Reads::Durations, has_gpu_work, totals),
+    Analysis::new(TableId::TOTALS, Reads::Durations, |part| part.activities.has(ActivityKind::Graph), graph_totals),
+    Analysis::new(TableId::PHASES, Reads::Launches, has_phases, ranges),
+    Analysis::new(TableId::KERNELS, Reads::Durations, |part| part.activities.has(ActivityKind::Kernel), kernels),
+    Analysis::new(TableId::OPERATORS, Reads::Launches, has_launch_context, operators),
+    Analysis::new(TableId::OPERATOR_SHAPES, Reads::Launches, |part| any_kernel(part, &part.activities.shapes), shapes),
+    Analysis::new(TableId::ANNOTATIONS, Reads::Launches, has_annotations, annotations),
+    Analysis::new(TableId::COPIES, Reads::Metrics, |part| part.activities.has(ActivityKind::Memory), copies),
+    Analysis::new(
+        TableId::COUNTER_RANGES,
+        Reads::Metrics,
+        |part| part.activities.has(ActivityKind::CounterRange),
+        counters,
+    ),
 ];
 
 fn has_gpu_work(part: &Part) -> bool {
@@ -110,17 +115,17 @@ fn tally_by(part: &Part, labels: &[StringId]) -> impl Iterator<Item = (StringId,
 pub fn totals(part: &Part, _: &Scope) -> Table {
     let all = Tally::of_kind(part, ActivityKind::Kernel);
     let kernel_time = (Column::sum("kernel_ns", "Kernel time", Unit::Nanos), all.total());
-    Table::single("totals", [kernel_time, (Column::sum("launches", "Launches", Unit::Count), all.calls.into())])
+    Table::single(TableId::TOTALS, [kernel_time, (Column::sum("launches", "Launches", Unit::Count), all.calls.into())])
 }
 
 fn graph_totals(part: &Part, _: &Scope) -> Table {
     let graphs = Tally::of_kind(part, ActivityKind::Graph);
-    Table::single("totals", [(Column::sum("graph_ns", "Graph time", Unit::Nanos), graphs.total())])
+    Table::single(TableId::TOTALS, [(Column::sum("graph_ns", "Graph time", Unit::Nanos), graphs.total())])
 }
 
 /// Kernel time under the named ranges around each launch call.
 fn ranges(part: &Part, _: &Scope) -> Table {
-    let mut phases = Phases::new("phases");
+    let mut phases = Phases::new(TableId::PHASES);
     for (ranges, tally) in tally_by(part, &part.activities.ranges) {
         let Some(time) = tally.total().int() else { continue };
         let mut names = part.strings.get(ranges).unwrap_or("(in no range)").split(PATH_SEPARATOR).peekable();
@@ -157,7 +162,7 @@ pub fn kernels(part: &Part, scope: &Scope) -> Table {
     ];
     let columns =
         [Column::key("name", "Kernel", Unit::Name)].into_iter().chain(tally_columns("Calls", "Total")).chain(spread);
-    let mut table = Table::new("kernels", Order::descending("total_ns"), columns);
+    let mut table = Table::new(TableId::KERNELS, Order::descending("total_ns"), columns);
     let mut names = Vec::new();
     for (name, mut tally) in tally_by(part, &part.activities.name) {
         names.push(name);
@@ -171,7 +176,7 @@ pub fn kernels(part: &Part, scope: &Scope) -> Table {
 }
 
 /// Takes one key column or two, each with its labels.
-fn by_labels(part: &Part, name: &str, keys: &[(Column, &[StringId])]) -> Table {
+fn by_labels(part: &Part, name: TableId, keys: &[(Column, &[StringId])]) -> Table {
     let columns = keys.iter().map(|(column, _)| column.clone()).chain(tally_columns("Kernels", "Kernel time"));
     let mut table = Table::new(name, Order::descending("total_ns"), columns);
     for (labels, tally) in tally_by_pair(part, [keys[0].1, keys[keys.len() - 1].1]) {
@@ -181,17 +186,17 @@ fn by_labels(part: &Part, name: &str, keys: &[(Column, &[StringId])]) -> Table {
 }
 
 fn operators(part: &Part, _: &Scope) -> Table {
-    by_labels(part, "operators", &[(Column::key("name", "Operator", Unit::Name), &part.activities.operator)])
+    by_labels(part, TableId::OPERATORS, &[(Column::key("name", "Operator", Unit::Name), &part.activities.operator)])
 }
 
 fn shapes(part: &Part, _: &Scope) -> Table {
     let operators = (Column::key("name", "Operator", Unit::Name), &part.activities.operator[..]);
     let shapes = (Column::key("shapes", "Input shapes", Unit::Text), &part.activities.shapes[..]);
-    by_labels(part, "operator-shapes", &[operators, shapes])
+    by_labels(part, TableId::OPERATOR_SHAPES, &[operators, shapes])
 }
 
 fn annotations(part: &Part, _: &Scope) -> Table {
-    by_labels(part, "annotations", &[(Column::key("name", "Range", Unit::Name), &part.activities.annotation)])
+    by_labels(part, TableId::ANNOTATIONS, &[(Column::key("name", "Range", Unit::Name), &part.activities.annotation)])
 }
 
 fn copies(part: &Part, _: &Scope) -> Table {
@@ -201,7 +206,7 @@ fn copies(part: &Part, _: &Scope) -> Table {
         Column::new("bytes_per_s", "Bandwidth", Unit::BytesPerSecond, bandwidth),
     ];
     let columns = [Column::key("name", "Copy or fill", Unit::Name)].into_iter().chain(tally_columns("Calls", "Total"));
-    let mut table = Table::new("copies", Order::descending("total_ns"), columns.chain(volume));
+    let mut table = Table::new(TableId::COPIES, Order::descending("total_ns"), columns.chain(volume));
     let (sizes, mut tallies) = (part.metrics.find("bytes"), HashMap::<StringId, (Tally, Option<f64>)>::default());
     for (row, copy) in part.activities.of_kind(ActivityKind::Memory) {
         let (tally, bytes) = tallies.entry(copy.name).or_insert_with(|| (Tally::default(), Some(0.0)));
@@ -221,7 +226,7 @@ fn counters(part: &Part, _: &Scope) -> Table {
     let merge = |metric: &Metric| if metric.adds_up() { Merge::Sum } else { Merge::Mean { by: "calls".into() } };
     let columns = counters.iter().map(|metric| Column::new(&metric.id, &metric.label, Unit::Number, merge(metric)));
     let columns = [Column::key("name", "Kernel", Unit::Name), Column::calls()].into_iter().chain(columns);
-    let mut table = Table::new("counter-ranges", Order::descending("calls"), columns);
+    let mut table = Table::new(TableId::COUNTER_RANGES, Order::descending("calls"), columns);
     for (row, range) in ranges() {
         let values = counters.iter().map(|counter| counter.get(row).into());
         table.push(row![part.strings.text(range.name), 1].into_iter().chain(values));

@@ -1,19 +1,14 @@
 //! One launch: what limits it, its sections, and every metric that it has.
 
+use super::Scope;
 use super::launch_sections::{HEADER, LAUNCH_STATISTICS, LIMITS, Line, OCCUPANCY, SPEED_OF_LIGHT, WORKLOAD};
 use super::launches::STANDARD_METRICS;
 use super::metrics::words_of;
-use super::{Analysis, Reads, Scope};
-use crate::display::{Words, percent};
-use crate::findings::Bound;
-use crate::model::{ActivityKind, Metric, Part};
-use crate::readings::{Layout, readings_table};
-use crate::row;
-use crate::sorting::SharedSort;
-use crate::table::{Table, Unit, Value};
-
-pub const ANALYSES: &[Analysis] =
-    &[Analysis::new("launch-details", Reads::Metrics, |part| part.activities.has(ActivityKind::Kernel), details)];
+use crate::base::Terminology;
+use crate::catalog::Bound;
+use crate::model::{Metric, Part};
+use crate::table::{Unit, Value, percent};
+use crate::view::{Layout, Reading, Section};
 
 /// Achieved occupancy this many points under the theoretical is worth a sentence.
 const OCCUPANCY_GAP_PCT: f64 = 15.0;
@@ -21,14 +16,15 @@ const OCCUPANCY_GAP_PCT: f64 = 15.0;
 struct Launch<'a> {
     part: &'a Part,
     row: usize,
-    words: Words,
-    table: Table,
+    words: Terminology,
+    sections: Vec<Section>,
 }
 
-fn details(part: &Part, scope: &Scope) -> Table {
+/// The sections of the launch that the scope has selected. The first has no title, and adds to the launch's own row.
+pub fn launch_details(part: &Part, scope: &Scope) -> Vec<Section> {
     let row = scope.focus.as_ref().and_then(|focus| focus.get("activity")?.parse().ok());
-    let Some(row) = row.filter(|&row| row < part.activities.len()) else { return readings_table("launch-details") };
-    let mut launch = Launch { part, row, words: words_of(part, scope), table: readings_table("launch-details") };
+    let Some(row) = row.filter(|&row| row < part.activities.len()) else { return Vec::new() };
+    let mut launch = Launch { part, row, words: words_of(part, scope), sections: Vec::new() };
     launch.section("", HEADER);
     launch.verdict();
     launch.section("Speed of light", SPEED_OF_LIGHT);
@@ -49,20 +45,24 @@ fn details(part: &Part, scope: &Scope) -> Table {
         );
     }
     let mut metrics: Vec<&Metric> = part.metrics.iter().filter(|it| !STANDARD_METRICS.contains(&&*it.id)).collect();
-    metrics.arrange_by_key(|metric| metric.id.to_lowercase());
+    metrics.sort_by_key(|metric| metric.id.to_lowercase());
     for metric in metrics {
         let value = metric.value(row, &part.strings);
         if value.is_known() {
             launch.add(("All metrics", Layout::List), &metric.id, &metric.label, metric.unit.clone(), value);
         }
     }
-    launch.table
+    launch.sections
 }
 
 impl<'a> Launch<'a> {
     fn add(&mut self, (title, layout): (&str, Layout), id: &str, label: &str, unit: Unit, value: Value) {
-        let (label, unit) = (self.words.translate(label), String::from(unit));
-        self.table.push(row![title, layout as u8, id, &label, &unit, value.number(), value.text()]);
+        let (label, text) = (self.words.translate(label), value.text().map(String::from));
+        let reading = Reading { id: id.into(), label, unit, number: value.number(), text };
+        match self.sections.last_mut().filter(|section| section.title == title) {
+            Some(section) => section.readings.push(reading),
+            None => self.sections.push(Section { title: title.into(), layout, readings: vec![reading] }),
+        }
     }
 
     /// Nothing if the file has no such metric for any launch.

@@ -2,15 +2,15 @@
 
 use super::metrics::{chosen_metrics, words_of};
 use super::{Analysis, Reads, Scope};
+use crate::base::StringId;
 use crate::model::{Activity, ActivityKind, Metric, Part};
 use crate::row;
-use crate::strings::StringId;
-use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("launches", Reads::Metrics, has_kernels, launches),
-    Analysis::new("launch-order", Reads::Launches, has_kernels, launch_order),
+    Analysis::new(TableId::LAUNCHES, Reads::Metrics, has_kernels, launches),
+    Analysis::new(TableId::LAUNCH_ORDER, Reads::Launches, has_kernels, launch_order),
 ];
 
 fn has_kernels(part: &Part) -> bool {
@@ -24,7 +24,7 @@ fn order(part: &Part) -> Order {
 /// The rows of `launches` with no more than what numbers them. A filtered table takes its IDs from this one.
 fn launch_order(part: &Part, _: &Scope) -> Table {
     let columns = own_columns().filter(|column| ["id", "start_ns", "part", "activity"].contains(&column.id.as_str()));
-    let mut table = Table::new("launch-order", order(part), columns);
+    let mut table = Table::new(TableId::LAUNCH_ORDER, order(part), columns);
     for row in part.activities.rows_of(ActivityKind::Kernel) {
         table.push(row![part.activities.start[row].map(|start| part.moment(start)), part.info.id.number(), row]);
     }
@@ -80,7 +80,7 @@ fn launches(part: &Part, scope: &Scope) -> Table {
         let column = Column { label: words.translate(&column.label), ..column };
         if is_absent { column.in_details() } else { column }
     });
-    let mut table = Table::new("launches", order(part), columns);
+    let mut table = Table::new(TableId::LAUNCHES, order(part), columns);
     let original_rows: Option<Vec<usize>> = part.original_rows.as_ref().map(|rows| rows.rows().collect());
     let mut spelled: HashMap<[u32; 3], String> = HashMap::default();
     for (row, kernel) in kernels() {

@@ -2,20 +2,18 @@
 
 use super::launches::own_columns;
 use super::{Analysis, Reads, Scope};
-use crate::display::Words;
+use crate::base::{StringId, Terminology};
 use crate::model::{ActivityKind, Metric, Part};
-use crate::readings::{WORDS_SETTING, chosen_metric_ids};
 use crate::row;
-use crate::strings::StringId;
-use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] =
-    &[Analysis::new("metrics", Reads::Metrics, |part| part.activities.has(ActivityKind::Kernel), metrics)];
+    &[Analysis::new(TableId::METRICS, Reads::Metrics, |part| part.activities.has(ActivityKind::Kernel), metrics)];
 
 /// The user's, else the vendor's.
-pub fn words_of(part: &Part, scope: &Scope) -> Words {
-    scope.settings.get(WORDS_SETTING).and_then(|name| Words::named(name)).unwrap_or(part.metrics.words)
+pub fn words_of(part: &Part, scope: &Scope) -> Terminology {
+    scope.settings.terminology.unwrap_or(part.metrics.words)
 }
 
 /// Those that are not columns already.
@@ -25,8 +23,7 @@ fn choosable(part: &Part) -> impl Iterator<Item = &Metric> {
 }
 
 pub fn chosen_metrics<'a>(part: &'a Part, scope: &Scope) -> Vec<&'a Metric> {
-    let ids = chosen_metric_ids(&scope.settings);
-    ids.iter().filter_map(|id| choosable(part).find(|metric| metric.id == *id)).collect()
+    scope.settings.metrics.iter().filter_map(|id| choosable(part).find(|metric| metric.id == *id)).collect()
 }
 
 fn kernel_rows(part: &Part) -> impl Iterator<Item = usize> {
@@ -40,7 +37,7 @@ fn metrics(part: &Part, scope: &Scope) -> Table {
         Column::same("unit", "Unit", Unit::Text),
         Column::same("words", "Words", Unit::Text).hidden(),
     ];
-    let (mut table, words) = (Table::new("metrics", Order::ByKey, columns), words_of(part, scope));
+    let (mut table, words) = (Table::new(TableId::METRICS, Order::ByKey, columns), words_of(part, scope));
     for metric in choosable(part) {
         if kernel_rows(part).any(|row| metric.value(row, &part.strings).is_known()) {
             let unit = String::from(if metric.is_text() { Unit::Text } else { metric.unit.clone() });

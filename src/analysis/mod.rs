@@ -3,7 +3,7 @@
 mod build;
 mod devices;
 mod events;
-mod excerpt;
+mod filtered_part;
 mod filtering;
 mod flames;
 mod fold;
@@ -17,86 +17,87 @@ mod phases;
 mod spans;
 mod steps;
 mod summed;
-pub mod timeline;
+mod timeline;
 #[cfg(feature = "all-formats")]
 mod waves;
 
 pub use fold::Fold;
+pub use launch_details::launch_details;
+pub use timeline::{LoadBin, PickedEvent, TimelineData, TimelineQuery};
 
-use crate::drawn::{Pick, Viewport};
-use crate::filter::Filter;
+use crate::base::distinct;
 use crate::model::Part;
-use crate::protocol::Focus;
-use crate::run::Settings;
-use crate::sorting::SharedSort;
-use crate::table::{Column, Order, Table, Unit};
+use crate::run::{Filter, FilterRefusal, SelectedRow, Settings, TimelineId};
+use crate::table::{Table, TableId};
 use filtering::Reads;
 use serde::{Deserialize, Serialize};
+use timeline::TimelineAnalysis;
 
-/// Of those that apply to a part, the first for a table builds it. Every one adds to `totals`.
+/// The order matters: when several analyses can build a table, a part uses the first that applies to it.
+/// `totals` is the exception, because every analysis that applies adds to it.
 const ANALYSES: &[&[Analysis]] = &[
     #[cfg(feature = "all-formats")]
     waves::ANALYSES,
     kernels::ANALYSES,
     steps::ANALYSES,
     launches::ANALYSES,
-    launch_details::ANALYSES,
     metrics::ANALYSES,
     devices::ANALYSES,
-    events::ANALYSES,
     flames::ANALYSES,
-    if_full(build::ANALYSES),
-    if_full(summed::ANALYSES),
-    if_full(ops::ANALYSES),
-    spans::ANALYSES, // last, since most parts have spans besides
+    in_full_engine(build::ANALYSES),
+    in_full_engine(summed::ANALYSES),
+    in_full_engine(ops::ANALYSES),
+    // Most parts have spans besides what they are about, so these come last.
+    spans::ANALYSES,
 ];
 
-/// A table with a column of this id could not honour the filter. The column's label says why.
-pub const REFUSED_FILTER: &str = "refused-filter";
+const TIMELINES: &[&[TimelineAnalysis]] = &[
+    events::TIMELINES,
+    #[cfg(feature = "all-formats")]
+    waves::TIMELINES,
+];
 
 /// What a table is built for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scope {
-    pub focus: Option<Focus>,
+    /// The open row, for a table of its details.
+    pub focus: Option<SelectedRow>,
     pub settings: Settings,
     /// The run's first event, where a filter or a timeline counts from it.
     pub origin_ns: i64,
     /// The range was taken on a build system's clock, which nothing else shares.
     pub has_build_range: bool,
-    /// These three are for a timeline.
-    pub viewport: Option<Viewport>,
-    pub pick: Option<Pick>,
+    /// What a timeline searches for.
     pub search: String,
 }
 
 impl Scope {
-    pub fn filter(&self) -> Filter<'_> {
-        Filter::of(&self.settings)
+    pub fn filter(&self) -> &Filter {
+        &self.settings.filter
+    }
+
+    fn has_rank_of(&self, part: &Part) -> bool {
+        self.filter().rank.is_none_or(|rank| part.info.about.ranks.contains(&rank))
     }
 }
 
 pub struct Analysis {
-    pub table: &'static str,
+    pub table: TableId,
     reads: Reads,
-    /// Asked of every part as it is read, so it must be cheap.
+    /// Every part is asked this as it is read, so it must be cheap.
     pub applies: fn(&Part) -> bool,
-    /// The rows may come in any order and repeat keys: the merge sees to both.
+    /// The rows may come in any order and repeat keys, because the merge sorts them and adds them up.
     pub build: fn(&Part, &Scope) -> Table,
 }
 
 impl Analysis {
-    const fn new(
-        table: &'static str,
-        reads: Reads,
-        applies: fn(&Part) -> bool,
-        build: fn(&Part, &Scope) -> Table,
-    ) -> Self {
+    const fn new(table: TableId, reads: Reads, applies: fn(&Part) -> bool, build: fn(&Part, &Scope) -> Table) -> Self {
         Self { table, reads, applies, build }
     }
 }
 
 /// The first engine reads no file that these apply to, and goes without their code.
-const fn if_full(family: &'static [Analysis]) -> &'static [Analysis] {
+const fn in_full_engine(family: &'static [Analysis]) -> &'static [Analysis] {
     if crate::IS_FULL { family } else { &[] }
 }
 
@@ -104,40 +105,53 @@ fn analyses() -> impl Iterator<Item = &'static Analysis> {
     ANALYSES.iter().copied().flatten()
 }
 
-pub fn tables_of(part: &Part) -> Vec<String> {
+pub fn tables_of(part: &Part) -> Vec<TableId> {
     let analysed = analyses().filter(|analysis| (analysis.applies)(part)).map(|analysis| analysis.table);
-    let mut names: Vec<String> = analysed.chain(part.tables.iter().map(|table| &*table.name)).map(Into::into).collect();
-    names.arrange_by(String::cmp);
-    names.dedup();
-    names
+    distinct(analysed.chain(part.tables.iter().map(|table| table.id)))
 }
 
-/// The tables that merge into the part's table of this name.
-pub fn build(name: &str, part: &Part, scope: &Scope) -> Vec<Table> {
-    let (filter, ranks) = (scope.filter(), &part.info.about.ranks);
-    if filter.rank.is_some_and(|rank| !ranks.contains(&rank)) {
-        return Vec::new();
+fn timeline_analyses(part: &Part) -> impl Iterator<Item = &'static TimelineAnalysis> {
+    TIMELINES.iter().copied().flatten().filter(|analysis| (analysis.applies)(part))
+}
+
+pub fn timelines_of(part: &Part) -> Vec<TimelineId> {
+    timeline_analyses(part).map(|analysis| analysis.id).collect()
+}
+
+/// Nothing if the part has no such timeline, or the filter leaves the part out.
+pub fn timeline(id: TimelineId, query: TimelineQuery, part: &Part, scope: &Scope) -> Option<TimelineData> {
+    let analysis = timeline_analyses(part).find(|analysis| analysis.id == id && scope.has_rank_of(part))?;
+    Some((analysis.draw)(part, scope, query))
+}
+
+/// The tables that merge into the part's table of this id.
+pub fn build(id: TableId, part: &Part, scope: &Scope) -> Result<Vec<Table>, FilterRefusal> {
+    if !scope.has_rank_of(part) {
+        return Ok(Vec::new());
     }
-    let most = if name == "totals" { usize::MAX } else { 1 };
-    let ready: Vec<&Table> = part.tables.iter().filter(|table| table.name == name).take(most).collect();
-    let applicable = analyses().filter(|analysis| analysis.table == name && (analysis.applies)(part));
-    let chosen: Vec<&Analysis> = applicable.take(most - ready.len()).collect();
-    let refusal = match ready.is_empty() {
-        false if filter.cuts_parts() || filter.rank.is_some() && ranks.len() > 1 => Some(filtering::SUMMED),
-        _ if scope.has_build_range && !chosen.is_empty() && part.build_steps().is_empty() => {
-            Some(filtering::OTHER_CLOCK)
-        }
-        _ => chosen.iter().find_map(|analysis| analysis.reads.refusal(&filter, part)),
-    };
-    if let Some(reason) = refusal {
-        return vec![Table::new(name, Order::Given, [Column::same(REFUSED_FILTER, reason, Unit::Id)])];
+    let limit = if id == TableId::TOTALS { usize::MAX } else { 1 };
+    let ready_made: Vec<&Table> = part.tables.iter().filter(|table| table.id == id).take(limit).collect();
+    let applicable = analyses().filter(|analysis| analysis.table == id && (analysis.applies)(part));
+    let chosen: Vec<&Analysis> = applicable.take(limit - ready_made.len()).collect();
+
+    let filter = scope.filter();
+    let splits_ranks = filter.rank.is_some() && part.info.about.ranks.len() > 1;
+    if !ready_made.is_empty() && (filter.cuts_parts() || splits_ranks) {
+        return Err(FilterRefusal::Summed);
     }
-    // Only a part without launches has totals of the host's events, so one excerpt serves all that take one.
-    let reads = chosen.iter().map(|it| it.reads).filter(|reads| filter.cuts_parts() && reads.takes_excerpt()).max();
-    let excerpt = reads.map(|reads| excerpt::excerpt(part, scope, reads));
+    if scope.has_build_range && !chosen.is_empty() && part.build_steps().is_empty() {
+        return Err(FilterRefusal::OtherClock);
+    }
+    if let Some(refusal) = chosen.iter().find_map(|analysis| analysis.reads.refusal(filter, part)) {
+        return Err(refusal);
+    }
+
+    // Only a part without launches has totals of the host's events, so one filtered copy serves all that take one.
+    let reads = chosen.iter().map(|analysis| analysis.reads).filter(|reads| reads.takes_filtered_part()).max();
+    let filtered = reads.filter(|_| filter.cuts_parts()).map(|reads| filtered_part::filtered_part(part, scope, reads));
     let built = chosen.iter().map(|analysis| {
-        let excerpt = excerpt.as_ref().filter(|_| analysis.reads.takes_excerpt());
-        (analysis.build)(excerpt.unwrap_or(part), scope)
+        let filtered = filtered.as_ref().filter(|_| analysis.reads.takes_filtered_part());
+        (analysis.build)(filtered.unwrap_or(part), scope)
     });
-    ready.into_iter().cloned().chain(built).collect()
+    Ok(ready_made.into_iter().cloned().chain(built).collect())
 }

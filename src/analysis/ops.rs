@@ -2,18 +2,23 @@
 
 use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
+use crate::base::child_path;
 use crate::model::{Op, Ops, Part, Spent};
 use crate::row;
-use crate::run::CLOCK_GHZ;
-use crate::table::{Column, Merge, Order, Table, Unit, Value, child_path};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("totals", Reads::Sums, |part| has_ops(part) && !ops_of(part).are_kernels, totals),
-    Analysis::new("hlo-ops", Reads::Sums, has_ops, ops),
-    Analysis::new("hlo-categories", Reads::Sums, has_ops, categories),
-    Analysis::new("hlo-metrics", Reads::Sums, |part| any(part, |ops| !ops.extra_metrics.is_empty()), metrics),
-    Analysis::new("phases", Reads::Sums, |part| any(part, |ops| !ops.tree.is_empty()), calls),
-    Analysis::new("phases", Reads::Sums, |part| any_op(part, |op| matches!(op.spent, Spent::Picos { .. })), kinds),
+    Analysis::new(TableId::TOTALS, Reads::Sums, |part| has_ops(part) && !ops_of(part).are_kernels, totals),
+    Analysis::new(TableId::HLO_OPS, Reads::Sums, has_ops, ops),
+    Analysis::new(TableId::HLO_CATEGORIES, Reads::Sums, has_ops, categories),
+    Analysis::new(TableId::HLO_METRICS, Reads::Sums, |part| any(part, |ops| !ops.extra_metrics.is_empty()), metrics),
+    Analysis::new(TableId::PHASES, Reads::Sums, |part| any(part, |ops| !ops.tree.is_empty()), calls),
+    Analysis::new(
+        TableId::PHASES,
+        Reads::Sums,
+        |part| any_op(part, |op| matches!(op.spent, Spent::Picos { .. })),
+        kinds,
+    ),
 ];
 
 fn any(part: &Part, holds: impl Fn(&Ops) -> bool) -> bool {
@@ -46,7 +51,7 @@ type Pair = (Option<i64>, Option<i64>);
 
 impl Measures {
     fn of(part: &Part, scope: &Scope) -> Self {
-        let given = scope.settings.get(CLOCK_GHZ).and_then(|ghz| crate::run::parse_clock_ghz(ghz).ok());
+        let given = scope.settings.clock_ghz;
         let has_cycles = any_op(part, |op| matches!(op.spent, Spent::Cycles { .. }));
         let clock_ghz = ops_of(part).clock_ghz.or(given).filter(|_| has_cycles);
         let has_time = clock_ghz.is_some() || any_op(part, |op| matches!(op.spent, Spent::Picos { .. }));
@@ -129,7 +134,7 @@ fn ops(part: &Part, scope: &Scope) -> Table {
         text("text", "Text"),
         Column::key("program", "Program", Unit::Text).in_details(),
     ];
-    let mut table = Table::new("hlo-ops", Order::descending(measures.size()), columns);
+    let mut table = Table::new(TableId::HLO_OPS, Order::descending(measures.size()), columns);
     for op in &ops_of(part).rows {
         let ((cycles, own_cycles), (total, own)) = measures.spent(op);
         let (text, cost) = (|id| part.strings.get(id), op.cost);
@@ -192,7 +197,7 @@ fn categories(part: &Part, scope: &Scope) -> Table {
         shown_if(measures.has_costs, Column::sum("bytes", "Bytes", Unit::Bytes)),
         shown_if(measures.has_optimum, Column::sum("above_optimum_ns", "Above optimum", Unit::Nanos)),
     ];
-    let mut table = Table::new("hlo-categories", Order::descending(measures.size()), columns);
+    let mut table = Table::new(TableId::HLO_CATEGORIES, Order::descending(measures.size()), columns);
     for op in &ops_of(part).rows {
         let ((_, cycles), (_, time)) = measures.spent(op);
         let [flops, bytes] = [op.cost.flops, op.cost.bytes].map(|cost| own_cost(op, cost));
@@ -230,12 +235,12 @@ fn totals(part: &Part, scope: &Scope) -> Table {
         value.is_known()
             && !(is_off && (column.unit == Unit::Bytes || (column.unit == Unit::Flops && !ops.tree.is_empty())))
     };
-    Table::single("totals", cells.into_iter().filter(is_wanted))
+    Table::single(TableId::TOTALS, cells.into_iter().filter(is_wanted))
 }
 
 fn metrics(part: &Part, _: &Scope) -> Table {
     let columns = [Column::key("name", "Metric", Unit::Text), Column::sum("value", "Value", Unit::Count)];
-    let mut table = Table::new("hlo-metrics", Order::ByKey, columns);
+    let mut table = Table::new(TableId::HLO_METRICS, Order::ByKey, columns);
     ops_of(part).extra_metrics.iter().for_each(|(name, value)| table.push(row![name, *value]));
     table
 }
@@ -249,7 +254,7 @@ fn calls(part: &Part, scope: &Scope) -> Table {
     // A picture of the tree quotes its first number.
     let (first, second) = if measures.has_time { (times, cycles) } else { (cycles, times.map(Column::in_details)) };
     let columns = [Column::key("path", "Phase", Unit::Path)].into_iter().chain(first).chain([Column::share("cycles")]);
-    let mut table = Table::new("phases", Order::Tree("cycles".into()), columns.chain(second));
+    let mut table = Table::new(TableId::PHASES, Order::Tree("cycles".into()), columns.chain(second));
     let mut paths = vec![String::new()];
     for node in &ops_of(part).tree {
         paths.truncate(node.depth + 1);
@@ -265,7 +270,7 @@ fn calls(part: &Part, scope: &Scope) -> Table {
 
 /// Self time by category and op, under each program.
 fn kinds(part: &Part, scope: &Scope) -> Table {
-    let (measures, mut phases) = (Measures::of(part, scope), Phases::new("phases"));
+    let (measures, mut phases) = (Measures::of(part, scope), Phases::new(TableId::PHASES));
     for op in &ops_of(part).rows {
         let (_, (_, Some(own))) = measures.spent(op) else { continue };
         let mut path = phases.add("", part.strings.text(op.computation), own, 0, Tone::Any);

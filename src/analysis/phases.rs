@@ -1,7 +1,9 @@
 //! The shape that every phase tree has.
 
+use crate::base::child_path;
 use crate::row;
-use crate::table::{Column, Order, Table, Unit, child_path};
+use crate::table::TableId;
+use crate::table::{Column, Order, Table, Unit};
 
 /// A colour by meaning, for phases that should look the same in every run.
 #[derive(Clone, Copy)]
@@ -17,7 +19,7 @@ pub enum Tone {
 pub struct Phases(Table);
 
 impl Phases {
-    pub fn new(name: &str) -> Self {
+    pub fn new(name: TableId) -> Self {
         let columns = [
             Column::key("path", "Phase", Unit::Path),
             Column::total("Total"),

@@ -1,27 +1,26 @@
 //! The host's spans by name and by call path, and its instants and counters.
 
-use super::excerpt::window;
+use super::filtered_part::window;
 use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
+use crate::base::StringId;
 use crate::model::{Part, SpanKind, Spans};
 use crate::row;
-use crate::sorting::SharedSort;
-use crate::strings::StringId;
-use crate::table::{Column, Merge, Order, Table, Unit};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("totals", Reads::HostEvents, has_only_spans, totals),
-    Analysis::new("spans", Reads::HostEventsInPlace, has_spans, spans),
-    Analysis::new("phases", Reads::HostEvents, has_spans, phases),
-    Analysis::new("flame-spans", Reads::HostEvents, has_spans, super::flames::spans),
-    Analysis::new("marks", Reads::HostEvents, |part| !part.marks.is_empty(), marks),
+    Analysis::new(TableId::TOTALS, Reads::HostEvents, has_only_spans, totals),
+    Analysis::new(TableId::SPANS, Reads::HostEventsInPlace, has_spans, spans),
+    Analysis::new(TableId::PHASES, Reads::HostEvents, has_spans, phases),
+    Analysis::new(TableId::FLAME_SPANS, Reads::HostEvents, has_spans, super::flames::spans),
+    Analysis::new(TableId::MARKS, Reads::HostEvents, |part| !part.marks.is_empty(), marks),
 ];
 
 /// Deeper spans count as self time of their ancestor at this depth.
 const DEEPEST_PHASE: usize = 24;
 /// A phase's smaller children, past this many, share one row.
-const MOST_CHILDREN: usize = 200;
+const MAX_CHILDREN: usize = 200;
 /// Writers that round to microseconds let a child end this long after its parent.
 const ROUNDING_NS: i64 = 1000;
 
@@ -36,7 +35,7 @@ fn has_only_spans(part: &Part) -> bool {
 fn totals(part: &Part, _: &Scope) -> Table {
     let wall = part.extent().map(|(start, end)| end.saturating_sub(start));
     let wall = (Column::new("wall_ns", "Wall time", Unit::Nanos, Merge::Max), wall.into());
-    Table::single("totals", [wall, (Column::sum("spans", "Spans", Unit::Count), part.spans.len().into())])
+    Table::single(TableId::TOTALS, [wall, (Column::sum("spans", "Spans", Unit::Count), part.spans.len().into())])
 }
 
 fn spans(part: &Part, scope: &Scope) -> Table {
@@ -49,7 +48,7 @@ fn spans(part: &Part, scope: &Scope) -> Table {
         Column::mean(),
         Column::sum("working_self_ns", "Self, without background threads", Unit::Nanos).hidden(),
     ];
-    let mut table = Table::new("spans", Order::descending("self_ns"), columns);
+    let mut table = Table::new(TableId::SPANS, Order::descending("self_ns"), columns);
     for ((_, name), [working, background]) in part.strings.iter().zip(part.span_sums(window(part, scope))) {
         let (calls, total) = (working.calls + background.calls, working.total.saturating_add(background.total));
         let working_self = working.total - working.inside;
@@ -107,13 +106,13 @@ fn call_tree(part: &Part) -> Vec<Node> {
 }
 
 fn phases(part: &Part, _: &Scope) -> Table {
-    let (mut nodes, mut phases) = (call_tree(part), Phases::new("phases"));
+    let (mut nodes, mut phases) = (call_tree(part), Phases::new(TableId::PHASES));
     let sum = |nodes: &[Node], of: &[usize]| of.iter().fold(0i64, |sum, &node| sum.saturating_add(nodes[node].total));
     let mut pending = vec![(0, String::new())];
     while let Some((parent, path)) = pending.pop() {
         let mut children = std::mem::take(&mut nodes[parent].children);
-        children.arrange_by_key(|&child| std::cmp::Reverse(nodes[child].total));
-        let (named, rest) = children.split_at(children.len().min(MOST_CHILDREN));
+        children.sort_by_key(|&child| std::cmp::Reverse(nodes[child].total));
+        let (named, rest) = children.split_at(children.len().min(MAX_CHILDREN));
         for &child in named {
             let Node { name, total, children } = &nodes[child];
             let name = part.strings.get(*name).unwrap_or("Steps");
@@ -136,7 +135,7 @@ fn marks(part: &Part, _: &Scope) -> Table {
         let (samples, least, most) = ranges.entry(mark.name).or_insert((0, f64::NAN, f64::NAN));
         (*samples, *least, *most) = (*samples + 1, least.min(mark.value), most.max(mark.value));
     }
-    let mut table = Table::new("marks", Order::descending("calls"), columns);
+    let mut table = Table::new(TableId::MARKS, Order::descending("calls"), columns);
     ranges
         .into_iter()
         .for_each(|(name, (samples, least, most))| table.push(row![part.strings.text(name), samples, least, most]));

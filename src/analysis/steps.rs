@@ -1,18 +1,17 @@
 //! Each step's time and kernels, the mean step, and what is left out of the mean and of the steady state.
 
-use super::excerpt::{passing_activities, range_of};
+use super::filtered_part::{passing_activities, range_of};
 use super::kernels::tally_columns;
 use super::{Analysis, Reads, Scope};
-use crate::filter::overlaps;
+use crate::base::StringId;
 use crate::model::{Part, StepState, StepTime, WorkByStep};
 use crate::row;
-use crate::run::step_number;
-use crate::strings::StringId;
-use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use crate::run::{overlaps, step_number};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("totals", Reads::AndFilters, has_steps, totals),
-    Analysis::new("steps", Reads::AndFilters, has_steps, steps),
+    Analysis::new(TableId::TOTALS, Reads::AndFilters, has_steps, totals),
+    Analysis::new(TableId::STEPS, Reads::AndFilters, has_steps, steps),
 ];
 
 fn has_steps(part: &Part) -> bool {
@@ -28,7 +27,7 @@ pub struct PassingStep<'a> {
 }
 
 pub fn passing_steps<'a>(part: &'a Part, scope: &Scope) -> Vec<PassingStep<'a>> {
-    let (chosen, range) = (scope.filter().step, range_of(part, scope));
+    let (chosen, range) = (scope.filter().step.as_deref(), range_of(part, scope));
     let passes = |step: &&StepTime| {
         chosen.is_none_or(|name| part.strings.text(step.name) == name)
             && overlaps((step.host_start, step.finish), range)
@@ -55,7 +54,7 @@ fn totals(part: &Part, scope: &Scope) -> Table {
     let sum = |id, label, unit| Column::sum(id, label, unit).hidden();
     let most = |id, label, unit| Column::new(id, label, unit, Merge::Max).hidden();
     Table::single(
-        "totals",
+        TableId::TOTALS,
         [
             (Column::ratio("step_ns", "Mean step", Unit::Nanos, "mean_steps_ns", "mean_steps"), Value::Unknown),
             (sum("steps", "Steps of all ranks", Unit::Count), all.into()),
@@ -81,7 +80,7 @@ pub fn steps(part: &Part, scope: &Scope) -> Table {
         Column::new("state", "State", Unit::Id, Merge::Max).hidden(),
     ];
     let columns = columns.into_iter().chain(tally_columns("Kernels", "Kernel time"));
-    let mut table = Table::new("steps", Order::ascending("number"), columns);
+    let mut table = Table::new(TableId::STEPS, Order::ascending("number"), columns);
     let mut work = WorkByStep::default();
     match scope.filter().cuts_parts() {
         true => part.add_step_work(passing_activities(part, scope).rows(), &mut work),

@@ -4,7 +4,7 @@ use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
 use crate::model::{Part, Phase, TimerKind, Timers};
 use crate::row;
-use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
 
 /// The notices that say that some of a process's kernels may be missing.
 const MISSING_ROWS: [&str; 5] =
@@ -13,29 +13,34 @@ const MISSING_ROWS: [&str; 5] =
 const MAX_UNEXPLAINED_PCT: f64 = 5.0;
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("phases", Reads::Sums, |part| !part.phases.is_empty(), |part, _| stated_phases("phases", part)),
     Analysis::new(
-        "flame-regions",
+        TableId::PHASES,
+        Reads::Sums,
+        |part| !part.phases.is_empty(),
+        |part, _| stated_phases(TableId::PHASES, part),
+    ),
+    Analysis::new(
+        TableId::FLAME_REGIONS,
         Reads::Sums,
         |part| part.timers.is_some() && !part.phases.is_empty(),
         super::flames::regions,
     ),
-    Analysis::new("phases", Reads::Sums, has_app_time, kinds),
-    Analysis::new("totals", Reads::Sums, |part| part.timers.is_some(), totals),
-    Analysis::new("kernels", Reads::Sums, has_kernels, kernels),
-    Analysis::new("regions", Reads::Sums, |part| has(part, |kind| kind == TimerKind::Region), regions),
-    Analysis::new("copies", Reads::Sums, |part| has(part, |kind| kind == TimerKind::Copy), copies),
-    Analysis::new("processes", Reads::Sums, has_peers, processes),
+    Analysis::new(TableId::PHASES, Reads::Sums, has_app_time, kinds),
+    Analysis::new(TableId::TOTALS, Reads::Sums, |part| part.timers.is_some(), totals),
+    Analysis::new(TableId::KERNELS, Reads::Sums, has_kernels, kernels),
+    Analysis::new(TableId::REGIONS, Reads::Sums, |part| has(part, |kind| kind == TimerKind::Region), regions),
+    Analysis::new(TableId::COPIES, Reads::Sums, |part| has(part, |kind| kind == TimerKind::Copy), copies),
+    Analysis::new(TableId::PROCESSES, Reads::Sums, has_peers, processes),
     Analysis::new(
-        "process-kernels",
+        TableId::PROCESS_KERNELS,
         Reads::Sums,
         |part| has_peers(part) && has_kernels(part),
-        |part, _| by_name("process-kernels", "Kernel", part, TimerKind::is_kernel, false),
+        |part, _| by_name(TableId::PROCESS_KERNELS, "Kernel", part, TimerKind::is_kernel, false),
     ),
-    Analysis::new("process-times", Reads::Sums, has_peers, process_times),
+    Analysis::new(TableId::PROCESS_TIMES, Reads::Sums, has_peers, process_times),
 ];
 
-pub fn stated_phases(name: &str, part: &Part) -> Table {
+pub fn stated_phases(name: TableId, part: &Part) -> Table {
     let (mut phases, mut paths) = (Phases::new(name), vec![String::new()]);
     for (at, phase) in part.phases.iter().enumerate() {
         let inside = part.phases[at + 1..].iter().take_while(|other| other.depth > phase.depth);
@@ -95,7 +100,7 @@ fn sum(timers: &Timers, is_wanted: impl Fn(TimerKind) -> bool) -> (i64, i128) {
 
 /// Flat timers do not tell how regions nest, so the tree has kinds of kernel alone.
 fn kinds(part: &Part, _: &Scope) -> Table {
-    let (timers, mut phases) = (timers_of(part), Phases::new("phases"));
+    let (timers, mut phases) = (timers_of(part), Phases::new(TableId::PHASES));
     let (app, inside) = (timers.app_seconds.map_or(0, nanos), sum(timers, TimerKind::is_kernel).0);
     let root = phases.add("", "Application", app, 0, Tone::Any);
     if inside > 0 {
@@ -150,7 +155,10 @@ fn totals(part: &Part, _: &Scope) -> Table {
         let column = Column::sum("min_outside_ns", "Outside kernels, at least", Unit::Nanos).in_details();
         (column, nanos(abridged.min_outside_seconds).into())
     });
-    Table::single("totals", process_cells(part, label).into_iter().chain(peers).chain(least_outside).chain([seconds]))
+    Table::single(
+        TableId::TOTALS,
+        process_cells(part, label).into_iter().chain(peers).chain(least_outside).chain([seconds]),
+    )
 }
 
 fn processes(part: &Part, _: &Scope) -> Table {
@@ -158,13 +166,13 @@ fn processes(part: &Part, _: &Scope) -> Table {
     let name = (Column::key("name", "Rank", Unit::Text), Value::from(&timers.process));
     let number = (Column::same("part", "Part", Unit::Id).hidden(), part.info.id.number().into());
     let cells = || [name.clone()].into_iter().chain(process_cells(part, "Application time")).chain([number.clone()]);
-    let mut table = Table::new("processes", Order::descending("kernel_ns"), cells().map(|(column, _)| column));
+    let mut table = Table::new(TableId::PROCESSES, Order::descending("kernel_ns"), cells().map(|(column, _)| column));
     table.push(cells().filter(|(column, _)| !column.merge.is_derived()).map(|(_, value)| value));
     table
 }
 
 fn kernels(part: &Part, _: &Scope) -> Table {
-    let mut table = by_name("kernels", "Kernel", part, TimerKind::is_kernel, has_peers(part));
+    let mut table = by_name(TableId::KERNELS, "Kernel", part, TimerKind::is_kernel, has_peers(part));
     // Without this row, the shares would be of the listed kernels alone.
     if unlisted_ns(part) > 0 {
         table.push(row!["(under the threshold)", Value::Unknown, Value::Unknown, unlisted_ns(part)]);
@@ -173,11 +181,11 @@ fn kernels(part: &Part, _: &Scope) -> Table {
 }
 
 fn regions(part: &Part, _: &Scope) -> Table {
-    by_name("regions", "Region", part, |kind| kind == TimerKind::Region, has_peers(part))
+    by_name(TableId::REGIONS, "Region", part, |kind| kind == TimerKind::Region, has_peers(part))
 }
 
 fn copies(part: &Part, _: &Scope) -> Table {
-    by_name("copies", "Copy", part, |kind| kind == TimerKind::Copy, has_peers(part))
+    by_name(TableId::COPIES, "Copy", part, |kind| kind == TimerKind::Copy, has_peers(part))
 }
 
 /// Over the ranks that have the row.
@@ -194,7 +202,7 @@ fn spread_columns() -> [Column; 7] {
     ]
 }
 
-fn by_name(name: &str, label: &str, part: &Part, is_wanted: fn(TimerKind) -> bool, has_spread: bool) -> Table {
+fn by_name(name: TableId, label: &str, part: &Part, is_wanted: fn(TimerKind) -> bool, has_spread: bool) -> Table {
     let (timers, are_kernels) = (timers_of(part), is_wanted(TimerKind::For));
     let shown_if = |is_shown: bool, column: Column| if is_shown { column } else { column.in_details() };
     let has_ranges = !has_spread && timers.rows.iter().any(|timer| timer.range.is_some());
@@ -227,7 +235,8 @@ fn by_name(name: &str, label: &str, part: &Part, is_wanted: fn(TimerKind) -> boo
 /// The open kernel or region on each rank.
 fn process_times(part: &Part, scope: &Scope) -> Table {
     let columns = [Column::key("name", "Rank", Unit::Text), Column::calls(), Column::total("Total"), Column::mean()];
-    let (timers, mut table) = (timers_of(part), Table::new("process-times", Order::descending("total_ns"), columns));
+    let (timers, mut table) =
+        (timers_of(part), Table::new(TableId::PROCESS_TIMES, Order::descending("total_ns"), columns));
     let open = scope.focus.as_ref().map(|focus| (focus.get("name"), focus.get("kind")));
     for timer in timers.rows.iter().filter(|it| open == Some((part.strings.get(it.name), Some(it.kind.name())))) {
         table.push(row![&timers.process, timer.calls, nanos(timer.seconds)]);

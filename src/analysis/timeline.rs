@@ -1,45 +1,102 @@
-//! The shape that every timeline's table has.
-//!
-//! With a viewport in its scope, a timeline holds the slices in view, and with a pick, the slice that is picked.
-//! With neither it lists its lanes, its legend and its overview strip.
+//! What a part gives to a timeline, and how the parts of a run are put together.
 
 use super::Scope;
-use crate::drawn::{Hue, LANES_PER_PART, Viewport};
 use crate::model::Part;
-use crate::row;
-use crate::table::{Column, Order, Table, Unit, Value};
+use crate::run::{Route, TimelineId};
+use crate::table::{TableId, Unit};
+use crate::view::{Hue, LANES_PER_PART, Lane, Pick, Slice, Viewport};
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// What a row of the table is. The column `role` holds its number.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Lane,
-    Legend,
-    /// A bin of the overview strip.
-    Load,
-    /// The time of the step that the filter names.
-    Marked,
-    Slice,
-    /// A slice that the search did not find.
-    Faded,
-    /// How many slices the search finds, and in `value` how many of them lie before the pick.
-    Found,
-    Picked,
-    /// What launched the picked slice.
-    Cause,
-    /// What the picked slice launched.
-    Effect,
+/// What is asked of a timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TimelineQuery {
+    /// Its lanes, its legend and its overview strip.
+    Outline,
+    Slices(Viewport),
+    Pick(Pick),
 }
 
+pub struct TimelineAnalysis {
+    pub id: TimelineId,
+    pub applies: fn(&Part) -> bool,
+    pub draw: fn(&Part, &Scope, TimelineQuery) -> TimelineData,
+}
+
+/// The answer to a [`TimelineQuery`]. What was not asked for stays empty.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TimelineData {
+    pub unit: Option<Unit>,
+    /// Each with the time that it covers.
+    pub lanes: Vec<(Lane, Range<i64>)>,
+    pub legend: Vec<(Hue, String)>,
+    pub load: Vec<LoadBin>,
+    /// The time of the step that the filter names, on each rank.
+    pub marked: Vec<Range<i64>>,
+    pub slices: Vec<Slice>,
+    /// What the slices stand for, by [`Slice::subject`].
+    pub subjects: Vec<(String, Option<Route>)>,
+    /// How many events the search finds, and how many of them lie before the pick.
+    pub found: usize,
+    pub found_before: usize,
+    /// The best event of each part.
+    pub picks: Vec<PickedEvent>,
+}
+
+/// A stretch of the overview strip.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LoadBin {
+    /// What it measures.
+    pub label: String,
+    pub span: Range<i64>,
+    pub amount: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PickedEvent {
+    pub slice: Slice,
+    pub name: String,
+    /// What else is known of it, such as a kernel's operator.
+    pub note: String,
+    /// The table that has a row of its name.
+    pub table: Option<TableId>,
+    /// The call that launched it, and what it launched.
+    pub causes: Vec<Slice>,
+    pub effects: Vec<Slice>,
+}
+
+impl TimelineData {
+    pub fn merge(&mut self, other: Self) {
+        let first_subject = self.subjects.len() as u32;
+        self.unit = self.unit.take().or(other.unit);
+        self.lanes.extend(other.lanes);
+        for entry in other.legend {
+            if self.legend.iter().all(|(_, label)| *label != entry.1) {
+                self.legend.push(entry);
+            }
+        }
+        self.load.extend(other.load);
+        self.marked.extend(other.marked);
+        self.slices.extend(other.slices.into_iter().map(|it| Slice { subject: it.subject + first_subject, ..it }));
+        self.subjects.extend(other.subjects);
+        self.found += other.found;
+        self.found_before += other.found_before;
+        self.picks.extend(other.picks);
+    }
+}
+
+/// Builds one part's [`TimelineData`].
 pub struct Lanes {
-    table: Table,
+    pub data: TimelineData,
+    subjects: HashMap<(String, Option<String>), u32>,
     viewport: Option<Viewport>,
     next_lane: i64,
 }
 
 /// A lane that is in view.
 pub struct LaneInView<'a> {
-    table: &'a mut Table,
+    lanes: &'a mut Lanes,
     id: i64,
     pub span: Range<i64>,
     /// Nothing narrower can be seen.
@@ -52,11 +109,11 @@ pub struct Subject<'a> {
     pub label: &'a str,
     pub hue: Hue,
     /// A table, and the key of one of its rows.
-    pub link: Option<(&'a str, &'a str)>,
+    pub link: Option<(TableId, &'a str)>,
 }
 
-/// A slice, as [`crate::drawn::Slice`] describes it.
-pub struct Drawn {
+/// The extent and the numbers of a [`Slice`].
+pub struct SliceShape {
     pub span: Range<i64>,
     pub duration: Option<i64>,
     pub value: Option<f64>,
@@ -64,69 +121,44 @@ pub struct Drawn {
     pub is_faded: bool,
 }
 
-impl Drawn {
-    fn over(span: Range<i64>) -> Self {
+impl SliceShape {
+    pub fn over(span: Range<i64>) -> Self {
         Self { span, duration: None, value: None, count: 1, is_faded: false }
     }
-}
 
-impl<'a> Subject<'a> {
-    fn named(label: &'a str) -> Self {
-        Self { label, hue: Hue::Grey, link: None }
+    pub fn into_slice(self, lane: i64, hue: Hue, subject: u32) -> Slice {
+        let Self { span, duration, value, count, is_faded } = self;
+        Slice { lane, start: span.start, end: span.end, duration, value, count: count as u32, hue, is_faded, subject }
     }
-}
-
-/// `note` is a lane's group, or what else is known of a slice.
-fn push(table: &mut Table, role: Role, lane: i64, drawn: Drawn, Subject { label, hue, link }: Subject, note: &str) {
-    let (Drawn { span, duration, value, count, .. }, (linked, key)) = (drawn, link.unzip());
-    let numbers = row![role as u8, lane, span.start, span.end, duration, value, count, hue as u8];
-    let texts = [Some(label), linked, key, Some(note)].map(|text| Value::from(text.filter(|text| !text.is_empty())));
-    table.push(numbers.into_iter().chain(texts));
 }
 
 impl Lanes {
-    pub fn new(name: &str, unit: Unit, part: &Part, scope: &Scope) -> Self {
-        let times = ["start", "end", "duration"].map(|id| (id, unit.clone()));
-        let numbers = [("value", Unit::Number), ("count", Unit::Count), ("hue", Unit::Id)];
-        let columns = [("role", Unit::Id), ("lane", Unit::Id)].into_iter().chain(times).chain(numbers);
-        let columns = columns.chain(["label", "table", "row", "note"].map(|id| (id, Unit::Text)));
-        let table = Table::new(name, Order::ascending("lane"), columns.map(|(id, unit)| Column::same(id, id, unit)));
-        Self { table, viewport: scope.viewport, next_lane: part.info.id.number() * LANES_PER_PART }
+    pub fn new(unit: Unit, part: &Part, query: TimelineQuery) -> Self {
+        Self {
+            data: TimelineData { unit: Some(unit), ..TimelineData::default() },
+            subjects: HashMap::default(),
+            viewport: if let TimelineQuery::Slices(viewport) = query { Some(viewport) } else { None },
+            next_lane: part.info.id.number() * LANES_PER_PART,
+        }
     }
 
-    /// Of a lane that is still to be added.
+    /// The id for a lane that is still to be added.
     pub fn new_id(&mut self) -> i64 {
         self.next_lane += 1;
         self.next_lane - 1
     }
 
-    pub fn explain(&mut self, hue: Hue, label: &str) {
-        if self.viewport.is_none() {
-            push(&mut self.table, Role::Legend, 0, Drawn::over(0..0), Subject { label, hue, link: None }, "");
-        }
+    pub fn add_to_legend(&mut self, hue: Hue, label: &str) {
+        self.data.legend.push((hue, label.into()));
     }
 
-    pub fn load(&mut self, label: &str, span: Range<i64>, amount: f64) {
-        let drawn = Drawn { value: Some(amount), ..Drawn::over(span) };
-        push(&mut self.table, Role::Load, 0, drawn, Subject::named(label), "");
+    /// Adds a lane under the next id, and gives it if its slices are wanted. `peak` makes it plot a quantity.
+    pub fn add(&mut self, group: &str, title: &str, extent: Range<i64>, peak: Option<f64>) -> Option<LaneInView<'_>> {
+        let id = self.new_id();
+        self.add_with_id(id, group, title, extent, peak)
     }
 
-    pub fn mark(&mut self, span: Range<i64>) {
-        push(&mut self.table, Role::Marked, 0, Drawn::over(span), Subject::named(""), "");
-    }
-
-    pub fn count_found(&mut self, earlier: usize, count: usize) {
-        let drawn = Drawn { value: Some(earlier as f64), count, ..Drawn::over(0..0) };
-        push(&mut self.table, Role::Found, 0, drawn, Subject::named(""), "");
-    }
-
-    pub fn pick(&mut self, role: Role, lane: i64, (start, duration): (i64, i64), subject: Subject, note: &str) {
-        let drawn = Drawn { duration: Some(duration), ..Drawn::over(start..start.saturating_add(duration.max(1))) };
-        push(&mut self.table, role, lane, drawn, subject, note);
-    }
-
-    /// Adds a lane, and gives it if its slices are wanted. `peak` makes it plot a quantity.
-    pub fn add_as(
+    pub fn add_with_id(
         &mut self,
         id: i64,
         group: &str,
@@ -135,57 +167,54 @@ impl Lanes {
         peak: Option<f64>,
     ) -> Option<LaneInView<'_>> {
         let Some(Viewport { from, to, columns, first_lane, last_lane }) = self.viewport else {
-            let drawn = Drawn { value: peak, ..Drawn::over(extent) };
-            push(&mut self.table, Role::Lane, id, drawn, Subject::named(title), group);
+            self.data.lanes.push((Lane { id, group: group.into(), title: title.into(), peak }, extent));
             return None;
         };
         let resolution = (((to - from) / f64::from(columns.max(1))) as i64).max(1);
         // Starting on a multiple keeps the picture still while it is dragged.
         let span = (from as i64).div_euclid(resolution) * resolution..(to as i64).saturating_add(1);
-        (first_lane..=last_lane).contains(&id).then_some(LaneInView { table: &mut self.table, id, span, resolution })
+        (first_lane..=last_lane).contains(&id).then_some(LaneInView { lanes: self, id, span, resolution })
     }
 
-    pub fn into_table(self) -> Table {
-        self.table
+    fn subject_index(&mut self, Subject { label, link, .. }: Subject) -> u32 {
+        let subjects = &mut self.data.subjects;
+        *self.subjects.entry((label.into(), link.map(|(_, key)| key.into()))).or_insert_with(|| {
+            subjects.push((label.into(), link.map(|(table, key)| Route::to_row(table, key.into()))));
+            subjects.len() as u32 - 1
+        })
     }
 }
 
 impl LaneInView<'_> {
-    pub fn push(&mut self, drawn: Drawn, subject: Subject) {
-        if drawn.span.start < self.span.end && drawn.span.end > self.span.start && !drawn.span.is_empty() {
-            push(self.table, if drawn.is_faded { Role::Faded } else { Role::Slice }, self.id, drawn, subject, "");
+    pub fn push(&mut self, shape: SliceShape, subject: Subject) {
+        if shape.span.start < self.span.end && shape.span.end > self.span.start && !shape.span.is_empty() {
+            let index = self.lanes.subject_index(subject);
+            self.lanes.data.slices.push(shape.into_slice(self.id, subject.hue, index));
         }
     }
-}
 
-#[cfg(feature = "all-formats")]
-impl Lanes {
-    /// Like [`Self::add_as`], under the next id.
-    pub fn add(&mut self, group: &str, title: &str, extent: Range<i64>, peak: Option<f64>) -> Option<LaneInView<'_>> {
-        let id = self.new_id();
-        self.add_as(id, group, title, extent, peak)
-    }
-}
-
-#[cfg(feature = "all-formats")]
-impl LaneInView<'_> {
     /// `duration` is the subject's own, which a slice may be wider or narrower than.
     pub fn slice(&mut self, drawn: Range<i64>, duration: i64, subject: Subject) {
-        self.push(Drawn { duration: Some(duration), ..Drawn::over(drawn) }, subject);
+        self.push(SliceShape { duration: Some(duration), ..SliceShape::over(drawn) }, subject);
     }
 
     /// Plots values that each hold for a span, in order of time. Spans too narrow to see join, with their largest.
     pub fn plot(&mut self, steps: impl IntoIterator<Item = (Range<i64>, i64)>, subject: Subject) {
-        let drawn = |(span, value): (Range<i64>, i64)| Drawn { value: Some(value as f64), ..Drawn::over(span) };
+        let shape =
+            |(span, value): (Range<i64>, i64)| SliceShape { value: Some(value as f64), ..SliceShape::over(span) };
         let mut pending: Option<(Range<i64>, i64)> = None;
         for (span, value) in steps.into_iter().filter(|(span, _)| !span.is_empty()) {
-            match &mut pending {
-                Some((joined, most)) if span.end - joined.start <= self.resolution => {
-                    (joined.end, *most) = (span.end, value.max(*most))
-                }
-                _ => pending.replace((span, value)).into_iter().for_each(|step| self.push(drawn(step), subject)),
+            if let Some((joined, largest)) = &mut pending
+                && span.end - joined.start <= self.resolution
+            {
+                joined.end = span.end;
+                *largest = value.max(*largest);
+            } else if let Some(finished) = pending.replace((span, value)) {
+                self.push(shape(finished), subject);
             }
         }
-        pending.into_iter().for_each(|step| self.push(drawn(step), subject));
+        if let Some(last) = pending {
+            self.push(shape(last), subject);
+        }
     }
 }

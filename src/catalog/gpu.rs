@@ -1,13 +1,14 @@
 //! The tables of GPU work.
 
 use super::{Link, Panel, Role, Shape, TableInfo};
-use crate::scatter::Plot;
+use crate::catalog::Plot;
+use crate::table::TableId;
 
 const fn launches(link: &'static [(&str, &str)]) -> Panel {
-    Panel { title: "Launches", table: "launches", shape: Shape::Grid, link: Link::Matching(link) }
+    Panel { title: "Launches", table: TableId::LAUNCHES, shape: Shape::Grid, link: Link::Matching(link) }
 }
 
-const CHOICES: Panel = Panel { title: "", table: "metrics", shape: Shape::Choices, link: Link::All };
+const CHOICES: Panel = Panel { title: "", table: TableId::METRICS, shape: Shape::Choices, link: Link::All };
 
 const LAUNCH_PLOTS: &[Plot] = &[
     Plot {
@@ -37,14 +38,14 @@ pub const TABLES: &[TableInfo] = &[
         charts: &[CHOICES],
         details: &[
             Panel { title: "Durations", shape: Shape::Histogram("duration_ns"), ..launches(SAME_NAME) },
-            Panel { title: "Occupancy", table: "kernel-occupancy", ..launches(SAME_NAME) },
+            Panel { title: "Occupancy", table: TableId::KERNEL_OCCUPANCY, ..launches(SAME_NAME) },
             launches(SAME_NAME),
             super::waves::LISTING,
             super::timers::ON_EACH_RANK,
-            Panel { title: "Metrics", table: "kernel-metrics", ..launches(SAME_NAME) },
+            Panel { title: "Metrics", table: TableId::KERNEL_METRICS, ..launches(SAME_NAME) },
         ],
         ..TableInfo::new(
-            "kernels",
+            TableId::KERNELS,
             "Kernels",
             Role::Aggregate,
             "Each kernel's launches, added up. Kernels can run side by side, so the sum can exceed the wall time.",
@@ -52,28 +53,30 @@ pub const TABLES: &[TableInfo] = &[
     },
     TableInfo {
         charts: &[
-            Panel { title: "", table: "launches", shape: Shape::Scatter(LAUNCH_PLOTS), link: Link::All },
+            Panel { title: "", table: TableId::LAUNCHES, shape: Shape::Scatter(LAUNCH_PLOTS), link: Link::All },
             CHOICES,
         ],
-        details: &[CHOICES, Panel { title: "", table: "launch-details", shape: Shape::Sections, link: Link::Focus }],
+        details: &[
+            CHOICES,
+            Panel { title: "", table: TableId::LAUNCHES, shape: Shape::Sections, link: Link::SelectedRow },
+        ],
         ..TableInfo::new(
-            "launches",
+            TableId::LAUNCHES,
             "Launches",
             Role::Events,
             "Every kernel launch, in order. Open one with a double click or Enter.",
         )
     },
     TableInfo::new(
-        "kernel-occupancy",
+        TableId::KERNEL_OCCUPANCY,
         "Occupancy",
         Role::Supporting,
         "Each kernel's measured occupancy, as a mean over the time of its launches.",
     ),
-    TableInfo::new("launch-order", "Launch order", Role::Detail, "The ID of each launch in the whole run."),
-    TableInfo::new("launch-details", "Details", Role::Detail, "The sections and metrics of one launch."),
-    TableInfo::new("metrics", "Metrics", Role::Detail, "The metrics that can be added as columns."),
+    TableInfo::new(TableId::LAUNCH_ORDER, "Launch order", Role::Detail, "The ID of each launch in the whole run."),
+    TableInfo::new(TableId::METRICS, "Metrics", Role::Detail, "The metrics that can be added as columns."),
     TableInfo::new(
-        "kernel-metrics",
+        TableId::KERNEL_METRICS,
         "Metrics",
         Role::Events,
         "The profiler's own summary of each metric, over the launches of a kernel that have one grid and block.",
@@ -82,14 +85,14 @@ pub const TABLES: &[TableInfo] = &[
         details: &[
             Panel {
                 title: "By input shape",
-                table: "operator-shapes",
+                table: TableId::OPERATOR_SHAPES,
                 shape: Shape::Grid,
                 link: Link::Matching(SAME_NAME),
             },
             launches(SAME_OPERATOR),
         ],
         ..TableInfo::new(
-            "operators",
+            TableId::OPERATORS,
             "Operators",
             Role::Aggregate,
             "Kernel time by the innermost operator around each launch call. Every kernel counts once.",
@@ -97,12 +100,17 @@ pub const TABLES: &[TableInfo] = &[
     },
     TableInfo {
         details: &[launches(&[("operator", "name"), ("shapes", "shapes")])],
-        ..TableInfo::new("operator-shapes", "Shapes", Role::Aggregate, "Kernel time by operator and input shapes.")
+        ..TableInfo::new(
+            TableId::OPERATOR_SHAPES,
+            "Shapes",
+            Role::Aggregate,
+            "Kernel time by operator and input shapes.",
+        )
     },
     TableInfo {
         details: &[launches(&[("annotation", "name")])],
         ..TableInfo::new(
-            "annotations",
+            TableId::ANNOTATIONS,
             "Annotations",
             Role::Aggregate,
             "Kernel time by the innermost named range around each launch call. A range around the backward pass owns \
@@ -112,7 +120,7 @@ pub const TABLES: &[TableInfo] = &[
     TableInfo {
         details: &[launches(&[("step", "name")])],
         ..TableInfo::new(
-            "steps",
+            TableId::STEPS,
             "Steps",
             Role::Aggregate,
             "A step lasts until its host span has ended and the GPU work that it launched has too. Times are those of the \
@@ -120,9 +128,9 @@ pub const TABLES: &[TableInfo] = &[
         )
     },
     TableInfo {
-        details: &[Panel { title: "Steps", table: "rank-steps", ..launches(&[("rank", "rank")]) }],
+        details: &[Panel { title: "Steps", table: TableId::RANK_STEPS, ..launches(&[("rank", "rank")]) }],
         ..TableInfo::new(
-            "ranks",
+            TableId::RANKS,
             "Ranks",
             Role::Aggregate,
             "Each rank's GPU time. Communication includes the wait for the other ranks, so a straggler has the least \
@@ -130,35 +138,38 @@ pub const TABLES: &[TableInfo] = &[
         )
     },
     TableInfo::new(
-        "rank-steps",
+        TableId::RANK_STEPS,
         "Steps of each rank",
         Role::Supporting,
         "GPU work, and the idle time before it, count in the step that launched it.",
     ),
     TableInfo::new(
-        "idle",
+        TableId::IDLE,
         "Idle",
         Role::Aggregate,
         "The GPU's idle time by cause. Where it waits for the host, by what the launching thread is in: the outermost \
          span that ends before the launch call, else the innermost around it.",
     ),
     TableInfo::new(
-        "syncs",
+        TableId::SYNCS,
         "Syncs",
         Role::Aggregate,
         "Syncs, frees and copies in which the host waited until the GPU ran dry. The idle time after a call counts up \
          to as long as the call blocked, which is the lead that the host lost.",
     ),
-    TableInfo { lead: 5, ..TableInfo::new("copies", "Copies", Role::Aggregate, "Memory copies and fills on the GPU.") },
+    TableInfo {
+        lead: 5,
+        ..TableInfo::new(TableId::COPIES, "Copies", Role::Aggregate, "Memory copies and fills on the GPU.")
+    },
     TableInfo {
         details: &[Panel {
             title: "Streams",
-            table: "streams",
+            table: TableId::STREAMS,
             shape: Shape::Grid,
             link: Link::Matching(&[("rank", "rank"), ("device", "device")]),
         }],
         ..TableInfo::new(
-            "devices",
+            TableId::DEVICES,
             "Devices",
             Role::Aggregate,
             "Each GPU from its first activity to its last: compute, exposed communication, copies and idle add up \
@@ -166,7 +177,7 @@ pub const TABLES: &[TableInfo] = &[
         )
     },
     TableInfo::new(
-        "streams",
+        TableId::STREAMS,
         "Streams",
         Role::Aggregate,
         "Why each stream waited: the host had not yet launched the next activity; a gap under 30 µs between queued \
@@ -176,7 +187,7 @@ pub const TABLES: &[TableInfo] = &[
     TableInfo {
         lead: 40,
         ..TableInfo::new(
-            "counter-ranges",
+            TableId::COUNTER_RANGES,
             "Counters",
             Role::Aggregate,
             "Hardware counters, added up by kernel. They are from launches of which no time is known.",

@@ -1,12 +1,13 @@
 //! The tables of work on the host's threads.
 
 use super::{Role, TableInfo};
+use crate::table::TableId;
 
 pub const TABLES: &[TableInfo] = &[
     TableInfo {
         lead: 10,
         ..TableInfo::new(
-            "spans",
+            TableId::SPANS,
             "Spans",
             Role::Aggregate,
             "Time on the host's threads, by name. Self time leaves out the spans directly inside.",
@@ -14,6 +15,11 @@ pub const TABLES: &[TableInfo] = &[
     },
     TableInfo {
         lead: 1,
-        ..TableInfo::new("marks", "Marks", Role::Aggregate, "Instant events, and the range of each counter's samples.")
+        ..TableInfo::new(
+            TableId::MARKS,
+            "Marks",
+            Role::Aggregate,
+            "Instant events, and the range of each counter's samples.",
+        )
     },
 ];

@@ -1,15 +1,24 @@
 //! Every table that a run can have: what it means, and what its tab and its rows show.
 
+mod bound;
 mod build;
 mod gpu;
 mod host;
 mod ops;
+mod plot;
 mod timers;
 mod views;
 mod waves;
 
+pub use bound::Bound;
 pub use build::is_standard_header;
-pub use views::{Drawing, FLAME, FOUND_ON_THE_TIMELINE, RANKS_BY_STEP, TIMELINE, VIEWS, View, view_named};
+pub use plot::Plot;
+pub use views::{
+    FLAME_GRAPHS, FOUND_ON_THE_TIMELINE, FlameGraph, RANKS_BY_STEP, VIEWS, View, main_timeline, view_named,
+};
+
+use crate::run::{Condition, TimelineId};
+use crate::table::TableId;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -24,7 +33,7 @@ pub enum Role {
 }
 
 pub struct TableInfo {
-    pub name: &'static str,
+    pub id: TableId,
     pub title: &'static str,
     pub about: &'static str,
     pub role: Role,
@@ -35,13 +44,13 @@ pub struct TableInfo {
     /// Shown under the values of a row that is opened.
     pub details: &'static [Panel],
     /// For a table that is built for an open row: the table in which its own rows have the same keys, and open.
-    pub opens: Option<&'static str>,
+    pub opens: Option<TableId>,
 }
 
 /// A block to show where the run has its table.
 pub struct Panel {
     pub title: &'static str,
-    pub table: &'static str,
+    pub table: TableId,
     pub shape: Shape,
     pub link: Link,
 }
@@ -53,12 +62,12 @@ pub enum Shape {
     /// Of this column.
     Histogram(&'static str),
     /// The first of these for which the table has points.
-    Scatter(&'static [crate::scatter::Plot]),
-    /// Of a table of readings. They take the place of the open row's facts.
+    Scatter(&'static [crate::catalog::Plot]),
+    /// The metrics of the open launch, in sections. They take the place of its facts.
     Sections,
     /// The switches for units and words, and the table's metrics to add as columns.
     Choices,
-    Timeline,
+    Timeline(TimelineId),
     Heat(&'static Axes),
     /// The instructions of a dispatch, in order.
     Code,
@@ -70,8 +79,8 @@ pub enum Shape {
 #[derive(Debug, PartialEq)]
 pub struct Axes {
     /// Each a column, and the filter that takes its values.
-    pub down: (&'static str, &'static str),
-    pub across: (&'static str, &'static str),
+    pub down: (&'static str, Condition),
+    pub across: (&'static str, Condition),
     /// The columns that can colour it. The first that holds anything does so at first.
     pub measures: &'static [&'static str],
 }
@@ -83,12 +92,12 @@ pub enum Link {
     /// Those in which each first column equals the open row's second.
     Matching(&'static [(&'static str, &'static str)]),
     /// The analysis builds the table for the open row, which it finds in its scope.
-    Focus,
+    SelectedRow,
 }
 
 impl TableInfo {
-    const fn new(name: &'static str, title: &'static str, role: Role, about: &'static str) -> Self {
-        Self { name, title, about, role, lead: 0, charts: &[], details: &[], opens: None }
+    const fn new(id: TableId, title: &'static str, role: Role, about: &'static str) -> Self {
+        Self { id, title, about, role, lead: 0, charts: &[], details: &[], opens: None }
     }
 
     pub fn has_tab(&self) -> bool {
@@ -101,11 +110,11 @@ impl TableInfo {
 }
 
 const COMMON: &[TableInfo] = &[
-    TableInfo::new("totals", "Totals", Role::Supporting, "The headline numbers."),
+    TableInfo::new(TableId::TOTALS, "Totals", Role::Supporting, "The headline numbers."),
     TableInfo {
-        charts: &[Panel { title: "", table: "phases", shape: Shape::Breakdown, link: Link::All }],
+        charts: &[Panel { title: "", table: TableId::PHASES, shape: Shape::Breakdown, link: Link::All }],
         ..TableInfo::new(
-            "phases",
+            TableId::PHASES,
             "Phases",
             Role::Aggregate,
             "Where the time goes. A phase's children and its self time add up to it.",
@@ -129,15 +138,15 @@ pub fn tables() -> impl Iterator<Item = &'static TableInfo> {
     FAMILIES.iter().copied().flatten()
 }
 
-pub fn table_info(name: &str) -> Option<&'static TableInfo> {
-    tables().find(|info| info.name == name)
+pub fn table_info(id: TableId) -> Option<&'static TableInfo> {
+    tables().find(|info| info.id == id)
 }
 
-pub fn table_title(name: &str) -> &str {
-    table_info(name).map_or(name, |info| info.title)
+pub fn table_title(id: TableId) -> &'static str {
+    table_info(id).map_or(id.as_str(), |info| info.title)
 }
 
 /// The table that says most about a run that has the tables for which `has` holds.
-pub fn leading_table(has: impl Fn(&str) -> bool) -> Option<&'static TableInfo> {
-    tables().filter(|info| info.lead > 0 && has(info.name)).max_by_key(|info| info.lead)
+pub fn leading_table(has: impl Fn(TableId) -> bool) -> Option<&'static TableInfo> {
+    tables().filter(|info| info.lead > 0 && has(info.id)).max_by_key(|info| info.lead)
 }

@@ -1,7 +1,8 @@
 //! The tables of compiled tensor programs.
 
 use super::{Link, Panel, Role, Shape, TableInfo};
-use crate::scatter::Plot;
+use crate::catalog::Plot;
+use crate::table::TableId;
 
 const ROOFLINE: &[Plot] = &[Plot {
     title: "Roofline",
@@ -15,15 +16,15 @@ const ROOFLINE: &[Plot] = &[Plot {
 pub const TABLES: &[TableInfo] = &[
     TableInfo {
         lead: 45,
-        charts: &[Panel { title: "", table: "hlo-ops", shape: Shape::Scatter(ROOFLINE), link: Link::All }],
+        charts: &[Panel { title: "", table: TableId::HLO_OPS, shape: Shape::Scatter(ROOFLINE), link: Link::All }],
         details: &[Panel {
             title: "Launches",
-            table: "launches",
+            table: TableId::LAUNCHES,
             shape: Shape::Grid,
             link: Link::Matching(&[("hlo_op", "name"), ("program", "program")]),
         }],
         ..TableInfo::new(
-            "hlo-ops",
+            TableId::HLO_OPS,
             "HLO ops",
             Role::Aggregate,
             "Each instruction that ran, over all devices. Self leaves out the ops inside a loop or call; nothing \
@@ -35,11 +36,16 @@ pub const TABLES: &[TableInfo] = &[
     TableInfo {
         details: &[Panel {
             title: "Ops",
-            table: "hlo-ops",
+            table: TableId::HLO_OPS,
             shape: Shape::Grid,
             link: Link::Matching(&[("category", "name")]),
         }],
-        ..TableInfo::new("hlo-categories", "Categories", Role::Aggregate, "The ops' self time, by XLA's categories.")
+        ..TableInfo::new(
+            TableId::HLO_CATEGORIES,
+            "Categories",
+            Role::Aggregate,
+            "The ops' self time, by XLA's categories.",
+        )
     },
-    TableInfo::new("hlo-metrics", "Extra metrics", Role::Aggregate, "What the backend counted besides cycles."),
+    TableInfo::new(TableId::HLO_METRICS, "Extra metrics", Role::Aggregate, "What the backend counted besides cycles."),
 ];

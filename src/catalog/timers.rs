@@ -1,16 +1,17 @@
 //! The tables of a process's own timers.
 
 use super::{Link, Panel, Role, Shape, TableInfo};
+use crate::table::TableId;
 
 pub const ON_EACH_RANK: Panel =
-    Panel { title: "On each rank", table: "process-times", shape: Shape::Grid, link: Link::Focus };
+    Panel { title: "On each rank", table: TableId::PROCESS_TIMES, shape: Shape::Grid, link: Link::SelectedRow };
 
 pub const TABLES: &[TableInfo] = &[
     TableInfo {
         lead: 15,
         details: &[ON_EACH_RANK],
         ..TableInfo::new(
-            "regions",
+            TableId::REGIONS,
             "Regions",
             Role::Aggregate,
             "Each region with all that ran inside it, so regions add up neither with kernels nor with one another. \
@@ -20,24 +21,29 @@ pub const TABLES: &[TableInfo] = &[
     TableInfo {
         charts: &[Panel {
             title: "Time in kernels, by rank",
-            table: "processes",
+            table: TableId::PROCESSES,
             shape: Shape::Histogram("kernel_ns"),
             link: Link::All,
         }],
-        details: &[Panel { title: "Kernels", table: "process-kernels", shape: Shape::Grid, link: Link::Focus }],
+        details: &[Panel {
+            title: "Kernels",
+            table: TableId::PROCESS_KERNELS,
+            shape: Shape::Grid,
+            link: Link::SelectedRow,
+        }],
         ..TableInfo::new(
-            "processes",
+            TableId::PROCESSES,
             "Ranks",
             Role::Aggregate,
             "Each process of the job. The timer does not store MPI ranks, so each is named by its file.",
         )
     },
     TableInfo {
-        opens: Some("kernels"),
-        ..TableInfo::new("process-kernels", "Kernels", Role::Detail, "The kernels of one rank.")
+        opens: Some(TableId::KERNELS),
+        ..TableInfo::new(TableId::PROCESS_KERNELS, "Kernels", Role::Detail, "The kernels of one rank.")
     },
     TableInfo {
-        opens: Some("processes"),
-        ..TableInfo::new("process-times", "Ranks", Role::Detail, "One kernel or region on each rank.")
+        opens: Some(TableId::PROCESSES),
+        ..TableInfo::new(TableId::PROCESS_TIMES, "Ranks", Role::Detail, "One kernel or region on each rank.")
     },
 ];

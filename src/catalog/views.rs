@@ -1,92 +1,108 @@
 //! The tabs that are a picture rather than a table, and the tables that they are drawn from.
 
 use super::{Axes, Link, Panel, Role, Shape, TableInfo};
-use crate::filter::{RANK_FILTER, STEP_FILTER};
-use crate::run::Run;
-
-pub const TIMELINE: &str = "timeline";
-pub const FLAME: &str = "flame";
+use crate::run::{Condition, Run, TimelineId};
+use crate::table::TableId;
 
 /// The tables whose names are those of slices, or of what launched them.
-pub const FOUND_ON_THE_TIMELINE: [&str; 9] =
-    ["kernels", "operators", "annotations", "steps", "copies", "spans", "marks", "idle", "syncs"];
+pub const FOUND_ON_THE_TIMELINE: [TableId; 9] = [
+    TableId::KERNELS,
+    TableId::OPERATORS,
+    TableId::ANNOTATIONS,
+    TableId::STEPS,
+    TableId::COPIES,
+    TableId::SPANS,
+    TableId::MARKS,
+    TableId::IDLE,
+    TableId::SYNCS,
+];
 
 /// Of the open row's part alone.
-pub const OWN_TIMELINE: Panel = Panel { title: "Timeline", table: "lanes", shape: Shape::Timeline, link: Link::Focus };
+pub const OWN_TIMELINE: Panel = Panel {
+    title: "Timeline",
+    table: TableId::TOTALS,
+    shape: Shape::Timeline(TimelineId::Events),
+    link: Link::SelectedRow,
+};
 
 pub const RANKS_BY_STEP: Panel = Panel {
     title: "Ranks by step",
-    table: "rank-steps",
+    table: TableId::RANK_STEPS,
     shape: Shape::Heat(&Axes {
-        down: ("rank", RANK_FILTER),
-        across: ("name", STEP_FILTER),
+        down: ("rank", Condition::Rank),
+        across: ("name", Condition::Step),
         measures: &["communication_ns", "wait_ns", "time_ns", "wall_ns", "compute_ns"],
     }),
     link: Link::All,
 };
 
-/// A tab that is drawn from whichever of some tables the run has.
+/// A tab that is a picture. An address names it as it would a table.
 pub struct View {
-    pub name: &'static str,
+    pub id: TableId,
     pub title: &'static str,
-    /// It has something to say of a baseline.
-    compares: bool,
-    sources: &'static [Drawing],
-}
-
-pub struct Drawing {
-    pub table: &'static str,
-    pub title: &'static str,
-    pub about: &'static str,
-}
-
-const fn drawing(table: &'static str, title: &'static str, about: &'static str) -> Drawing {
-    Drawing { table, title, about }
+    pub is_offered: fn(&Run) -> bool,
 }
 
 pub const VIEWS: &[View] = &[
     View {
-        name: TIMELINE,
+        id: TableId::TIMELINE,
         title: "Timeline",
-        compares: false,
-        sources: &[drawing("step-lanes", "", ""), drawing("lanes", "", "")],
+        is_offered: |run| run.baseline.is_none() && main_timeline(run).is_some(),
     },
     View {
-        name: FLAME,
+        id: TableId::FLAME,
         title: "Flame graph",
-        compares: true,
-        sources: &[
-            drawing("flame-kernels", "Kernels", "Kernel time, under the ranges and operators around each launch call."),
-            drawing("flame-templates", "Templates", "Instantiations under those that need them, by template set."),
-            drawing("flame-includes", "Includes", "Headers under those that include them."),
-            drawing("flame-regions", "Regions", "Regions, and the kernels inside them."),
-            drawing("flame-spans", "Host spans", "Spans by call path, added up over threads."),
-        ],
+        is_offered: |run| FLAME_GRAPHS.iter().any(|graph| graph.is_offered(run)),
     },
 ];
 
-pub fn view_named(name: &str) -> Option<&'static View> {
-    VIEWS.iter().find(|view| view.name == name)
+pub fn view_named(id: TableId) -> Option<&'static View> {
+    VIEWS.iter().find(|view| view.id == id)
 }
 
-impl View {
-    /// Those that a run has, and so has its baseline.
-    pub fn sources(&self, run: &Run) -> impl Iterator<Item = &'static Drawing> {
-        let is_shared = |table| run.baseline.as_ref().is_none_or(|before| self.compares && before.has(table));
-        self.sources.iter().filter(move |source| run.has(source.table) && is_shared(source.table))
+/// The timeline that has a tab of its own.
+pub fn main_timeline(run: &Run) -> Option<TimelineId> {
+    [TimelineId::BuildSteps, TimelineId::Events].into_iter().find(|id| run.timelines.contains(id))
+}
+
+pub struct FlameGraph {
+    pub table: TableId,
+    pub title: &'static str,
+    pub about: &'static str,
+}
+
+impl FlameGraph {
+    /// Whether the run has it, and so has its baseline.
+    pub fn is_offered(&self, run: &Run) -> bool {
+        run.has(self.table) && run.baseline.as_ref().is_none_or(|before| before.has(self.table))
     }
 }
 
-const fn drawn(name: &'static str) -> TableInfo {
-    TableInfo::new(name, name, Role::Detail, "")
+const fn flame_graph(table: TableId, title: &'static str, about: &'static str) -> FlameGraph {
+    FlameGraph { table, title, about }
+}
+
+pub const FLAME_GRAPHS: &[FlameGraph] = &[
+    flame_graph(
+        TableId::FLAME_KERNELS,
+        "Kernels",
+        "Kernel time, under the ranges and operators around each launch call.",
+    ),
+    flame_graph(TableId::FLAME_TEMPLATES, "Templates", "Instantiations under those that need them, by template set."),
+    flame_graph(TableId::FLAME_INCLUDES, "Includes", "Headers under those that include them."),
+    flame_graph(TableId::FLAME_REGIONS, "Regions", "Regions, and the kernels inside them."),
+    flame_graph(TableId::FLAME_SPANS, "Host spans", "Spans by call path, added up over threads."),
+];
+
+/// A table that is only drawn, and has no rows to show.
+pub const fn drawn(id: TableId) -> TableInfo {
+    TableInfo::new(id, "", Role::Detail, "")
 }
 
 pub const TABLES: &[TableInfo] = &[
-    drawn("lanes"),
-    drawn("step-lanes"),
-    drawn("flame-kernels"),
-    drawn("flame-templates"),
-    drawn("flame-includes"),
-    drawn("flame-regions"),
-    drawn("flame-spans"),
+    drawn(TableId::FLAME_KERNELS),
+    drawn(TableId::FLAME_TEMPLATES),
+    drawn(TableId::FLAME_INCLUDES),
+    drawn(TableId::FLAME_REGIONS),
+    drawn(TableId::FLAME_SPANS),
 ];

@@ -1,14 +1,18 @@
 //! `tracedrop diff`: what changed between two runs, and the gate for CI.
 
-use crate::filters::Filters;
-use crate::text::grid;
-use crate::{Outcome, open, print_notices};
+use super::filters::Filters;
+use super::text::grid;
+use super::{Outcome, open, print_notices};
+use crate::base::printable;
+use crate::compare::{Change, Comparison, Side, comparable_tables};
+use crate::run::Settings;
+use crate::run::{SavedRun, Summary};
+use crate::table::{Column, Listing, Order, Selection, Table, TableId, Unit, markdown_text};
+use crate::{Export, Grouping};
 use clap::Args;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use tracedrop::internal::*;
-use tracedrop::{Export, Grouping};
 
 const TOP_ROWS: usize = 10;
 
@@ -67,14 +71,13 @@ fn side(path: &Path, grouping: Grouping, filters: &Filters) -> Outcome<Side> {
 impl Diff {
     /// What to print, and the exit status.
     pub fn run(&self) -> Outcome<(String, u8)> {
-        let grouping = crate::grouping(self.separate, self.merge);
-        let flags = [(PER_STEP, self.per_step), (MATCH_SIMILAR, self.match_similar)];
-        let settings =
-            flags.into_iter().filter(|(_, is_on)| *is_on).map(|(name, _)| (name.into(), "1".into())).collect();
+        let grouping = super::grouping(self.separate, self.merge);
+        let settings = Settings { per_step: self.per_step, match_similar: self.match_similar, ..Settings::default() };
+        let table = self.table.as_deref().map(TableId::named);
         let (before, after) =
             (side(&self.before, grouping, &self.filters)?, side(&self.after, grouping, &self.filters)?);
         let comparison = Comparison::new(before, after, &settings)?;
-        let text = match &self.table {
+        let text = match table {
             Some(name) => {
                 let reason = comparison.sentences().into_iter().find(|finding| finding.at_stake_ns.is_none());
                 let reason =
@@ -87,7 +90,7 @@ impl Diff {
             None => self.overview(&comparison),
         };
         let Some(limit) = self.fail_over else { return Ok((text, 0)) };
-        let judged = match comparison.judged(self.table.as_deref()) {
+        let judged = match comparison.judged(table) {
             Ok(judged) => judged,
             Err(reason) => {
                 eprintln!("error: The gate cannot judge these runs fairly. {}", printable(&reason));
@@ -113,7 +116,8 @@ impl Diff {
 
     fn overview(&self, comparison: &Comparison) -> String {
         let labels = ["Total", "Before", "After", "Change"];
-        let mut totals = Table::new("totals", Order::Given, labels.map(|label| Column::same(label, label, Unit::Text)));
+        let mut totals =
+            Table::new(TableId::TOTALS, Order::Given, labels.map(|label| Column::same(label, label, Unit::Text)));
         for change in comparison.totals() {
             totals.push(std::iter::once(&change.label).chain(&change.texts()).map(Into::into));
         }
@@ -123,7 +127,8 @@ impl Diff {
         if !totals.is_empty() {
             text += &format!("\n{}", self.rows(totals, usize::MAX));
         }
-        for table in ["phases"].into_iter().chain(comparison.leading_table()).filter_map(|name| comparison.table(name))
+        for table in
+            [TableId::PHASES].into_iter().chain(comparison.leading_table()).filter_map(|name| comparison.table(name))
         {
             text += &format!("\n{}", self.rows(table, TOP_ROWS));
         }
@@ -136,7 +141,7 @@ impl Diff {
         };
         let mut tables = serde_json::Map::new();
         for table in comparable_tables(|_| true).into_iter().filter_map(|name| comparison.table(name)) {
-            tables.insert(table.name.clone(), serde_json::from_str(&self.rows(table, usize::MAX))?);
+            tables.insert(table.id.to_string(), serde_json::from_str(&self.rows(table, usize::MAX))?);
         }
         let headline = comparison.headline();
         let mut totals: serde_json::Map<_, _> = comparison.totals().iter().map(total).collect();

@@ -1,11 +1,12 @@
 //! The page's filters as flags.
 
-use crate::Outcome;
+use super::Outcome;
+use crate::Session;
+use crate::base::printable;
+use crate::run::Filter;
+use crate::table::TableId;
+use crate::view::{Reply, Request, Rows};
 use clap::Args;
-use tracedrop::Session;
-use tracedrop::internal::{
-    DEVICE_FILTER, RANGE_FILTER, RANK_FILTER, Reply, Request, Rows, STEADY_FILTER, STEP_FILTER, Settings, printable,
-};
 
 /// A message lists this many of the values that a run has.
 const MAX_LISTED: usize = 8;
@@ -38,27 +39,18 @@ fn parse_range(text: &str) -> Result<(i64, i64), String> {
 }
 
 impl Filters {
-    fn settings(&self) -> Settings {
-        let values = [
-            (STEP_FILTER, self.step.clone()),
-            (RANK_FILTER, self.rank.map(|rank| rank.to_string())),
-            (DEVICE_FILTER, self.device.map(|device| device.to_string())),
-            (RANGE_FILTER, self.range.map(|(from, to)| format!("{from}..{to}"))),
-            (STEADY_FILTER, self.steady.then(|| "1".into())),
-        ];
-        values.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
-    }
-
     pub fn apply(&self, session: &mut Session) {
+        let Self { step, rank, device, range, steady } = self;
         for run in session.runs() {
-            run.settings.extend(self.settings());
+            run.settings.filter =
+                Filter { step: step.clone(), rank: *rank, device: *device, range: *range, steady: *steady };
         }
     }
 
     /// Fails where a filter names something that the run lacks, since an empty table would pass for no work.
     pub fn check(&self, session: &mut Session, run: usize) -> Outcome<()> {
         let run = session.runs()[run].unfiltered();
-        let mut values_in = |table: &str, column: &str| -> Outcome<Vec<String>> {
+        let mut values_in = |table: TableId, column: &str| -> Outcome<Vec<String>> {
             let request = Request::Window { run: run.clone(), rows: Rows::of(table), offset: 0, count: usize::MAX };
             let Reply::Window(window) = session.ask(&request)? else { return Ok(Vec::new()) };
             let cells = window.rows.iter().filter_map(|row| window.cell(row, column));
@@ -76,13 +68,13 @@ impl Filters {
             Err(printable(&format!("{} has no {noun} {wanted}. It has {has}{more}.", run.about.name)).into())
         };
         if let Some(step) = &self.step {
-            require("step", step.clone(), values_in("steps", "name")?)?;
+            require("step", step.clone(), values_in(TableId::STEPS, "name")?)?;
         }
         if let Some(rank) = self.rank {
             require("rank", rank.to_string(), run.about.ranks.iter().map(i64::to_string).collect())?;
         }
         if let Some(device) = self.device {
-            let table = if run.has("devices") { "devices" } else { "launches" };
+            let table = if run.has(TableId::DEVICES) { TableId::DEVICES } else { TableId::LAUNCHES };
             require("device", device.to_string(), values_in(table, "device")?)?;
         }
         Ok(())

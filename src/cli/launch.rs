@@ -1,13 +1,15 @@
 //! One launch's details, alone or against a baseline.
 
-use crate::{Input, Outcome, choose_run, print_notices};
+use super::{Input, Outcome, choose_run, print_notices};
+use crate::base::Terminology;
+use crate::base::printable;
+use crate::run::Route;
+use crate::table::TableId;
+use crate::view::{Content, Layout, Reading, Reply, Request, Rows, Section};
+use crate::{Grouping, Session};
 use clap::Args;
 use serde_json::json;
 use std::path::PathBuf;
-use tracedrop::internal::{
-    Content, Layout, Place, Reading, Reply, Request, Rows, Section, WORDS_SETTING, choose_metrics, printable,
-};
-use tracedrop::{Grouping, Session};
 
 #[derive(Args)]
 pub struct Launch {
@@ -37,7 +39,7 @@ pub fn add_metrics(session: &mut Session, run: usize, ids: &[String]) -> Outcome
     if !ids.is_empty() {
         let ask = Request::Window {
             run: session.runs()[run].clone(),
-            rows: Rows::of("metrics"),
+            rows: Rows::of(TableId::METRICS),
             offset: 0,
             count: usize::MAX,
         };
@@ -47,16 +49,16 @@ pub fn add_metrics(session: &mut Session, run: usize, ids: &[String]) -> Outcome
             return Err(format!("This run has no metric `{id}`. `tracedrop table metrics PATH` lists them.").into());
         }
     }
-    choose_metrics(&mut session.runs()[run].settings, ids);
+    session.runs()[run].settings.set_metrics(ids.iter().map(String::as_str));
     Ok(())
 }
 
 impl Launch {
     fn sections(&self, session: &mut Session, run: usize, id: usize) -> Outcome<(String, Vec<Section>)> {
         let mut run = session.runs()[run].clone();
-        run.settings.extend(self.words.clone().map(|words| (WORDS_SETTING.into(), words)));
+        run.settings.terminology = self.words.as_deref().and_then(Terminology::named);
         let (name, place) =
-            (printable(&run.about.name), Place { table: Some("launches".into()), row: Some(id.to_string()) });
+            (printable(&run.about.name), Route { table: Some(TableId::LAUNCHES), row: Some(id.to_string()) });
         let absent = format!("{name} has no launch {id}. `tracedrop table launches PATH` lists them.");
         let Ok(Reply::Screen(screen)) = session.ask(&Request::Screen { run, place }) else { return Err(absent.into()) };
         let sections = screen.blocks.into_iter().find_map(|block| match block.content {

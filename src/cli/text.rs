@@ -1,14 +1,18 @@
 //! Summaries and tables, laid out for a terminal.
 
-use crate::Outcome;
-use tracedrop::Session;
-use tracedrop::internal::{Content, Place, Reply, Request, Rows, Run, Window, counted, printable, table_title};
+use super::Outcome;
+use crate::Session;
+use crate::base::{counted, printable};
+use crate::catalog::table_title;
+use crate::run::{Route, Run};
+use crate::table::{TableId, Window};
+use crate::view::{Content, Reply, Request, Rows};
 
 const TOP_ROWS: usize = 10;
 /// Deeper and smaller phases are left to `table phases`.
 const DEEPEST_PHASE: usize = 5;
 const SMALLEST_PHASE_PCT: f64 = 1.0;
-const MOST_PHASES_IN_FULL: usize = 40;
+const MAX_PHASES_IN_FULL: usize = 40;
 
 pub fn summary(session: &mut Session, top: Option<usize>) -> Outcome<String> {
     let runs = session.runs().clone();
@@ -16,12 +20,12 @@ pub fn summary(session: &mut Session, top: Option<usize>) -> Outcome<String> {
     Ok(texts?.join("\n"))
 }
 
-pub fn table(session: &mut Session, run: usize, name: &str) -> Outcome<String> {
+pub fn table(session: &mut Session, run: usize, name: TableId) -> Outcome<String> {
     let run = session.runs()[run].clone();
     Ok(grid(&window(session, &run, name, usize::MAX)?))
 }
 
-fn window(session: &mut Session, run: &Run, table: &str, count: usize) -> Outcome<Window> {
+fn window(session: &mut Session, run: &Run, table: TableId, count: usize) -> Outcome<Window> {
     let mut rows = Rows::of(table);
     rows.selection.unfolded = true;
     match session.ask(&Request::Window { run: run.clone(), rows, offset: 0, count })? {
@@ -31,7 +35,7 @@ fn window(session: &mut Session, run: &Run, table: &str, count: usize) -> Outcom
 }
 
 fn overview(session: &mut Session, run: &Run, top: usize) -> Outcome<String> {
-    let Reply::Screen(screen) = session.ask(&Request::Screen { run: run.clone(), place: Place::default() })? else {
+    let Reply::Screen(screen) = session.ask(&Request::Screen { run: run.clone(), place: Route::default() })? else {
         return Err("The overview did not come.".into());
     };
     let mut text =
@@ -47,12 +51,12 @@ fn overview(session: &mut Session, run: &Run, top: usize) -> Outcome<String> {
             Content::Findings(findings) => {
                 text.extend(findings.iter().map(|finding| format!("* {}\n", printable(&finding.sentence))));
             }
-            Content::Breakdown(_) => text += &phases(window(session, run, "phases", usize::MAX)?),
+            Content::Breakdown(_) => text += &phases(window(session, run, TableId::PHASES, usize::MAX)?),
             Content::Top { table, .. } => {
-                let rows = window(session, run, &table, top)?;
+                let rows = window(session, run, table, top)?;
                 text += &grid(&rows);
                 if rows.selected_rows > rows.rows.len() {
-                    let (all, title) = (counted(rows.selected_rows, "row"), table_title(&table));
+                    let (all, title) = (counted(rows.selected_rows, "row"), table_title(table));
                     text += &format!("{title} has {all}: tracedrop table {table} PATH\n");
                 }
             }
@@ -63,7 +67,7 @@ fn overview(session: &mut Session, run: &Run, top: usize) -> Outcome<String> {
 }
 
 fn phases(all: Window) -> String {
-    if all.rows.len() <= MOST_PHASES_IN_FULL {
+    if all.rows.len() <= MAX_PHASES_IN_FULL {
         return grid(&all);
     }
     let is_large = |row: &&_| all.number(row, "share_pct").is_some_and(|share| share >= SMALLEST_PHASE_PCT);

@@ -1,18 +1,18 @@
 //! How two runs differ other than in their times, and which of their numbers therefore cannot be compared.
 
 use super::{Comparison, Side};
-use crate::display::{counted, duration};
-use crate::filter::Filter;
-use crate::findings::Finding;
-use crate::table::Table;
+use crate::base::counted;
+use crate::run::Finding;
+use crate::table::{Table, TableId, duration};
 
 /// Format version 1 timed a step on the host alone, counted only NCCL as communication, gave whole gaps to the host,
 /// and left the backward pass out of ranges.
 const REDEFINED_TOTALS: [&str; 1] = ["step_ns"];
-const REDEFINED_TABLES: [&str; 4] = ["idle", "syncs", "annotations", "ranks"];
+const REDEFINED_TABLES: [TableId; 4] = [TableId::IDLE, TableId::SYNCS, TableId::ANNOTATIONS, TableId::RANKS];
 /// Version 1 also counted the copies of PyTorch on ROCm as kernels.
 const KERNEL_TOTALS: [&str; 2] = ["kernel_ns", "launches"];
-const KERNEL_TABLES: [&str; 5] = ["kernels", "operators", "operator-shapes", "steps", "copies"];
+const KERNEL_TABLES: [TableId; 5] =
+    [TableId::KERNELS, TableId::OPERATORS, TableId::OPERATOR_SHAPES, TableId::STEPS, TableId::COPIES];
 
 /// The notices that mean that records of the measured work are missing.
 const LOST_RECORDS: [&str; 11] = [
@@ -39,9 +39,9 @@ enum Kind {
 
 impl Side {
     fn kind(&self) -> Kind {
-        if ["units", "build-steps", "links"].iter().any(|table| self.has(table)) {
+        if [TableId::UNITS, TableId::BUILD_STEPS, TableId::LINKS].into_iter().any(|table| self.has(table)) {
             Kind::Build
-        } else if self.has("isa") || self.has("engines") {
+        } else if self.has(TableId::ISA) || self.has(TableId::ENGINES) {
             Kind::ThreadTrace
         } else {
             Kind::Program
@@ -52,7 +52,7 @@ impl Side {
         match self.kind() {
             Kind::Build => "a C++ build",
             Kind::ThreadTrace => "a thread trace",
-            Kind::Program if self.has("kernels") => "a profile of kernels",
+            Kind::Program if self.has(TableId::KERNELS) => "a profile of kernels",
             Kind::Program => "a profile of a program",
         }
     }
@@ -61,12 +61,12 @@ impl Side {
         let is_copy =
             |kernels: &Table, row| kernels.get(row, "name").text().is_some_and(|it| it.starts_with("MEMORY_COPY_"));
         self.about.definitions.is_some()
-            && self.table("kernels").is_some_and(|it| it.rows().any(|row| is_copy(it, row)))
+            && self.table(TableId::KERNELS).is_some_and(|it| it.rows().any(|row| is_copy(it, row)))
     }
 
     /// Whether the filter names a step or a rank that the run lacks, or leaves no time of it.
     fn is_filtered_away(&self) -> bool {
-        let filter = Filter::of(&self.about.filter);
+        let filter = &self.about.filter;
         let steps = self.total("steps").unwrap_or(0.0) + self.total("incomplete_steps").unwrap_or(0.0);
         let has_time =
             ["gpu_span_ns", "kernel_ns", "wall_ns", "last_run_ns"].iter().any(|id| self.total(id) > Some(0.0));
@@ -107,12 +107,12 @@ impl Comparison {
         !is_redefined && self.why_nothing_compares().is_none()
     }
 
-    pub(super) fn are_alike(&self, name: &str, pair: [&Table; 2]) -> bool {
+    pub(super) fn are_alike(&self, name: TableId, pair: [&Table; 2]) -> bool {
         let is_gpu_tree = |phases: &Table| phases.find("path", "GPU time".into()).is_some();
         let is_redefined = self.has_other_definitions()
-            && (REDEFINED_TABLES.contains(&name) || (name == "phases" && self.sides[0].has("devices")));
+            && (REDEFINED_TABLES.contains(&name) || (name == TableId::PHASES && self.sides[0].has(TableId::DEVICES)));
         // The tree of a GPU's time and a tree of ranges or of host spans divide different things.
-        let is_other_tree = name == "phases" && is_gpu_tree(pair[0]) != is_gpu_tree(pair[1]);
+        let is_other_tree = name == TableId::PHASES && is_gpu_tree(pair[0]) != is_gpu_tree(pair[1]);
         let has_other_kernels = KERNEL_TABLES.contains(&name) && self.differs_in_copies();
         !is_redefined && !is_other_tree && !has_other_kernels && self.why_nothing_compares().is_none()
     }
@@ -127,7 +127,7 @@ impl Comparison {
             return Some(("other-kind", sentence));
         }
         let (side, name) = self.sides.iter().zip(SIDE_NAMES).find(|(side, _)| side.is_filtered_away())?;
-        let filter = Filter::of(&side.about.filter).describe();
+        let filter = side.about.filter.describe();
         Some((
             "nothing-in-filter",
             format!("{} has nothing in {filter}, so there is nothing to compare.", capitalised(name)),
@@ -157,7 +157,8 @@ impl Comparison {
 
     /// A sentence, where one run has kernels and the other none.
     pub(super) fn lack_of_kernels(&self) -> Option<String> {
-        let has_kernels = self.sides.each_ref().map(|side| side.has("kernels") || side.total("graph_ns").is_some());
+        let has_kernels =
+            self.sides.each_ref().map(|side| side.has(TableId::KERNELS) || side.total("graph_ns").is_some());
         let side = has_kernels.iter().position(|has| !has).filter(|_| has_kernels.contains(&true))?;
         Some(format!("{} has no kernels, and the other has.", capitalised(SIDE_NAMES[side])))
     }
@@ -197,7 +198,7 @@ impl Comparison {
         let other_size =
             sizes.map(|(before, after)| format!("The world size differs: {before} before, {after} after."));
         let other_profiler = (before.format != after.format).then(|| {
-            let [before, after] = [before, after].map(|about| crate::recipes::format_title(&about.format));
+            let [before, after] = [before, after].map(|about| crate::run::format_title(&about.format));
             format!("The profilers differ, and so may their overhead: {before} before, {after} after.")
         });
         let other_definitions = self.has_other_definitions().then(|| {
@@ -220,8 +221,9 @@ impl Comparison {
 
     /// A sentence, where summaries were saved under different filters.
     pub(super) fn unequal_filters(&self) -> Option<String> {
-        let filters = self.sides.each_ref().map(|side| Filter { rank: None, ..Filter::of(&side.about.filter) });
-        let [before, after] = filters.map(|it| if it.is_active() { it.describe() } else { "the whole run".into() });
+        let filters = self.sides.each_ref().map(|side| side.about.filter.without_rank());
+        let [before, after] =
+            filters.each_ref().map(|it| if it.is_active() { it.describe() } else { "the whole run".into() });
         (filters[0] != filters[1])
             .then(|| format!("The runs were saved under different filters: {before} before, {after} after."))
     }

@@ -2,8 +2,7 @@
 
 use super::context::{SIDE_NAMES, capitalised};
 use super::{Change, Comparison};
-use crate::filter::Filter;
-use crate::table::Table;
+use crate::table::{Table, TableId};
 use foldhash::HashMap;
 
 /// Numbers of calls that differ by less are the same.
@@ -11,7 +10,7 @@ const SAME_CALLS_PCT: f64 = 1.0;
 
 impl Comparison {
     /// The headline time, or a table's total. The error says why the runs cannot be judged fairly.
-    pub fn judged(&self, table: Option<&str>) -> Result<Change, String> {
+    pub fn judged(&self, table: Option<TableId>) -> Result<Change, String> {
         let obstacle = (self.why_nothing_compares().map(|(_, sentence)| sentence))
             .or_else(|| self.lack_of_kernels())
             .or_else(|| self.incompleteness())
@@ -35,7 +34,7 @@ impl Comparison {
 
     fn chosen_step_is_not_whole(&self) -> Option<String> {
         self.sides.iter().zip(SIDE_NAMES).find_map(|(side, name)| {
-            let step = Filter::of(&side.about.filter).step.filter(|_| side.total("incomplete_steps") > Some(0.0))?;
+            let step = side.about.filter.step.as_ref().filter(|_| side.total("incomplete_steps") > Some(0.0))?;
             Some(format!("{step} is not whole in {name}."))
         })
     }
@@ -63,12 +62,12 @@ impl Comparison {
 
     /// A sentence, where one run repeats the same work more often than the other.
     pub(super) fn unequal_rounds(&self) -> Option<String> {
-        if let Some(units) = self.pair("units").or_else(|| self.pair("build-steps")) {
+        if let Some(units) = self.pair(TableId::UNITS).or_else(|| self.pair(TableId::BUILD_STEPS)) {
             return partial_build(units);
         }
-        let (pair, noun, measure) = match self.pair("kernels") {
+        let (pair, noun, measure) = match self.pair(TableId::KERNELS) {
             Some(kernels) => (kernels, "launches of most kernels", "total_ns"),
-            None => (self.pair("spans")?, "calls of most spans", "self_ns"),
+            None => (self.pair(TableId::SPANS)?, "calls of most spans", "self_ns"),
         };
         let rows = calls_and_times(pair, measure, self.divisors);
         [0, 1].into_iter().find_map(|fewer| {

@@ -6,11 +6,9 @@
 use super::Comparison;
 use super::rows::compare;
 use super::sentences::{ChangedRow, NOTABLE_PCT, finding, hardly_moved, moved};
-use crate::display::{duration, percent};
-use crate::findings::Finding;
 use crate::row;
-use crate::sorting::SharedSort;
-use crate::table::{Column, Listing, Order, Table, Unit};
+use crate::run::Finding;
+use crate::table::{Column, Listing, Order, Table, TableId, Unit, duration, percent};
 
 /// A run whose GPU waits for the host for this share of its time is bound by the host.
 const HOST_BOUND_PCT: f64 = 50.0;
@@ -47,7 +45,7 @@ fn comparable_name(name: &str) -> Option<String> {
 
 impl Comparison {
     /// A table of the host's spans, compared by one column under names that line up between runs.
-    pub(super) fn host_table(&self, name: &str, column: &str) -> Option<Table> {
+    pub(super) fn host_table(&self, name: TableId, column: &str) -> Option<Table> {
         let pair = self.pair(name).filter(|pair| pair.iter().all(|table| table.column(column).is_some()))?;
         let are_same_vendor = pair.iter().all(|it| has_hip_calls(it)) || !pair.iter().any(|it| has_hip_calls(it));
         let renamed = |table: &Table| {
@@ -71,14 +69,14 @@ impl Comparison {
 
     /// The sum of a column of `devices` in each run, for the steady state where both runs have that.
     fn device_sums(&self, id: &str) -> Option<[f64; 2]> {
-        let pair = self.pair("devices")?;
-        let id = self.steady_column("devices", id);
+        let pair = self.pair(TableId::DEVICES)?;
+        let id = self.steady_column(TableId::DEVICES, id);
         let [before, after] =
             [0, 1].map(|side| Some(pair[side].whole(pair[side].column(&id)?) / self.host_divisors()[side]));
         Some([before?, after?])
     }
 
-    fn steady_column(&self, table: &str, id: &str) -> String {
+    fn steady_column(&self, table: TableId, id: &str) -> String {
         let steady = format!("steady_{id}");
         let is_shared = self.pair(table).is_some_and(|pair| pair.iter().all(|table| table.column(&steady).is_some()));
         if is_shared { steady } else { id.into() }
@@ -97,7 +95,7 @@ impl Comparison {
     pub(super) fn gpu_causes(&self) -> Vec<Finding> {
         let mut causes: Vec<Cause> =
             [self.idle_cause(), self.kernel_cause(), self.copy_cause()].into_iter().flatten().collect();
-        causes.arrange_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
+        causes.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
         let mut findings: Vec<Finding> = self.headline_sentence().into_iter().collect();
         findings.extend(causes.into_iter().map(|cause| cause.finding));
         let steady_kernels = self
@@ -120,14 +118,14 @@ impl Comparison {
             Some(change) if change.abs() < NOTABLE_PCT => hardly_moved(&headline),
             _ => {
                 let sentence = format!("{} {} ({}).", headline.label, moved(before, after), headline.texts()[2]);
-                let table = if headline.id == "step_ns" { "steps" } else { "devices" };
+                let table = if headline.id == "step_ns" { TableId::STEPS } else { TableId::DEVICES };
                 finding("changed-headline", table, sentence, (before, after))
             }
         };
         let waiting = self.device_sums("idle_host_ns").zip(self.device_sums("span_ns"));
         let shares = waiting.map(|(waiting, span)| [0, 1].map(|side| waiting[side] * 100.0 / span[side]));
         if let Some([before, after]) =
-            shares.filter(|it| self.pair("idle").is_some() && it.iter().all(|&share| share >= HOST_BOUND_PCT))
+            shares.filter(|it| self.pair(TableId::IDLE).is_some() && it.iter().all(|&share| share >= HOST_BOUND_PCT))
         {
             finding.sentence += &format!(
                 " It is bound by the host: the GPU waits for launches {} of the time before, and {} after.",
@@ -157,25 +155,25 @@ impl Comparison {
         let effect = Some(after - before).filter(|&effect| self.is_notable(effect))?;
         let per = self.unit_of_work();
         let mut sentence = format!("Idle time {}{per}", moved(before, after));
-        let host = self.device_sums("idle_host_ns").filter(|_| self.pair("idle").is_some());
+        let host = self.device_sums("idle_host_ns").filter(|_| self.pair(TableId::IDLE).is_some());
         if host.is_some_and(|[before, after]| (after - before) / effect > 0.5) {
             sentence += ", mostly in waiting for the host";
         }
         sentence += ".";
         let steady = Self { divisors: self.host_divisors(), ..self.clone() };
-        let spans = steady.host_table("idle", &self.steady_column("idle", "total_ns")).map(Listing::new);
+        let spans = steady.host_table(TableId::IDLE, &self.steady_column(TableId::IDLE, "total_ns")).map(Listing::new);
         if let Some(spans) = &spans
             && let Some(span) = Self::rows_behind(spans, effect).first()
         {
             sentence += &format!(" The wait for {} {}.", spans.text(span.row, 0), moved(span.before, span.after));
         }
-        let table = if spans.is_some() { "idle" } else { "devices" };
+        let table = if spans.is_some() { TableId::IDLE } else { TableId::DEVICES };
         Some(Cause { effect, finding: finding("changed-phase", table, sentence, (before, after)) })
     }
 
     fn kernel_cause(&self) -> Option<Cause> {
-        let name = self.leading_table().filter(|name| ["kernels", "operators"].contains(name))?;
-        let (listing, total) = (Listing::new(self.table(name)?), self.table_total("kernels")?);
+        let name = self.leading_table().filter(|name| [TableId::KERNELS, TableId::OPERATORS].contains(name))?;
+        let (listing, total) = (Listing::new(self.table(name)?), self.table_total(TableId::KERNELS)?);
         let (before, after) = (total.before?, total.after?);
         let change = Some(after - before).filter(|change| change.abs() * 100.0 > before.max(after) * NOTABLE_PCT)?;
         // Communication that compute hides changes the kernels' sum, but not the GPU's time.
@@ -205,12 +203,12 @@ impl Comparison {
         let effect = Some(after - before).filter(|&effect| self.is_notable(effect))?;
         let mut sentence =
             format!("Copies with no kernel beside them {}{}.", moved(before, after), self.unit_of_work());
-        if let Some(copies) = self.table("copies").map(Listing::new)
+        if let Some(copies) = self.table(TableId::COPIES).map(Listing::new)
             && let Some(copy) = Self::rows_behind(&copies, effect).first()
         {
             sentence += &format!(" {} {}.", copies.text(copy.row, 0), copy.predicate);
         }
-        Some(Cause { effect, finding: finding("changed-phase", "devices", sentence, (before, after)) })
+        Some(Cause { effect, finding: finding("changed-phase", TableId::DEVICES, sentence, (before, after)) })
     }
 }
 

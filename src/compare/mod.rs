@@ -7,16 +7,10 @@ mod rows;
 mod sentences;
 
 use crate::catalog::{Role, leading_table, tables};
-use crate::display::readable;
-use crate::run::{About, Settings};
-use crate::table::{Column, Listing, Merge, Shown, Table, Unit, Value};
+use crate::run::{Metadata, Settings};
+use crate::table::{Column, Listing, Merge, Shown, Table, TableId, Unit, Value, readable};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
-
-/// A setting: sums are divided by each run's number of steps.
-pub const PER_STEP: &str = "per_step";
-/// A setting: names that differ only in template arguments or a generated suffix are one row.
-pub const MATCH_SIMILAR: &str = "match_similar";
 
 /// The first of these totals that both runs have is the one that says which is faster.
 const HEADLINES: [&str; 6] = ["step_ns", "gpu_span_ns", "app_ns", "compile_ns", "kernel_ns", "wall_ns"];
@@ -54,29 +48,29 @@ impl Change {
 /// One of the two runs.
 #[derive(Clone)]
 pub struct Side {
-    pub about: About,
+    pub about: Metadata,
     /// Of all its tables, whether or not they are at hand.
-    pub names: Vec<String>,
+    pub names: Vec<TableId>,
     /// `totals`, and whichever other tables will be asked for.
     pub tables: Vec<Rc<Listing>>,
 }
 
 impl Side {
     /// From all the tables of a run.
-    pub fn new(about: About, tables: Vec<Rc<Listing>>) -> Self {
-        Self { about, names: tables.iter().map(|listing| listing.table.name.clone()).collect(), tables }
+    pub fn new(about: Metadata, tables: Vec<Rc<Listing>>) -> Self {
+        Self { about, names: tables.iter().map(|listing| listing.table.id.clone()).collect(), tables }
     }
 
-    fn has(&self, table: &str) -> bool {
-        self.names.iter().any(|name| name == table)
+    fn has(&self, table: TableId) -> bool {
+        self.names.contains(&table)
     }
 
-    fn table(&self, name: &str) -> Option<&Table> {
-        self.tables.iter().map(|listing| &listing.table).find(|table| table.name == name)
+    fn table(&self, name: TableId) -> Option<&Table> {
+        self.tables.iter().map(|listing| &listing.table).find(|table| table.id == name)
     }
 
     fn total(&self, id: &str) -> Option<f64> {
-        self.table("totals").filter(|totals| !totals.is_empty())?.get(0, id).number()
+        self.table(TableId::TOTALS).filter(|totals| !totals.is_empty())?.get(0, id).number()
     }
 }
 
@@ -90,15 +84,15 @@ pub struct Comparison {
 }
 
 /// The tables that a comparison of runs with these tables can use, in the order of their tabs.
-pub fn comparable_tables(both_have: impl Fn(&str) -> bool) -> Vec<&'static str> {
-    tables().filter(|info| info.role == Role::Aggregate && both_have(info.name)).map(|info| info.name).collect()
+pub fn comparable_tables(both_have: impl Fn(TableId) -> bool) -> Vec<TableId> {
+    tables().filter(|info| info.role == Role::Aggregate && both_have(info.id)).map(|info| info.id).collect()
 }
 
 impl Comparison {
     pub fn new(before: Side, after: Side, settings: &Settings) -> Result<Self, String> {
-        let match_similar = settings.contains_key(MATCH_SIMILAR);
+        let match_similar = settings.match_similar;
         let mut comparison = Self { sides: [before, after], divisors: [1.0; 2], match_similar };
-        if settings.contains_key(PER_STEP) {
+        if settings.per_step {
             comparison.divisors = comparison.steps().ok_or("Comparing by step needs steps in both runs.")?;
         }
         Ok(comparison)
@@ -110,7 +104,7 @@ impl Comparison {
     }
 
     /// A table of both runs, if it means the same in both.
-    fn pair(&self, name: &str) -> Option<[&Table; 2]> {
+    fn pair(&self, name: TableId) -> Option<[&Table; 2]> {
         let [before, after] = self.sides.each_ref().map(|side| side.table(name));
         Some([before?, after?]).filter(|&pair| self.are_alike(name, pair))
     }
@@ -126,7 +120,7 @@ impl Comparison {
 
     /// The headline numbers that both runs have.
     pub fn totals(&self) -> Vec<Change> {
-        let Some([before, after]) = self.pair("totals") else { return Vec::new() };
+        let Some([before, after]) = self.pair(TableId::TOTALS) else { return Vec::new() };
         let is_shared = |column: &&Column| {
             column.shown == Shown::Always && before.column(&column.id).is_some() && self.is_total_alike(&column.id)
         };
@@ -151,7 +145,7 @@ impl Comparison {
 
     /// The GPU span without stray kernels and late starts, if a run has any. They would hide any change in the rest.
     fn steady_span(&self) -> Option<Change> {
-        let totals = self.sides[1].table("totals")?;
+        let totals = self.sides[1].table(TableId::TOTALS)?;
         let (steady, whole) = (self.total("steady_span_ns"), self.total("gpu_span_ns"));
         let column = &totals.columns()[totals.column("steady_span_ns")?];
         let is_summed_over_steps = self.steps().is_some();
@@ -159,7 +153,7 @@ impl Comparison {
     }
 
     /// The sum of the column by which a table is compared.
-    pub fn table_total(&self, name: &str) -> Option<Change> {
+    pub fn table_total(&self, name: TableId) -> Option<Change> {
         let pair = self.pair(name)?;
         let measure = rows::measure(pair)?;
         let [before, after] = [0, 1].map(|side| {
@@ -172,21 +166,21 @@ impl Comparison {
     }
 
     /// Both runs' rows by key, largest change first. Nothing for a table that has no key or no sum.
-    pub fn table(&self, name: &str) -> Option<Table> {
+    pub fn table(&self, name: TableId) -> Option<Table> {
         rows::compare(self.pair(name)?, self.divisors, self.match_similar)
     }
 
     /// The table that says most. Vendors share no kernel names, so where little lines up it is the operators.
-    pub fn leading_table(&self) -> Option<&'static str> {
-        let leading = leading_table(|name| self.pair(name).is_some())?.name;
+    pub fn leading_table(&self) -> Option<TableId> {
+        let leading = leading_table(|name| self.pair(name).is_some())?.id;
         let lines_up = |name| {
             let table = self.table(name)?;
             let (status, after) = (table.column("status")?, table.column("after")?);
             let added = table.rows().filter(|&row| table.cell(row, status) == Value::Text(rows::ADDED));
             Some(added.filter_map(|row| table.cell(row, after).number()).sum::<f64>() <= table.whole(after) / 2.0)
         };
-        Some(if lines_up(leading) == Some(false) && lines_up("operators") == Some(true) {
-            "operators"
+        Some(if lines_up(leading) == Some(false) && lines_up(TableId::OPERATORS) == Some(true) {
+            TableId::OPERATORS
         } else {
             leading
         })

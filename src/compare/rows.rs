@@ -1,6 +1,6 @@
 //! Lines two tables up by key.
 
-use crate::display::name_stem;
+use crate::base::name_stem;
 use crate::row;
 use crate::table::{Column, Merge, Order, Shown, Table, Unit, Value};
 use foldhash::HashMap;
@@ -135,7 +135,7 @@ pub fn compare(pair: [&Table; 2], divisors: [f64; 2], match_similar: bool) -> Op
 
     let order = if after.is_tree() { Order::Tree("size".into()) } else { Order::descending("size") };
     let has_calls = measure.id != "calls" && pair.iter().all(|table| table.column("calls").is_some());
-    let mut compared = Table::new(&after.name, order, columns(&keys, measure, has_calls));
+    let mut compared = Table::new(after.id, order, columns(&keys, measure, has_calls));
     for rows in rows.values() {
         let [was, is] = [0, 1].map(|side| Side::of(pair[side], rows[side], &measure.id, divisors[side]));
         let change = is.value.zip(was.value).map(|(is, was)| is - was);

@@ -2,11 +2,10 @@
 
 use super::rows::{ADDED, REMOVED, UNKNOWN, WITHIN_SPREAD};
 use super::{Change, Comparison, comparable_tables};
+use crate::base::counted;
 use crate::catalog::table_title;
-use crate::display::{counted, duration};
-use crate::findings::Finding;
-use crate::sorting::SharedSort;
-use crate::table::{Listing, Unit};
+use crate::run::Finding;
+use crate::table::{Listing, TableId, Unit, duration};
 
 /// A total that changes by less has hardly moved, and a phase or row that changes by less of its table is not named.
 pub const NOTABLE_PCT: f64 = 3.0;
@@ -16,7 +15,7 @@ pub fn moved(before: f64, after: f64) -> String {
     format!("{} from {} to {}", if after < before { "fell" } else { "rose" }, duration(before), duration(after))
 }
 
-pub fn finding(rule: &str, table: &str, sentence: String, (before, after): (f64, f64)) -> Finding {
+pub fn finding(rule: &str, table: TableId, sentence: String, (before, after): (f64, f64)) -> Finding {
     Finding::new(rule, table, sentence, "", (after - before).abs())
         .with_numbers(&[("before_ns", before), ("after_ns", after)])
 }
@@ -73,7 +72,7 @@ impl Comparison {
             return findings;
         }
         let names = comparable_tables(|name| self.pair(name).is_some());
-        let listings: Vec<Listing> = names.iter().filter_map(|name| self.table(name)).map(Listing::new).collect();
+        let listings: Vec<Listing> = names.iter().filter_map(|&name| self.table(name)).map(Listing::new).collect();
         let is_same =
             |listing: &Listing| listing.table.rows().all(|row| listing.table.get(row, "size").number() <= Some(0.0));
         if listings.iter().all(is_same) && self.totals().iter().all(|change| change.before == change.after) {
@@ -89,14 +88,14 @@ impl Comparison {
         if self.headline().is_none_or(|headline| headline.id != "step_ns") && by_step.is_none() {
             findings.extend(self.unequal_rounds().map(|sentence| Finding::remark("unequal-work", sentence)));
         }
-        let causes = match self.pair("devices") {
+        let causes = match self.pair(TableId::DEVICES) {
             Some(_) => explained.gpu_causes(),
             None => explained.other_causes(),
         };
         findings.extend(causes);
         let mut times = self.totals().into_iter().filter(|change| change.unit == Unit::Nanos);
         if let Some(steady) = times.find(|change| change.percent().is_some_and(|pct| pct.abs() < NOTABLE_PCT))
-            && self.pair("devices").is_none()
+            && self.pair(TableId::DEVICES).is_none()
         {
             findings.push(hardly_moved(&steady));
         }
@@ -114,14 +113,16 @@ impl Comparison {
     fn other_causes(&self) -> Vec<Finding> {
         // A host's tree and spans add up all threads, the sleeping ones too.
         let working = self.working_spans();
-        let phases = self.table("phases").map(Listing::new).filter(|_| working.is_none());
+        let phases = self.table(TableId::PHASES).map(Listing::new).filter(|_| working.is_none());
         let phase = phases.as_ref().and_then(|phases| self.largest_phase(phases));
         // The name of a step or a rank says nothing of why it changed.
-        let is_cause = |name: &str| !["steps", "processes"].contains(&name) && (name != "spans" || working.is_none());
+        let is_cause = |name: TableId| {
+            ![TableId::STEPS, TableId::PROCESSES].contains(&name) && (name != TableId::SPANS || working.is_none())
+        };
         let names = comparable_tables(|name| is_cause(name) && self.pair(name).is_some());
-        let listings = names.iter().filter_map(|name| self.table(name)).chain(working).map(Listing::new);
+        let listings = names.iter().filter_map(|&name| self.table(name)).chain(working).map(Listing::new);
         let mut rows: Vec<Finding> = listings.filter_map(|listing| self.largest_row(&listing)).collect();
-        rows.arrange_by_key(|finding| std::cmp::Reverse(finding.at_stake_ns));
+        rows.sort_by_key(|finding| std::cmp::Reverse(finding.at_stake_ns));
         let least = phase.as_ref().and_then(|phase| phase.at_stake_ns).map(|change| change / 4);
         rows.retain(|row| row.at_stake_ns >= least);
         rows.truncate(MAX_ROWS_NAMED);
@@ -130,11 +131,11 @@ impl Comparison {
 
     /// The spans compared by their self time on the threads that work, where a run has other threads too.
     fn working_spans(&self) -> Option<crate::table::Table> {
-        let pair = self.pair("spans")?;
+        let pair = self.pair(TableId::SPANS)?;
         let whole = |table: &crate::table::Table, id| table.column(id).map(|column| table.whole(column));
         let has_background = |table: &&_| whole(table, "working_self_ns") < whole(table, "self_ns");
         pair.iter().find(|table| has_background(table))?;
-        self.host_table("spans", "working_self_ns")
+        self.host_table(TableId::SPANS, "working_self_ns")
     }
 
     fn largest_phase(&self, phases: &Listing) -> Option<Finding> {
@@ -150,7 +151,7 @@ impl Comparison {
         let within = first_child(row).filter(explains).map(|child| format!(", mostly in “{}”", phases.text(child, 0)));
         let (name, per) = (phases.text(row, 0), self.unit_of_work());
         let sentence = format!("{name} time {}{per}{}.", moved(phase.before, phase.after), within.unwrap_or_default());
-        Some(finding("changed-phase", "phases", sentence, (phase.before, phase.after)))
+        Some(finding("changed-phase", TableId::PHASES, sentence, (phase.before, phase.after)))
     }
 
     fn largest_row(&self, listing: &Listing) -> Option<Finding> {
@@ -158,9 +159,9 @@ impl Comparison {
         let is_candidate =
             |&row: &usize| table.get(row, "name").is_known() && table.get(row, "status").text() != Some(WITHIN_SPREAD);
         let changed = ChangedRow::notable(listing, table.rows().find(is_candidate)?)?;
-        let (title, name) = (table_title(&table.name), listing.text(changed.row, table.column("name")?));
+        let (title, name) = (table_title(table.id), listing.text(changed.row, table.column("name")?));
         let sentence = format!("{title}: {name} {}{}.", changed.predicate, self.unit_of_work());
-        Some(finding("changed-row", &table.name, sentence, (changed.before, changed.after)))
+        Some(finding("changed-row", table.id, sentence, (changed.before, changed.after)))
     }
 }
 
@@ -173,7 +174,8 @@ fn similar_names(listing: &Listing) -> Option<Finding> {
     let table = &listing.table;
     let is_offered =
         |&row: &usize| table.get(row, "similar").is_known() && table.get(row, "status").text() == Some(ADDED);
-    let count = Some(table.rows().filter(is_offered).count()).filter(|&count| count > 0 && table.name == "kernels")?;
+    let count =
+        Some(table.rows().filter(is_offered).count()).filter(|&count| count > 0 && table.id == TableId::KERNELS)?;
     let sentence = format!(
         "Only template arguments or a generated suffix are new in {}. Match similar names to line them up.",
         counted(count, "added kernel")

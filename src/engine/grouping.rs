@@ -1,12 +1,9 @@
 //! Decides which parts form one run, and what a drop's refused files come to.
 
-use crate::display::counted;
-use crate::filter::RANK_FILTER;
-use crate::input::Planned;
-use crate::notice::{Notices, Refusal};
-use crate::protocol::Opened;
-use crate::run::{About, Grouping, PartInfo, Run};
-use crate::sorting::{SharedSort, distinct};
+use crate::base::{ImportError, Notices, counted, distinct};
+use crate::import::Planned;
+use crate::run::{Grouping, Metadata, PartInfo, Run};
+use crate::view::Opened;
 use foldhash::HashMap;
 use std::collections::BTreeSet;
 
@@ -14,9 +11,9 @@ use std::collections::BTreeSet;
 const QUOTED_REFUSALS: usize = 5;
 
 /// Forms the runs of a drop. Refused files become notices or, where there is no run, the error.
-pub fn conclude(
+pub fn group_into_runs(
     Planned { mut refusals, mut notices, .. }: Planned,
-    results: Vec<Result<Vec<PartInfo>, Refusal>>,
+    results: Vec<Result<Vec<PartInfo>, ImportError>>,
     grouping: Grouping,
 ) -> Result<Opened, String> {
     let mut parts = Vec::new();
@@ -26,7 +23,7 @@ pub fn conclude(
             Err(refusal) => refusals.push(refusal),
         }
     }
-    refusals.arrange_by(|a, b| (a.unrelated, &a.file).cmp(&(b.unrelated, &b.file)));
+    refusals.sort_by(|a, b| (a.unrelated, &a.file).cmp(&(b.unrelated, &b.file)));
     if parts.is_empty() {
         return Err(explain(&refusals, &notices));
     }
@@ -44,7 +41,7 @@ pub fn conclude(
             "Passed over: no profiler's output.",
         );
     }
-    parts.arrange_by_key(|part| part.id);
+    parts.sort_by_key(|part| part.id);
     let mut runs = group(&parts, grouping);
     for run in &mut runs {
         run.about.notices.extend(&notices);
@@ -56,8 +53,8 @@ pub fn conclude(
     Ok(Opened { parts, runs })
 }
 
-fn explain(refusals: &[Refusal], notices: &Notices) -> String {
-    let mut lines: Vec<String> = refusals.iter().take(QUOTED_REFUSALS).map(Refusal::to_string).collect();
+fn explain(refusals: &[ImportError], notices: &Notices) -> String {
+    let mut lines: Vec<String> = refusals.iter().take(QUOTED_REFUSALS).map(ImportError::to_string).collect();
     if refusals.len() > QUOTED_REFUSALS {
         lines.push(format!("Nor could the other {} be used.", counted(refusals.len() - QUOTED_REFUSALS, "file")));
     }
@@ -65,7 +62,7 @@ fn explain(refusals: &[Refusal], notices: &Notices) -> String {
     if lines.is_empty() {
         lines.push("There are no files here. Give a trace, or a folder or archive that holds some.".into());
     }
-    lines.iter().map(|line| crate::display::printable(line)).collect::<Vec<_>>().join("\n")
+    lines.iter().map(|line| crate::base::printable(line)).collect::<Vec<_>>().join("\n")
 }
 
 pub fn group(parts: &[PartInfo], grouping: Grouping) -> Vec<Run> {
@@ -78,7 +75,7 @@ pub fn group(parts: &[PartInfo], grouping: Grouping) -> Vec<Run> {
         }
     };
     groups.retain(|group| !group.is_empty());
-    groups.arrange_by_key(|group| group[0].id);
+    groups.sort_by_key(|group| group[0].id);
     let mut runs: Vec<Run> = groups.iter().map(|group| run_of(group)).collect();
     let mut namesakes: HashMap<String, usize> = HashMap::default();
     runs.iter().for_each(|run| *namesakes.entry(run.about.name.clone()).or_default() += 1);
@@ -91,7 +88,7 @@ pub fn group(parts: &[PartInfo], grouping: Grouping) -> Vec<Run> {
 }
 
 fn partition<'a, K: Ord>(mut parts: Vec<&'a PartInfo>, key: impl Fn(&'a PartInfo) -> K) -> Vec<Vec<&'a PartInfo>> {
-    parts.arrange_by_key(|part| key(part));
+    parts.sort_by_key(|part| key(part));
     parts.chunk_by(|a, b| key(a) == key(b)).map(<[_]>::to_vec).collect()
 }
 
@@ -129,10 +126,10 @@ fn recordings(parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
 }
 
 fn match_ranks(mut parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
-    parts.arrange_by_key(|part| part.about.start_ns);
+    parts.sort_by_key(|part| part.about.start_ns);
     let mut by_rank = partition(parts, |part| &part.about.ranks);
     // The rank with the most files shows which recordings there are.
-    by_rank.arrange_by_key(|files| std::cmp::Reverse(files.len()));
+    by_rank.sort_by_key(|files| std::cmp::Reverse(files.len()));
     let mut recordings: Vec<(BTreeSet<i64>, Vec<&PartInfo>)> = Vec::new();
     for files in by_rank {
         let (known, has_all) = (recordings.len(), files.len() == recordings.len());
@@ -153,7 +150,7 @@ fn match_ranks(mut parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
         }
     }
     let in_order = |(_, mut parts): (_, Vec<_>)| {
-        parts.arrange_by_key(|part: &&PartInfo| part.id);
+        parts.sort_by_key(|part: &&PartInfo| part.id);
         parts
     };
     recordings.into_iter().map(in_order).collect()
@@ -161,7 +158,7 @@ fn match_ranks(mut parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
 
 fn run_of(parts: &[&PartInfo]) -> Run {
     let abouts = || parts.iter().map(|part| &part.about);
-    let mut about = About {
+    let mut about = Metadata {
         name: name_of(parts),
         format: distinct(abouts().map(|about| about.format.as_str())).join(" + "),
         ranks: distinct(abouts().flat_map(|about| about.ranks.iter().copied())),
@@ -170,14 +167,15 @@ fn run_of(parts: &[&PartInfo]) -> Run {
         start_ns: abouts().filter_map(|about| about.start_ns).min(),
         hardware: distinct(abouts().flat_map(|about| about.hardware.iter().cloned())),
         notices: Notices::default(),
-        filter: abouts().flat_map(|about| about.filter.clone()).filter(|(name, _)| name != RANK_FILTER).collect(),
+        filter: if let [only] = parts { only.about.filter.clone() } else { parts[0].about.filter.without_rank() },
         definitions: abouts().filter_map(|about| about.definitions).min(),
     };
     abouts().for_each(|part| about.notices.extend(&part.notices));
     Run {
         about,
         parts: parts.iter().map(|part| part.id).collect(),
-        tables: distinct(parts.iter().flat_map(|part| &part.tables)).into_iter().cloned().collect(),
+        tables: distinct(parts.iter().flat_map(|part| part.tables.iter().copied())),
+        timelines: distinct(parts.iter().flat_map(|part| part.timelines.iter().copied())),
         findings: parts[0].findings.clone().filter(|_| parts.len() == 1),
         ..Run::default()
     }

@@ -1,27 +1,7 @@
-//! What a worker or a native thread does, with no knowledge of either.
-//!
-//! A [`Store`] reads jobs and holds their parts. A [`Desk`] answers requests from merged tables; where it lacks one it
-//! says what it needs, and its caller fetches that from the stores that hold the parts.
+//! Opens runs and answers requests, with no knowledge of threads or web workers.
 
-mod code;
-mod compared;
-mod desk;
-mod feed;
-mod flame;
+mod answer;
 mod grouping;
-mod gunzip;
-mod heat;
-mod histogram;
-mod kokkos_json;
-mod scatter;
-mod screens;
-mod sections;
-mod store;
-mod timeline;
-mod views;
 
-pub use desk::{Batch, Desk, Halt, Share};
-pub use feed::Feed;
-pub use grouping::conclude;
-pub use gunzip::Gunzip;
-pub use store::Store;
+pub use answer::{Workers, answer, answer_now};
+pub use grouping::group_into_runs;

@@ -2,9 +2,8 @@
 
 use super::headers::costly_header;
 use super::{Evidence, Finding, Rule};
-use crate::display::{counted, duration, percent};
-use crate::sorting::SharedSort;
-use crate::table::Table;
+use crate::base::counted;
+use crate::table::{Table, TableId, duration, percent};
 use std::collections::BTreeMap;
 
 /// Of the compile time.
@@ -18,13 +17,16 @@ const ALONE_THRESHOLD_PCT: f64 = 10.0;
 /// Times the mean of the other units.
 const LONG_UNIT_FACTOR: f64 = 2.0;
 /// A unit holds a build up only once there are this many cores or fewer.
-const MOST_CORES: f64 = 64.0;
+const MAX_CORES: f64 = 64.0;
 
 pub const RULES: &[Rule] = &[
-    Rule { tables: &["headers", "includes", "totals", "target-templates"], check: costly_header },
-    Rule { tables: &["templates", "totals", "target-templates"], check: repeated_templates },
-    Rule { tables: &["build-steps", "totals"], check: step_alone },
-    Rule { tables: &["units", "totals", "build-steps"], check: long_unit },
+    Rule {
+        tables: &[TableId::HEADERS, TableId::INCLUDES, TableId::TOTALS, TableId::TARGET_TEMPLATES],
+        check: costly_header,
+    },
+    Rule { tables: &[TableId::TEMPLATES, TableId::TOTALS, TableId::TARGET_TEMPLATES], check: repeated_templates },
+    Rule { tables: &[TableId::BUILD_STEPS, TableId::TOTALS], check: step_alone },
+    Rule { tables: &[TableId::UNITS, TableId::TOTALS, TableId::BUILD_STEPS], check: long_unit },
 ];
 
 pub(super) fn number(table: &Table, row: usize, column: &str) -> f64 {
@@ -48,12 +50,12 @@ fn can_be_shared(templates: &Table, row: usize) -> bool {
 
 fn repeated_templates(evidence: &Evidence) -> Option<Finding> {
     // Each target must make its own instantiations, so only those within one repeat.
-    let has_targets = evidence.table("target-templates").is_some();
-    let table = if has_targets { "target-templates" } else { "templates" };
+    let has_targets = evidence.table(TableId::TARGET_TEMPLATES).is_some();
+    let table = if has_targets { TableId::TARGET_TEMPLATES } else { TableId::TEMPLATES };
     let templates = evidence.table(table)?;
     // Self times, since inclusive ones overlap.
     let repeated = evidence.sum(table, "self_ns")? - evidence.sum(table, "longest_self_ns")?;
-    let share = repeated * 100.0 / evidence.sum("totals", "compile_ns")?;
+    let share = repeated * 100.0 / evidence.sum(TableId::TOTALS, "compile_ns")?;
     let row = largest(templates, "repeated_ns").filter(|_| share >= REPEATED_THRESHOLD_PCT)?;
     let (units, most) = (number(templates, row, "units"), number(templates, row, "repeated_ns").min(repeated));
     let sentence = format!(
@@ -79,8 +81,9 @@ fn repeated_templates(evidence: &Evidence) -> Option<Finding> {
     };
     let numbers =
         [("repeated_ns", repeated), ("repeated_pct", share), ("template_repeated_ns", most), ("units", units)];
-    let finding = Finding::new("repeated-templates", "templates", sentence, advice, repeated).with_numbers(&numbers);
-    match evidence.table("templates")?.find("name", templates.get(row, "name")) {
+    let finding =
+        Finding::new("repeated-templates", TableId::TEMPLATES, sentence, advice, repeated).with_numbers(&numbers);
+    match evidence.table(TableId::TEMPLATES)?.find("name", templates.get(row, "name")) {
         Some(listed) => Some(finding.at(evidence, listed)),
         None => Some(finding),
     }
@@ -88,8 +91,8 @@ fn repeated_templates(evidence: &Evidence) -> Option<Finding> {
 
 /// In a run that did go parallel.
 fn step_alone(evidence: &Evidence) -> Option<Finding> {
-    let (steps, wall) = (evidence.table("build-steps")?, evidence.sum("totals", "last_run_ns")?);
-    let row = largest(steps, "alone_ns").filter(|_| evidence.sum("totals", "peak_running") > Some(1.0))?;
+    let (steps, wall) = (evidence.table(TableId::BUILD_STEPS)?, evidence.sum(TableId::TOTALS, "last_run_ns")?);
+    let row = largest(steps, "alone_ns").filter(|_| evidence.sum(TableId::TOTALS, "peak_running") > Some(1.0))?;
     let alone = number(steps, row, "alone_ns");
     let share = Some(alone * 100.0 / wall).filter(|&share| share >= ALONE_THRESHOLD_PCT)?;
     let output = steps.get(row, "name").text()?;
@@ -107,7 +110,7 @@ fn step_alone(evidence: &Evidence) -> Option<Finding> {
     };
     let numbers = [("alone_ns", alone), ("alone_pct", share), ("last_run_ns", wall)];
     Some(
-        Finding::new("step-runs-alone", "build-steps", sentence, advice, alone)
+        Finding::new("step-runs-alone", TableId::BUILD_STEPS, sentence, advice, alone)
             .with_numbers(&numbers)
             .at(evidence, row),
     )
@@ -137,21 +140,21 @@ fn commands(units: &Table) -> Vec<Command> {
         command.headers_ns += number(units, row, "headers_ns");
     }
     let mut commands: Vec<Command> = by_key.into_values().collect();
-    commands.arrange_by(|a, b| b.total_ns.total_cmp(&a.total_ns));
+    commands.sort_by(|a, b| b.total_ns.total_cmp(&a.total_ns));
     commands
 }
 
 /// What would happen with enough cores, where no log shows what did.
 fn long_unit(evidence: &Evidence) -> Option<Finding> {
-    let units = evidence.table("units").filter(|_| step_alone(evidence).is_none())?;
+    let units = evidence.table(TableId::UNITS).filter(|_| step_alone(evidence).is_none())?;
     let commands = commands(units);
     let [longest, next, ..] = &commands[..] else { return None };
-    let compile = evidence.sum("totals", "compile_ns")?;
+    let compile = evidence.sum(TableId::TOTALS, "compile_ns")?;
     // The totals also count the units that a cut summary does not list.
-    let others = evidence.sum("totals", "units")? - (units.rows().len() - commands.len()) as f64 - 1.0;
+    let others = evidence.sum(TableId::TOTALS, "units")? - (units.rows().len() - commands.len()) as f64 - 1.0;
     let factor = longest.total_ns * others / (compile - longest.total_ns);
     let cores = (compile / longest.total_ns).ceil();
-    let name = units.get(longest.row, "name").text().filter(|_| factor >= LONG_UNIT_FACTOR && cores <= MOST_CORES)?;
+    let name = units.get(longest.row, "name").text().filter(|_| factor >= LONG_UNIT_FACTOR && cores <= MAX_CORES)?;
     let sentence = format!(
         "With {cores} or more cores the build waits for {name}: it takes {}{}, {factor:.1} times the mean of the \
          other {}.",
@@ -170,6 +173,6 @@ fn long_unit(evidence: &Evidence) -> Option<Finding> {
         "Split it into several source files, which compile side by side. Each parses its headers again.".into()
     };
     let numbers = [("unit_ns", longest.total_ns), ("factor", factor), ("cores", cores)];
-    let finding = Finding::new("long-unit", "units", sentence, &advice, longest.total_ns - next.total_ns);
+    let finding = Finding::new("long-unit", TableId::UNITS, sentence, &advice, longest.total_ns - next.total_ns);
     Some(finding.with_numbers(&numbers).at(evidence, longest.row))
 }

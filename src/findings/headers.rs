@@ -2,8 +2,9 @@
 
 use super::build::number;
 use super::{Evidence, Finding};
+use crate::base::counted;
 use crate::catalog::is_standard_header;
-use crate::display::{counted, duration, percent};
+use crate::table::{TableId, duration, percent};
 
 /// Of the compile time.
 const THRESHOLD_PCT: f64 = 5.0;
@@ -95,7 +96,7 @@ impl Header<'_> {
 }
 
 pub fn costly_header(evidence: &Evidence) -> Option<Finding> {
-    let (headers, includes) = (evidence.table("headers")?, evidence.table("includes")?);
+    let (headers, includes) = (evidence.table(TableId::HEADERS)?, evidence.table(TableId::INCLUDES)?);
     let (mut row, mut passed) = (headers.rows().next()?, Vec::new());
     let mut path = headers.get(row, "name").text()?;
     // Both tables come longest first, so the first row that matches is the costliest.
@@ -108,7 +109,7 @@ pub fn costly_header(evidence: &Evidence) -> Option<Finding> {
         path = includes.get(include, "name").text()?;
         row = headers.find("name", path.into())?;
     }
-    let (total, compile) = (number(headers, row, "total_ns"), evidence.sum("totals", "compile_ns")?);
+    let (total, compile) = (number(headers, row, "total_ns"), evidence.sum(TableId::TOTALS, "compile_ns")?);
     let share = Some(total * 100.0 / compile).filter(|&share| share >= THRESHOLD_PCT)?;
     let include = includes.find("name", path.into())?;
     let through_ns = number(includes, include, "total_ns");
@@ -139,7 +140,7 @@ pub fn costly_header(evidence: &Evidence) -> Option<Finding> {
             &format!(" Of that, {} is standard headers that it is the first to include.", percent(standard_pct));
     }
     let mut advice = header.advice();
-    if evidence.table("target-templates").is_some() {
+    if evidence.table(TableId::TARGET_TEMPLATES).is_some() {
         advice += " A precompiled header serves one target, so the host's does not help the GPUs' units.";
     }
     let numbers = [
@@ -149,5 +150,9 @@ pub fn costly_header(evidence: &Evidence) -> Option<Finding> {
         ("units", header.units),
         ("standard_ns", standard_ns.unwrap_or(f64::NAN)),
     ];
-    Some(Finding::new("costly-header", "headers", sentence, &advice, total).with_numbers(&numbers).at(evidence, row))
+    Some(
+        Finding::new("costly-header", TableId::HEADERS, sentence, &advice, total)
+            .with_numbers(&numbers)
+            .at(evidence, row),
+    )
 }

@@ -1,26 +1,27 @@
 //! Points out what the mean step and the other findings leave out, and how long it took.
 
 use super::{Evidence, Finding, Rule};
-use crate::display::{counted, duration};
+use crate::base::counted;
+use crate::table::{TableId, duration};
 
 pub const INCOMPLETE_STEPS: &str = "incomplete-steps";
 /// More steps than this are counted, not named.
 const MAX_NAMED_STEPS: usize = 3;
 
 pub const RULES: &[Rule] = &[
-    Rule { tables: &["steps", "totals"], check: warm_up },
-    Rule { tables: &["steps", "totals"], check: incomplete_steps },
-    Rule { tables: &["devices", "totals"], check: stray_kernels },
-    Rule { tables: &["devices", "totals"], check: long_first_collective },
+    Rule { tables: &[TableId::STEPS, TableId::TOTALS], check: warm_up },
+    Rule { tables: &[TableId::STEPS, TableId::TOTALS], check: incomplete_steps },
+    Rule { tables: &[TableId::DEVICES, TableId::TOTALS], check: stray_kernels },
+    Rule { tables: &[TableId::DEVICES, TableId::TOTALS], check: long_first_collective },
 ];
 
 fn positive_total(evidence: &Evidence, id: &str) -> Option<f64> {
-    evidence.sum("totals", id).filter(|&value| value > 0.0)
+    evidence.sum(TableId::TOTALS, id).filter(|&value| value > 0.0)
 }
 
 /// The name, reason and time of each step that is left out for a reason that `is_wanted`.
 fn steps_left_out(evidence: &Evidence, is_wanted: fn(&str) -> bool) -> Vec<(&str, &str, Option<f64>)> {
-    let Some(steps) = evidence.table("steps") else { return Vec::new() };
+    let Some(steps) = evidence.table(TableId::STEPS) else { return Vec::new() };
     let step = |row| {
         let reason = steps.get(row, "left_out").text().filter(|reason| is_wanted(reason))?;
         Some((steps.get(row, "name").text()?, reason, steps.get(row, "time_ns").number()))
@@ -29,7 +30,7 @@ fn steps_left_out(evidence: &Evidence, is_wanted: fn(&str) -> bool) -> Vec<(&str
 }
 
 fn warm_up(evidence: &Evidence) -> Option<Finding> {
-    let (count, time) = (positive_total(evidence, "warm_up_steps")?, evidence.sum("totals", "warm_up_ns")?);
+    let (count, time) = (positive_total(evidence, "warm_up_steps")?, evidence.sum(TableId::TOTALS, "warm_up_ns")?);
     let mean = positive_total(evidence, "step_ns");
     let subject = match steps_left_out(evidence, |reason| reason == "warm-up")[..] {
         [(name, ..)] if count == 1.0 => format!("The first step, {name}, is warm-up: it takes"),
@@ -40,11 +41,12 @@ fn warm_up(evidence: &Evidence) -> Option<Finding> {
     let sentence = format!("{subject} {}{against}.", duration(time));
     let advice = "The mean step and the findings on GPU time leave it out. The tables and other totals include it.";
     let numbers = [("warm_up_steps", count), ("warm_up_ns", time), ("step_ns", mean.unwrap_or(f64::NAN))];
-    Some(Finding::new("warm-up", "steps", sentence, advice, time).with_numbers(&numbers))
+    Some(Finding::new("warm-up", TableId::STEPS, sentence, advice, time).with_numbers(&numbers))
 }
 
 fn incomplete_steps(evidence: &Evidence) -> Option<Finding> {
-    let (count, time) = (positive_total(evidence, "incomplete_steps")?, evidence.sum("totals", "incomplete_steps_ns")?);
+    let (count, time) =
+        (positive_total(evidence, "incomplete_steps")?, evidence.sum(TableId::TOTALS, "incomplete_steps_ns")?);
     let steps = steps_left_out(evidence, |reason| reason != "warm-up");
     let explain = |&(name, reason, time): &(&str, &str, Option<f64>)| {
         let why = match reason {
@@ -63,13 +65,13 @@ fn incomplete_steps(evidence: &Evidence) -> Option<Finding> {
             duration(time)
         )
     };
-    let finding = Finding { at_stake_ns: None, ..Finding::new(INCOMPLETE_STEPS, "steps", sentence, "", 0.0) };
+    let finding = Finding { at_stake_ns: None, ..Finding::new(INCOMPLETE_STEPS, TableId::STEPS, sentence, "", 0.0) };
     Some(finding.with_numbers(&[("incomplete_steps", count), ("incomplete_steps_ns", time)]))
 }
 
 fn stray_kernels(evidence: &Evidence) -> Option<Finding> {
-    let (count, time) = (positive_total(evidence, "strays")?, evidence.sum("totals", "stray_ns")?);
-    let steady = evidence.sum("totals", "steady_span_ns")?;
+    let (count, time) = (positive_total(evidence, "strays")?, evidence.sum(TableId::TOTALS, "stray_ns")?);
+    let steady = evidence.sum(TableId::TOTALS, "steady_span_ns")?;
     let subject = if count == 1.0 {
         "One stray kernel or copy runs".into()
     } else {
@@ -82,7 +84,7 @@ fn stray_kernels(evidence: &Evidence) -> Option<Finding> {
     );
     let advice = "The findings on GPU time leave that stretch out. The GPU span and the idle share above include it.";
     let numbers = [("strays", count), ("stray_ns", time), ("steady_span_ns", steady)];
-    Some(Finding::new("stray-kernels", "devices", sentence, advice, time).with_numbers(&numbers))
+    Some(Finding::new("stray-kernels", TableId::DEVICES, sentence, advice, time).with_numbers(&numbers))
 }
 
 fn long_first_collective(evidence: &Evidence) -> Option<Finding> {
@@ -92,5 +94,5 @@ fn long_first_collective(evidence: &Evidence) -> Option<Finding> {
         duration(time)
     );
     let advice = "That happens once, often because the profilers start at different moments. The findings on GPU time leave it out.";
-    Some(Finding::new("late-start", "devices", sentence, advice, time).with_numbers(&[("late_start_ns", time)]))
+    Some(Finding::new("late-start", TableId::DEVICES, sentence, advice, time).with_numbers(&[("late_start_ns", time)]))
 }

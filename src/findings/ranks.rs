@@ -4,8 +4,8 @@
 //! spend beyond that is waiting. Durations alone tell this, so the ranks' clocks need not agree.
 
 use super::{Evidence, Finding, Rule};
-use crate::display::{counted, duration, percent};
-use crate::table::Table;
+use crate::base::counted;
+use crate::table::{Table, TableId, duration, percent};
 
 /// Of the GPU time of all ranks.
 const WAIT_THRESHOLD_PCT: f64 = 5.0;
@@ -16,8 +16,8 @@ const STRAGGLER_THRESHOLD_PCT: f64 = 60.0;
 const LATE_START_FACTOR: f64 = 5.0;
 
 pub const RULES: &[Rule] = &[
-    Rule { tables: &["ranks", "rank-steps", "devices"], check: straggler },
-    Rule { tables: &["ranks", "totals"], check: late_start },
+    Rule { tables: &[TableId::RANKS, TableId::RANK_STEPS, TableId::DEVICES], check: straggler },
+    Rule { tables: &[TableId::RANKS, TableId::TOTALS], check: late_start },
 ];
 
 #[derive(Clone, Copy, Default)]
@@ -86,11 +86,12 @@ fn blame_by_step(ranks: &Table, steps: &Table, which: Collectives) -> (Vec<Blame
 
 fn late_start(evidence: &Evidence) -> Option<Finding> {
     // The longest waits are pointed out already, from each rank's own recording.
-    let is_known =
-        evidence.sum("totals", "late_start_ns") > Some(0.0) || evidence.sum("totals", "warm_up_ns") > Some(0.0);
-    let ranks = evidence.table("ranks").filter(|ranks| !ranks.is_cut() && !is_known)?;
+    let is_known = evidence.sum(TableId::TOTALS, "late_start_ns") > Some(0.0)
+        || evidence.sum(TableId::TOTALS, "warm_up_ns") > Some(0.0);
+    let ranks = evidence.table(TableId::RANKS).filter(|ranks| !ranks.is_cut() && !is_known)?;
     let (row, waited) = late_starter(ranks)?;
-    let share = Some(waited * 100.0 / evidence.sum("ranks", "span_ns")?).filter(|&it| it >= WAIT_THRESHOLD_PCT)?;
+    let share =
+        Some(waited * 100.0 / evidence.sum(TableId::RANKS, "span_ns")?).filter(|&it| it >= WAIT_THRESHOLD_PCT)?;
     let rank = ranks.get(row, "rank").int()?;
     let sentence = format!(
         "The other ranks wait {} for rank {rank} once, in the first collective.",
@@ -98,12 +99,12 @@ fn late_start(evidence: &Evidence) -> Option<Finding> {
     );
     let advice = "That rank or its profiler may have started late. One wait does not make it a straggler.";
     let numbers = [("rank", rank as f64), ("waited_ns", waited), ("waited_pct", share)];
-    Some(Finding::new("late-start", "ranks", sentence, advice, waited).with_numbers(&numbers).at(evidence, row))
+    Some(Finding::new("late-start", TableId::RANKS, sentence, advice, waited).with_numbers(&numbers).at(evidence, row))
 }
 
 fn straggler(evidence: &Evidence) -> Option<Finding> {
-    let ranks = evidence.table("ranks").filter(|ranks| !ranks.is_cut())?;
-    let steps = evidence.table("rank-steps").filter(|steps| !steps.is_cut());
+    let ranks = evidence.table(TableId::RANKS).filter(|ranks| !ranks.is_cut())?;
+    let steps = evidence.table(TableId::RANK_STEPS).filter(|steps| !steps.is_cut());
     let which = if late_starter(ranks).is_some() { Collectives::AllButFirst } else { Collectives::All };
     let by_step = steps.map(|steps| blame_by_step(ranks, steps, which));
     let (mut blames, compared) = by_step.unwrap_or((vec![Blame::default(); ranks.len()], 0));
@@ -114,13 +115,13 @@ fn straggler(evidence: &Evidence) -> Option<Finding> {
     let (row, blame) = blames.iter().enumerate().max_by(|a, b| a.1.waited.total_cmp(&b.1.waited))?;
     let waited: f64 = blames.iter().map(|blame| blame.waited).sum();
     // Waiting that compute hides costs nothing.
-    let at_stake = waited.min(evidence.steady_sum("devices", "communication_exposed_ns")?);
-    let share =
-        Some(at_stake * 100.0 / evidence.steady_sum("devices", "span_ns")?).filter(|&it| it >= WAIT_THRESHOLD_PCT)?;
+    let at_stake = waited.min(evidence.steady_sum(TableId::DEVICES, "communication_exposed_ns")?);
+    let share = Some(at_stake * 100.0 / evidence.steady_sum(TableId::DEVICES, "span_ns")?)
+        .filter(|&it| it >= WAIT_THRESHOLD_PCT)?;
     let (rank, others) = (ranks.get(row, "rank").int()?, ranks.len() as f64 - 1.0);
     let over_others = |column| {
         let own = number(ranks, row, column);
-        own - (evidence.sum("ranks", column).unwrap_or(own) - own) / others
+        own - (evidence.sum(TableId::RANKS, column).unwrap_or(own) - own) / others
     };
     let (compute, idle, each) = (over_others("compute_ns"), over_others("wait_ns"), blame.waited / others);
     let when = match compared {
@@ -142,7 +143,7 @@ fn straggler(evidence: &Evidence) -> Option<Finding> {
             duration(waited),
         );
         let advice = "Look for what varies between steps: uneven batches, garbage collection, or waits for data.";
-        Finding::new("uneven-steps", "ranks", sentence, advice, at_stake)
+        Finding::new("uneven-steps", TableId::RANKS, sentence, advice, at_stake)
     } else {
         let (why, advice) = match compute.max(idle) {
             most if most * 2.0 < each => (String::new(), "Compare its timeline with another rank's."),
@@ -161,7 +162,7 @@ fn straggler(evidence: &Evidence) -> Option<Finding> {
             duration(each),
             percent(share),
         );
-        Finding::new("straggler", "ranks", sentence, advice, at_stake).at(evidence, row)
+        Finding::new("straggler", TableId::RANKS, sentence, advice, at_stake).at(evidence, row)
     };
     Some(finding.with_numbers(&numbers))
 }

@@ -1,64 +1,16 @@
-//! What a kernel's compute and memory throughput say of it, by the thresholds that NVIDIA's own rules use.
+//! What a kernel's compute and memory throughput say of it.
 
 use super::{Evidence, Finding, Rule};
-use crate::display::percent;
+use crate::catalog::Bound;
+use crate::table::{TableId, percent};
 
-const HIGH_PCT: f64 = 80.0;
-const LOW_PCT: f64 = 60.0;
-const UNBALANCED_PCT: f64 = 10.0;
 /// Of the warps that a multiprocessor can hold.
 const LOW_OCCUPANCY_PCT: f64 = 50.0;
 
-pub const RULES: &[Rule] = &[Rule { tables: &["kernels", "kernel-occupancy"], check: heaviest_kernel }];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Bound {
-    Compute,
-    Memory,
-    Balanced,
-    Latency,
-    SmallGrid,
-}
-
-impl Bound {
-    /// `waves` is how many times over the grid fills the GPU.
-    pub fn of(compute_pct: f64, memory_pct: f64, waves: Option<f64>) -> Self {
-        let (higher, is_even) = (compute_pct.max(memory_pct), (compute_pct - memory_pct).abs() < UNBALANCED_PCT);
-        match () {
-            _ if higher < LOW_PCT && waves.is_some_and(|waves| waves < 1.0) => Self::SmallGrid,
-            _ if higher < LOW_PCT => Self::Latency,
-            _ if is_even && (higher < HIGH_PCT || compute_pct.min(memory_pct) >= HIGH_PCT) => Self::Balanced,
-            _ if compute_pct > memory_pct => Self::Compute,
-            _ => Self::Memory,
-        }
-    }
-
-    pub fn phrase(self) -> &'static str {
-        match self {
-            Self::Compute => "bound by compute",
-            Self::Memory => "bound by memory",
-            Self::Balanced => "bound by compute and memory alike",
-            Self::Latency => "probably bound by latency",
-            Self::SmallGrid => "too small a grid to fill the GPU",
-        }
-    }
-
-    pub fn advice(self) -> &'static str {
-        match self {
-            Self::Compute => "Find the busiest pipe, and do less work there or in a lower precision.",
-            Self::Memory => "Find the busiest level of memory, and coalesce or reuse what passes through it.",
-            Self::Balanced => "It gets faster only if both the instructions and the traffic go down.",
-            Self::Latency => {
-                "Neither is near its peak: find what it stalls on, and give each thread more independent work. More \
-                 occupancy helps only where it is low."
-            }
-            Self::SmallGrid => "Launch more blocks, or run other kernels beside it.",
-        }
-    }
-}
+pub const RULES: &[Rule] = &[Rule { tables: &[TableId::KERNELS, TableId::KERNEL_OCCUPANCY], check: heaviest_kernel }];
 
 fn heaviest_kernel(evidence: &Evidence) -> Option<Finding> {
-    let kernels = evidence.listing("kernels")?;
+    let kernels = evidence.listing(TableId::KERNELS)?;
     let number = |row, id| kernels.table.get(row, id).number();
     let measured = |row| Some((row, number(row, "compute_pct")?, number(row, "memory_pct")?));
     let (row, compute, memory) = kernels.table.rows().find_map(measured)?;
@@ -94,13 +46,13 @@ fn heaviest_kernel(evidence: &Evidence) -> Option<Finding> {
             }
         };
     }
-    Some(Finding::new(rule, "kernels", sentence, advice, total).with_numbers(&numbers).at(evidence, row))
+    Some(Finding::new(rule, TableId::KERNELS, sentence, advice, total).with_numbers(&numbers).at(evidence, row))
 }
 
 /// The achieved and the theoretical occupancy of a row of `kernels`, where the first is low.
 fn low_occupancy(evidence: &Evidence, kernel: usize) -> Option<(f64, Option<f64>)> {
-    let occupancy = evidence.table("kernel-occupancy")?;
-    let row = occupancy.find("name", evidence.table("kernels")?.get(kernel, "name"))?;
+    let occupancy = evidence.table(TableId::KERNEL_OCCUPANCY)?;
+    let row = occupancy.find("name", evidence.table(TableId::KERNELS)?.get(kernel, "name"))?;
     let achieved = occupancy.get(row, "achieved_pct").number().filter(|&achieved| achieved < LOW_OCCUPANCY_PCT)?;
     Some((achieved, occupancy.get(row, "theoretical_pct").number()))
 }

@@ -1,19 +1,19 @@
 //! Findings on where traced waves spend their cycles.
 
 use super::{Evidence, Finding, Rule};
-use crate::display::{grouped, percent};
-use crate::table::{Table, child_path};
+use crate::base::{child_path, grouped};
+use crate::table::{Table, TableId, percent};
 
 /// Of wave time.
 const WAIT_THRESHOLD_PCT: f64 = 5.0;
 const BARRIER_THRESHOLD_PCT: f64 = 10.0;
 const STALL_THRESHOLD_PCT: f64 = 10.0;
 /// With more of the records unstitched, the costs of instructions do not speak for the waves.
-const MOST_UNSTITCHED_PCT: f64 = 10.0;
+const MAX_UNSTITCHED_PCT: f64 = 10.0;
 /// With more of the waves cut off, the trace holds too much of their starts and too little of their ends.
 const MAX_UNFINISHED_PCT: f64 = 10.0;
 
-const TABLES: &[&str] = &["isa", "phases", "totals", "waits"];
+const TABLES: &[TableId] = &[TableId::ISA, TableId::PHASES, TableId::TOTALS, TableId::WAITS];
 
 pub const RULES: &[Rule] = &[
     Rule { tables: TABLES, check: longest_wait },
@@ -42,10 +42,10 @@ const UNITS: [(&str, &str, &str); 4] = [
 ];
 
 fn instructions(evidence: &Evidence) -> Option<&Table> {
-    let total = |id| evidence.sum("totals", id).unwrap_or(0.0);
-    let is_stitched = total("unstitched") * 100.0 <= total("records") * MOST_UNSTITCHED_PCT;
+    let total = |id| evidence.sum(TableId::TOTALS, id).unwrap_or(0.0);
+    let is_stitched = total("unstitched") * 100.0 <= total("records") * MAX_UNSTITCHED_PCT;
     let is_whole = total("unfinished_waves") * 100.0 <= total("waves") * MAX_UNFINISHED_PCT;
-    evidence.table("isa").filter(|_| is_stitched && is_whole)
+    evidence.table(TableId::ISA).filter(|_| is_stitched && is_whole)
 }
 
 /// The instruction of a class that has most of a column.
@@ -58,7 +58,7 @@ fn worst(isa: &Table, class: &str, column: &str) -> Option<usize> {
 
 /// A phase's cycles and share.
 fn phase(evidence: &Evidence, path: &str) -> Option<(f64, f64)> {
-    let phases = evidence.table("phases")?;
+    let phases = evidence.table(TableId::PHASES)?;
     let row = phases.find("path", path.into())?;
     phases.get(row, "cycles").number().zip(phases.get(row, "share_pct").number())
 }
@@ -71,8 +71,8 @@ fn quoted(table: &Table, row: usize, [text, line, source]: [&str; 3]) -> String 
 
 fn at_instruction(evidence: &Evidence, row: usize, rule: &str, sentence: String, advice: &str) -> Option<Finding> {
     // Waves overlap, so their cycles are no time that could be saved.
-    let mut finding = Finding { at_stake_ns: None, ..Finding::new(rule, "isa", sentence, advice, 0.0) };
-    finding.evidence.row = Some(evidence.listing("isa")?.key(row));
+    let mut finding = Finding { at_stake_ns: None, ..Finding::new(rule, TableId::ISA, sentence, advice, 0.0) };
+    finding.evidence.row = Some(evidence.listing(TableId::ISA)?.key(row));
     Some(finding)
 }
 
@@ -117,7 +117,7 @@ fn longest_wait(evidence: &Evidence) -> Option<Finding> {
     let row = worst(isa, "Memory waits", "latency")?;
     let number = |id| isa.get(row, id).number();
     let (share, mean) = (number("share_pct").filter(|&share| share >= WAIT_THRESHOLD_PCT)?, number("mean_latency")?);
-    let waits = evidence.table("waits");
+    let waits = evidence.table(TableId::WAITS);
     let operations = waits.map(|waits| operations_of(waits, isa, row)).unwrap_or_default();
     let cause = waits.zip(operations.first()).map(|(waits, &likeliest)| {
         let operation = quoted(waits, likeliest, ["operation", "operation_line", "operation_source"]);

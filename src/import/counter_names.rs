@@ -1,7 +1,7 @@
 //! Keeps apart the counters that several processes write under one name.
 
+use crate::base::StringId;
 use crate::model::Part;
-use crate::strings::StringId;
 use foldhash::HashMap;
 
 /// `owners` has the process of each mark, and `label` names a process. A name that only one process uses stays as it is.

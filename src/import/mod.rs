@@ -2,7 +2,6 @@
 
 mod counter_names;
 mod cpp_build;
-pub(crate) mod demangle;
 #[cfg(feature = "all-formats")]
 mod gpu;
 mod kokkos;
@@ -12,6 +11,7 @@ mod log_text;
 mod nsight;
 #[cfg(feature = "all-formats")]
 mod perfetto;
+mod plan;
 pub mod protobuf;
 #[cfg(feature = "all-formats")]
 mod rocprof;
@@ -23,9 +23,11 @@ mod thread_trace;
 mod trace_event;
 mod xla;
 
-use crate::input::{Head, Input, Job, Plan};
+pub use plan::{Entry, Job, Plan, Planned, refuse};
+
+use crate::base::ImportError;
+use crate::input::{Head, Input};
 use crate::model::Part;
-use crate::notice::Refusal;
 
 /// The first whose sniffer says yes reads a file.
 const FORMATS: &[&[Format]] = &[
@@ -82,7 +84,7 @@ pub enum Sniff {
     Perhaps,
     No,
     /// It is known, and of no use as it is.
-    Refuse(Refusal),
+    Refuse(ImportError),
 }
 
 impl From<bool> for Sniff {
@@ -91,7 +93,7 @@ impl From<bool> for Sniff {
     }
 }
 
-pub type Imported = Result<Vec<Part>, Refusal>;
+pub type Imported = Result<Vec<Part>, ImportError>;
 
 pub enum Reader {
     /// Is fed the job's first source in chunks, so that a browser can read ahead while it parses.

@@ -1,11 +1,12 @@
 //! A saved summary as an input: each of its runs is a part whose tables are ready-made.
 
 use super::{Format, Imported, Reader, Sniff};
-use crate::input::{Head, Input, Job};
+use crate::base::ImportError;
+use crate::import::Job;
+use crate::input::{Head, Input};
 use crate::model::Part;
-use crate::notice::Refusal;
-use crate::run::step_numbers;
-use crate::summary::{SavedRun, Summary};
+use crate::run::{SavedRun, Summary, step_numbers};
+use crate::table::TableId;
 
 pub const FORMATS: &[Format] = &[Format::new("summary", sniff, Reader::Pulling(read))];
 
@@ -17,7 +18,7 @@ fn sniff(head: &Head) -> Sniff {
 }
 
 fn read(job: &Job, input: &Input) -> Imported {
-    let summary = Summary::parse(&input.bytes(&job.sources[0])?).map_err(Refusal::unreadable)?;
+    let summary = Summary::parse(&input.bytes(&job.sources[0])?).map_err(ImportError::unreadable)?;
     let is_alone = summary.runs.len() == 1;
     Ok(summary.runs.into_iter().map(|run| part_of(run, is_alone)).collect())
 }
@@ -27,11 +28,11 @@ fn part_of(SavedRun { about, findings, tables, .. }: SavedRun, may_join: bool) -
     let mut part = Part::default();
     for (name, saved) in tables {
         let mut table = saved.0;
-        table.name = name;
+        table.id = name;
         table.shift_moments(about.start_ns.unwrap_or(0));
-        if table.name == "steps" && !table.is_cut() {
+        if table.id == TableId::STEPS && !table.is_cut() {
             part.info.step_numbers = step_numbers(table.rows().filter_map(|row| table.get(row, "name").text()));
-        } else if table.name == "totals" && !table.is_empty() {
+        } else if table.id == TableId::TOTALS && !table.is_empty() {
             let times = ["gpu_span_ns", "wall_ns"].map(|id| table.get(0, id).int());
             part.info.duration_ns = times.into_iter().flatten().max().unwrap_or(0);
         }

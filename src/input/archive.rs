@@ -1,7 +1,7 @@
 //! Lists the files in a zip or tar archive as ranges of it, so that any worker can read any of them.
 
-use super::{Codec, Input, MOST_FILES, Source};
-use crate::notice::{Notices, Refusal};
+use super::{Codec, Input, MAX_FILES, Source};
+use crate::base::{ImportError, Notices};
 use std::io::BufReader;
 use zip::CompressionMethod;
 
@@ -20,8 +20,8 @@ impl Archive {
         }
     }
 
-    /// The archive is not compressed as a whole. The list ends just past [`MOST_FILES`].
-    pub fn list(self, input: &Input, archive: &Source, notices: &mut Notices) -> Result<Vec<Source>, Refusal> {
+    /// The archive is not compressed as a whole. The list ends just past [`MAX_FILES`].
+    pub fn list(self, input: &Input, archive: &Source, notices: &mut Notices) -> Result<Vec<Source>, ImportError> {
         match self {
             Self::Zip => list_zip(input, archive, notices),
             Self::Tar => list_tar(input, archive, notices),
@@ -40,13 +40,13 @@ fn member(archive: &Source, name: &[u8], offset: u64, size: u64, codec: Option<C
     }
 }
 
-fn list_zip(input: &Input, archive: &Source, notices: &mut Notices) -> Result<Vec<Source>, Refusal> {
+fn list_zip(input: &Input, archive: &Source, notices: &mut Notices) -> Result<Vec<Source>, ImportError> {
     let damaged =
-        |error| Refusal::unreadable(format!("This zip archive is damaged or cut off ({error}). Copy it again."));
+        |error| ImportError::unreadable(format!("This zip archive is damaged or cut off ({error}). Copy it again."));
     let mut zip = zip::ZipArchive::new(BufReader::new(input.seekable(archive)?)).map_err(damaged)?;
     let mut files = Vec::new();
     for index in 0..zip.len() {
-        if files.len() > MOST_FILES {
+        if files.len() > MAX_FILES {
             break;
         }
         let file = zip.by_index_raw(index).map_err(damaged)?;
@@ -70,12 +70,12 @@ fn list_zip(input: &Input, archive: &Source, notices: &mut Notices) -> Result<Ve
     Ok(files)
 }
 
-fn list_tar(input: &Input, archive: &Source, notices: &mut Notices) -> Result<Vec<Source>, Refusal> {
+fn list_tar(input: &Input, archive: &Source, notices: &mut Notices) -> Result<Vec<Source>, ImportError> {
     let mut files = Vec::new();
     let mut tar = tar::Archive::new(input.seekable(archive)?);
     let mut is_whole = true;
     for file in tar.entries_with_seek()? {
-        let (Ok(file), ..=MOST_FILES) = (file, files.len()) else {
+        let (Ok(file), ..=MAX_FILES) = (file, files.len()) else {
             is_whole = false;
             break;
         };

@@ -15,7 +15,7 @@ pub enum Codec {
 }
 
 impl Codec {
-    pub(super) fn sniff(head: &[u8]) -> Option<Self> {
+    pub fn sniff(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] if crate::IS_FULL => Some(Self::Zstd),

@@ -1,15 +1,15 @@
-//! Turns whatever was dropped into named byte sources, and those into jobs for importers.
+//! Turns whatever was dropped into named sources of bytes.
 
 mod archive;
 mod codec;
-mod copies;
+mod gunzip;
+mod head;
 mod limits;
-mod lookalike;
-mod plan;
 mod source;
 
+pub use archive::Archive;
 pub use codec::{Codec, zstd_reader};
-pub use limits::*;
-pub use lookalike::refuse;
-pub use plan::{Entry, Head, Job, Plan, Planned};
-pub use source::{Input, ReadSeek, Source, Storage, without_extension};
+pub use gunzip::Gunzip;
+pub use head::{Head, unrelated_kind};
+pub use limits::{MAX_BYTES_IN_MEMORY, MAX_FILES, MAX_LAYERS, check_unpacked, past_limit};
+pub use source::{Input, ReadSeek, Source, Storage};

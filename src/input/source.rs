@@ -1,8 +1,8 @@
 //! A file's bytes, wherever they lie and however they are packed.
 
 use super::limits::check_growth;
-use super::{Codec, MOST_BYTES_IN_MEMORY, past_limit};
-use crate::notice::Notices;
+use super::{Codec, MAX_BYTES_IN_MEMORY, past_limit};
+use crate::base::{Notices, without_extension};
 use serde::{Deserialize, Serialize};
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex};
@@ -64,16 +64,10 @@ impl Source {
     }
 }
 
-/// Nothing if the name has another. Letter case does not count.
-pub fn without_extension<'a>(name: &'a str, extension: &str) -> Option<&'a str> {
-    let (stem, end) = name.split_at_checked(name.len().checked_sub(extension.len())?)?;
-    end.eq_ignore_ascii_case(extension).then_some(stem)
-}
-
 /// Opens sources, and remembers those whose compression broke off.
 #[derive(Clone)]
 pub struct Input {
-    pub(super) storage: Arc<dyn Storage>,
+    pub storage: Arc<dyn Storage>,
     damage: Arc<Mutex<Notices>>,
 }
 
@@ -87,7 +81,7 @@ impl Input {
         self.read_by(source, READ_BYTES)
     }
 
-    pub(super) fn read_by(&self, source: &Source, read_bytes: u64) -> io::Result<Box<dyn BufRead>> {
+    pub fn read_by(&self, source: &Source, read_bytes: u64) -> io::Result<Box<dyn BufRead>> {
         let stored = BufReader::with_capacity(read_bytes.min(source.size).max(1) as usize, self.stored(source)?);
         Ok(source.codecs.iter().fold(Box::new(stored), |packed, codec| {
             let unpacked = UntilDamage {
@@ -113,12 +107,12 @@ impl Input {
     /// The whole of a file, for the formats that are small.
     pub fn bytes(&self, source: &Source) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        if source.size <= MOST_BYTES_IN_MEMORY {
+        if source.size <= MAX_BYTES_IN_MEMORY {
             bytes.try_reserve_exact(source.size as usize)?;
-            self.read(source)?.take(MOST_BYTES_IN_MEMORY).read_to_end(&mut bytes)?;
+            self.read(source)?.take(MAX_BYTES_IN_MEMORY).read_to_end(&mut bytes)?;
         }
-        if source.size.max(bytes.len() as u64) >= MOST_BYTES_IN_MEMORY {
-            let limit = MOST_BYTES_IN_MEMORY >> 20;
+        if source.size.max(bytes.len() as u64) >= MAX_BYTES_IN_MEMORY {
+            let limit = MAX_BYTES_IN_MEMORY >> 20;
             return Err(past_limit(format!("exceeds the limit of {limit} MiB for a file held in memory")));
         }
         Ok(bytes)

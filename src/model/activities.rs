@@ -1,7 +1,7 @@
 //! What runs on a GPU: kernels, copies and fills.
 
 use super::SpanRow;
-use crate::strings::StringId;
+use crate::base::StringId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ActivityKind {

@@ -5,9 +5,7 @@
 
 use super::calls::{CallKind, CallKinds};
 use super::{Part, Span, SpanKind, Spans, ThreadRole};
-use crate::sorting::by_time;
-use crate::strings::{StringId, Strings};
-use crate::table::child_path;
+use crate::base::{StringId, Strings, by_time, child_path};
 use foldhash::HashMap;
 
 /// A range inside this many others counts as its ancestor.

@@ -1,6 +1,6 @@
 //! The processes of a software build: compilers, linkers, and the steps that ran them.
 
-use crate::strings::StringId;
+use crate::base::StringId;
 
 #[derive(Debug)]
 pub enum Build {

@@ -1,7 +1,7 @@
 //! What a call into a GPU's runtime does, told from its name in CUDA's, HIP's or another runtime's spelling.
 
 use super::{Part, SpanKind};
-use crate::strings::StringId;
+use crate::base::StringId;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CallKind {

@@ -1,16 +1,16 @@
 //! A part's events dealt into lanes, so that those at any time are found by bisection.
 
 use super::{ActivityKind, Build, Part, Step};
-use crate::strings::StringId;
+use crate::base::StringId;
 use foldhash::HashMap;
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::ops::Range;
 
 /// Asynchronous events can have a track each. Those past this many share one.
-const MOST_TRACKS: usize = 256;
+const MAX_TRACKS: usize = 256;
 /// Events that lie still deeper share the last level.
-const MOST_LEVELS: usize = 2048;
+const MAX_LEVELS: usize = 2048;
 /// A counter keeps the largest of every so many samples.
 const BLOCK: usize = 256;
 
@@ -121,7 +121,7 @@ impl Dealer<'_> {
         let (first, mut ends) = (self.lanes.len(), Vec::<i64>::new());
         for row in rows {
             let (start, duration) = self.part.timing(kind, row);
-            let level = ends.iter().position(|&end| end <= start).unwrap_or(ends.len().min(MOST_LEVELS - 1));
+            let level = ends.iter().position(|&end| end <= start).unwrap_or(ends.len().min(MAX_LEVELS - 1));
             if level == ends.len() {
                 ends.push(0);
                 let lane = self.add(kind, group, if level == 0 { title } else { "" }, device);
@@ -186,7 +186,7 @@ impl Dealer<'_> {
         let is_one_process = (0..tracks.len() as u32).all(|track| process(track) == process(0));
         // The threads of a process go by their first span, which puts the main one on top.
         let (mut first, mut ordered) = (0, Vec::<Range<usize>>::new());
-        while let Some(&track) = spans.track.get(first).filter(|_| ordered.len() < MOST_TRACKS) {
+        while let Some(&track) = spans.track.get(first).filter(|_| ordered.len() < MAX_TRACKS) {
             let end = spans.track.partition_point(|&other| other <= track).max(first + 1);
             let is_sibling = |rows: &Range<usize>| process(spans.track[rows.start]) == process(track);
             let later =

@@ -3,8 +3,7 @@
 use super::calls::{CallKind, CallKinds};
 use super::intervals::{Interval, Intervals};
 use super::{ActivityKind, Part, SpanKind};
-use crate::display::counted;
-use crate::strings::StringId;
+use crate::base::{StringId, counted};
 use foldhash::HashMap;
 
 #[derive(Debug, Default)]

@@ -1,13 +1,12 @@
 //! Whatever was measured of each activity.
 
-use super::Runs;
-use crate::display::Words;
-use crate::strings::{StringId, Strings};
+use super::RowRanges;
+use crate::base::{StringId, Strings, Terminology};
 use crate::table::{Unit, Value};
 use foldhash::HashMap;
 
 /// Metrics times activities. Past it, values are counted as lost.
-pub const MOST_METRIC_VALUES: usize = 120_000_000;
+pub const MAX_METRIC_VALUES: usize = 120_000_000;
 
 /// One quantity of the activities that have it, in its base unit.
 #[derive(Debug)]
@@ -65,7 +64,7 @@ pub struct Metrics {
     pub lost_values: u64,
     pub advice: Vec<Advice>,
     /// Those of the GPU's vendor.
-    pub words: Words,
+    pub words: Terminology,
     /// Kernels were replayed or run one by one to read their counters, so the gaps between them are the profiler's.
     pub distort_timeline: bool,
 }
@@ -96,13 +95,13 @@ impl Metrics {
 
     /// Makes room for this many more values, if there is any.
     pub fn expect(&mut self, metric: usize, values: usize) {
-        _ = self.metrics[metric].values.try_reserve_exact(values.min(MOST_METRIC_VALUES - self.held_values));
+        _ = self.metrics[metric].values.try_reserve_exact(values.min(MAX_METRIC_VALUES - self.held_values));
     }
 
     #[inline(always)]
     pub fn set(&mut self, metric: usize, activity: usize, value: f64) {
         let values = &mut self.metrics[metric].values;
-        if values.len() == activity && value.is_finite() && self.held_values < MOST_METRIC_VALUES {
+        if values.len() == activity && value.is_finite() && self.held_values < MAX_METRIC_VALUES {
             self.held_values += 1;
             values.push(value);
         } else {
@@ -126,7 +125,7 @@ impl Metrics {
     #[inline]
     fn has_room(&mut self, held: usize, activity: usize) -> bool {
         let more = (activity + 1).saturating_sub(held);
-        let fits = self.held_values + more <= MOST_METRIC_VALUES;
+        let fits = self.held_values + more <= MAX_METRIC_VALUES;
         match fits {
             true => self.held_values += more,
             false => self.lost_values += 1,
@@ -156,7 +155,7 @@ impl Metrics {
     }
 
     /// A copy of some of the metrics, for some of the activities.
-    pub fn gathered<'a>(&self, metrics: impl Iterator<Item = &'a Metric>, rows: &Runs) -> Self {
+    pub fn gathered<'a>(&self, metrics: impl Iterator<Item = &'a Metric>, rows: &RowRanges) -> Self {
         let mut gathered = Self { words: self.words, distort_timeline: self.distort_timeline, ..Self::default() };
         for metric in metrics {
             let at = gathered.define(&metric.id, &metric.label, metric.unit.clone());

@@ -52,7 +52,7 @@ macro_rules! columns {
             }
 
             /// A copy of these rows.
-            pub fn gathered(&self, rows: &super::Runs) -> Self {
+            pub fn gathered(&self, rows: &super::RowRanges) -> Self {
                 Self { $($field: rows.gather(&self.$field),)* }
             }
 
@@ -74,7 +74,7 @@ mod lanes;
 mod lost_work;
 mod metrics;
 mod ops;
-mod runs;
+mod row_ranges;
 mod span_sums;
 mod spans;
 mod split;
@@ -82,24 +82,22 @@ mod steady_state;
 mod steps;
 mod summed;
 pub mod sweep;
-mod waves;
+pub mod waves;
 
 pub use activities::{Activities, Activity, ActivityKind};
 pub use attribution::is_backward_node;
 pub use build::{Build, BuildUnit, Nest, Nested, Step};
 pub use classes::is_communication;
 pub use lanes::{EventLane, EventLanes, LaneKind};
-pub use metrics::{Advice, MOST_METRIC_VALUES, Metric, Metrics};
+pub use metrics::{Advice, MAX_METRIC_VALUES, Metric, Metrics};
 pub use ops::{CallNode, Cost, Op, Ops, Spent};
-pub use runs::Runs;
+pub use row_ranges::RowRanges;
 pub use spans::{Mark, Marks, Span, SpanKind, SpanRow, Spans, ThreadRole, Track};
 pub use steps::{StepState, StepTime, WorkByStep};
 pub use summed::{Abridged, Phase, Timer, TimerKind, Timers};
-pub use waves::*;
 
-use crate::notice::Notices;
+use crate::base::{Notices, Strings};
 use crate::run::PartInfo;
-use crate::strings::Strings;
 use crate::table::Table;
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
@@ -135,11 +133,11 @@ pub struct Part {
     /// Of the activities that were dropped.
     pub summed_step_work: WorkByStep,
     /// In a filtered copy, the row that each activity has in the whole part.
-    pub original_rows: Option<Runs>,
+    pub original_rows: Option<RowRanges>,
     pub build: Option<Build>,
     pub ops: Option<Ops>,
     pub timers: Option<Timers>,
-    pub waves: Option<Box<WaveTrace>>,
+    pub waves: Option<Box<waves::WaveTrace>>,
     /// The tree that the file states, which stands in for that of the spans.
     pub phases: Vec<Phase>,
     /// Tables that arrive ready-made, as a saved summary's do. They stand in for the analysis of the same name.

@@ -1,6 +1,6 @@
 //! The instructions of compiled tensor programs, each added up over its executions.
 
-use crate::strings::StringId;
+use crate::base::StringId;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Spent {

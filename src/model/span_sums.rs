@@ -1,7 +1,7 @@
 //! The spans' time by name within any window. Sums are kept for blocks of spans, so only a window's edges are read.
 
 use super::{Part, SpanKind, Spans};
-use crate::filter::overlaps;
+use crate::run::overlaps;
 use std::ops::Range;
 
 const BLOCK_ROWS: usize = 4096;
@@ -135,8 +135,8 @@ impl Part {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::{StringId, Strings};
     use crate::model::Span;
-    use crate::strings::{StringId, Strings};
 
     /// Each nanosecond is the own time of the latest span of its track that holds it.
     fn counted_one_by_one(spans: &Spans, names: usize, window: (i64, i64)) -> Vec<[SpanSum; 2]> {

@@ -1,6 +1,6 @@
 //! What happens on the host's threads.
 
-use crate::strings::StringId;
+use crate::base::StringId;
 
 /// A thread, or one series of asynchronous events. Spans nest within a track.
 #[derive(Clone, Copy, Debug)]

@@ -1,14 +1,14 @@
 //! Splits a part that holds several ranks into one part for each.
 
-use super::{Part, Runs, SpanRow};
-use crate::strings::StringId;
+use super::{Part, RowRanges, SpanRow};
+use crate::base::StringId;
 
 impl Part {
     /// A copy with the spans of the threads for which `has_process` holds, and with these activities and marks.
     /// Nothing may be derived from the part yet.
-    pub fn subset(&self, has_process: impl Fn(StringId) -> bool, activities: &Runs, marks: &Runs) -> Self {
+    pub fn subset(&self, has_process: impl Fn(StringId) -> bool, activities: &RowRanges, marks: &RowRanges) -> Self {
         let has_track: Vec<bool> = self.tracks.iter().map(|track| has_process(track.process)).collect();
-        let spans = Runs::of(self.spans.len(), |row| has_track[self.spans.track[row] as usize]);
+        let spans = RowRanges::of(self.spans.len(), |row| has_track[self.spans.track[row] as usize]);
         let mut subset = Self {
             spans: self.spans.gathered(&spans),
             marks: self.marks.gathered(marks),

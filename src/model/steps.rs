@@ -2,7 +2,7 @@
 
 use super::attribution::step_at;
 use super::{ActivityKind, Part, SpanKind};
-use crate::strings::StringId;
+use crate::base::StringId;
 use foldhash::HashMap;
 
 /// A leading step that takes more than this many times the median of the later ones is warm-up.

@@ -1,6 +1,6 @@
 //! Times that a profiler has added up already.
 
-use crate::strings::StringId;
+use crate::base::StringId;
 
 /// A node of a phase tree that the file states. A parent comes before its children.
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use super::intervals::{ALWAYS, Interval, Intervals, intersection};
 use super::{ActivityKind, Part, SpanKind, SpanRow, is_communication};
-use crate::sorting::by_time;
+use crate::base::by_time;
 use std::sync::Arc;
 
 /// A shorter gap before work that was already queued is the cost of starting a kernel.
@@ -242,7 +242,7 @@ impl Sweep<'_> {
             let host_until = part.launch_return(row).filter(|_| !part.has_clock_mismatch).unwrap_or(i64::MIN);
             self.add_gap(device, start, host_until, activities.launch[row], &mut times);
         }
-        if !crate::filter::overlaps((start, end), self.window) {
+        if !crate::run::overlaps((start, end), self.window) {
             device.busy_until = device.busy_until.max(end);
             return times;
         }

@@ -1,6 +1,6 @@
 //! The values of one column, and one value of any column.
 
-use crate::strings::{StringId, Strings};
+use crate::base::{StringId, Strings};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -38,7 +38,7 @@ units! {
     Word = "word",
     /// A symbol, which is shortened for display.
     Name = "name",
-    /// Names joined by [`PATH_SEPARATOR`]; an array in JSON.
+    /// Names joined by [`crate::base::PATH_SEPARATOR`]; an array in JSON.
     Path = "path",
     /// A number that identifies and does not measure, so it gets no bar.
     Id = "id",
@@ -62,14 +62,6 @@ units! {
     Hertz = "Hz",
     /// Every value behind a row, from which percentiles stay exact through a merge. Never saved.
     Samples = "samples",
-}
-
-pub const PATH_SEPARATOR: char = '\u{1f}';
-
-/// The cell of a [`Unit::Path`] column for `name` under `parent`, which is empty at a root.
-pub fn child_path(parent: &str, name: &str) -> String {
-    let name = if name.is_empty() { "(unnamed)".into() } else { name.replace(PATH_SEPARATOR, "\u{fffd}") };
-    if parent.is_empty() { name } else { format!("{parent}{PATH_SEPARATOR}{name}") }
 }
 
 impl Unit {

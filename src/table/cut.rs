@@ -1,7 +1,7 @@
 //! Cutting a table to its top rows, with the rest kept as one row so that totals stay right.
 
-use super::{Merge, Order, Table, Value, child_path};
-use crate::sorting::SharedSort;
+use super::{Merge, Order, Table, Value};
+use crate::base::child_path;
 
 /// The name of the row that stands for the rows that were cut.
 const REMAINDER: &str = "(the rest)";
@@ -66,7 +66,7 @@ impl Table {
         let parents = self.parents();
         let mut by_size: Vec<usize> = self.rows().collect();
         let size = |row: usize| self.get(row, size).number().unwrap_or(0.0);
-        by_size.arrange_by(|&a, &b| size(b).total_cmp(&size(a)));
+        by_size.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
         let mut kept = vec![false; self.len];
         for &row in &by_size[..top] {
             std::iter::successors(Some(row), |&row| parents[row]).for_each(|row| kept[row] = true);

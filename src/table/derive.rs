@@ -1,6 +1,7 @@
 //! The columns that are computed from others once rows have been merged.
 
-use super::{Cells, Merge, PATH_SEPARATOR, Table, Value};
+use super::{Cells, Merge, Table, Value};
+use crate::base::PATH_SEPARATOR;
 
 /// Interpolates between the two nearest samples, as NumPy does by default.
 fn percentile(sorted: &[i64], percent: f64) -> f64 {

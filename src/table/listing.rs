@@ -1,8 +1,9 @@
 //! A finished table as a reader sees it: filtered, sorted, and a window of rows at a time.
 
 use super::order::{parents_first, sort_by_rank};
-use super::{Cells, Column, Export, Order, PATH_SEPARATOR, Shown, Table, Unit, Value};
-use crate::display::{readable, short_names, unscaled};
+use super::{Cells, Column, Export, Order, Shown, Table, Unit, Value};
+use crate::base::{PATH_SEPARATOR, short_names};
+use crate::table::{readable, unscaled};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use std::cell::{OnceCell, RefCell};
@@ -12,7 +13,7 @@ use std::rc::Rc;
 const OPEN_LEVELS: usize = 3;
 
 /// With more distinct names than this, each is shortened by itself rather than against the others.
-const MOST_NAMES_COMPARED: usize = 20_000;
+const MAX_NAMES_COMPARED: usize = 20_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sort {
@@ -60,14 +61,9 @@ pub struct Cell {
     pub bar: Option<f32>,
 }
 
-/// Through serde_json, which the widget has anyway; the standard parser would add 17 KB to its download.
-fn number_in(text: &str) -> Option<f64> {
-    serde_json::from_slice(text.as_bytes()).ok()
-}
-
 impl Cell {
     pub fn number(&self) -> Option<f64> {
-        number_in(&self.exact)
+        self.exact.parse().ok().filter(|number: &f64| number.is_finite())
     }
 }
 
@@ -174,7 +170,7 @@ impl Listing {
         } else if values.iter().all(|value| value.number().is_some()) {
             joined
         } else {
-            format!("{:016x}", crate::strings::fingerprint(joined.bytes()))
+            format!("{:016x}", crate::base::fingerprint(joined.bytes()))
         }
     }
 
@@ -225,7 +221,7 @@ impl Listing {
     fn short_names(&self) -> &HashMap<String, String> {
         self.short_names.get_or_init(|| {
             let table = &self.table;
-            if table.strings.len() > MOST_NAMES_COMPARED {
+            if table.strings.len() > MAX_NAMES_COMPARED {
                 return HashMap::default();
             }
             let names: Vec<&str> = table.strings.iter().map(|(_, name)| name).collect();
@@ -291,7 +287,7 @@ impl Listing {
         let texts_where = |test: &dyn Fn(&str) -> bool| table.strings.iter().map(|(_, text)| test(text)).collect();
         for (id, exact) in &selection.matching {
             let Some(column) = table.column(id) else { return vec![false; table.len] };
-            let (texts, number): (Vec<bool>, _) = (texts_where(&|text| text == exact), number_in(exact));
+            let (texts, number): (Vec<bool>, _) = (texts_where(&|text| text == exact), exact.parse::<f64>().ok());
             for (row, wanted) in wanted.iter_mut().enumerate() {
                 *wanted &= match &table.cells[column] {
                     Cells::Text(ids) => texts.get(ids[row].index()).copied().unwrap_or(exact.is_empty()),

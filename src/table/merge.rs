@@ -25,7 +25,8 @@ impl Table {
         merger.into_table().map(Table::finished)
     }
 
-    pub(super) fn finished(mut self) -> Table {
+    /// Gives a merged table its order and its derived columns.
+    pub fn finished(mut self) -> Table {
         self.derive_within_rows();
         self.put_in_order();
         self.derive_across_rows();
@@ -91,7 +92,7 @@ impl Table {
     }
 
     pub(super) fn empty_copy(&self) -> Table {
-        Table::new(&self.name, self.order.clone(), self.columns.iter().cloned())
+        Table::new(self.id, self.order.clone(), self.columns.iter().cloned())
     }
 
     fn add_columns_of(&mut self, other: &Table) {

@@ -1,25 +1,29 @@
-//! The narrow waist: every analysis gives a [`Table`], and every surface shows one.
+//! Every analysis gives a [`Table`], and every surface shows one.
 
 mod cells;
 mod column;
 mod cut;
 mod derive;
-mod excerpts;
+mod format;
+mod id;
 mod listing;
 mod merge;
 mod order;
 mod saved;
+mod small_windows;
 mod write;
 
 pub use cells::Value;
-pub use column::{Column, Merge, PATH_SEPARATOR, Shown, Unit, child_path};
+pub use column::{Column, Merge, Shown, Unit};
+pub use format::{duration, percent, readable, unscaled};
+pub use id::TableId;
 pub use listing::{Cell, Listing, Selection, Sort, Window, WindowRow};
 pub use merge::Merger;
 pub use order::Order;
 pub use saved::SavedTable;
 pub use write::{Export, markdown_text};
 
-use crate::strings::Strings;
+use crate::base::Strings;
 use cells::Cells;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -28,12 +32,12 @@ use std::borrow::Cow;
 #[macro_export]
 #[doc(hidden)]
 macro_rules! row {
-    ($($value:expr),* $(,)?) => { [$($crate::internal::Value::from($value)),*] };
+    ($($value:expr),* $(,)?) => { [$($crate::table::Value::from($value)),*] };
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Table {
-    pub name: String,
+    pub id: TableId,
     order: Order,
     columns: Vec<Column>,
     cells: Vec<Cells>,
@@ -46,11 +50,11 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(name: &str, order: Order, columns: impl IntoIterator<Item = Column>) -> Self {
-        let (name, strings) = (name.into(), Strings::default());
+    pub fn new(id: TableId, order: Order, columns: impl IntoIterator<Item = Column>) -> Self {
+        let strings = Strings::default();
         let (has_remainder, rest_may_be_larger) = (false, false);
         let mut table =
-            Self { name, order, columns: vec![], cells: vec![], strings, len: 0, has_remainder, rest_may_be_larger };
+            Self { id, order, columns: vec![], cells: vec![], strings, len: 0, has_remainder, rest_may_be_larger };
         for column in columns {
             table.add_column(column);
         }
@@ -58,8 +62,8 @@ impl Table {
     }
 
     /// A table of one row, such as the headline totals. Derived columns take [`Value::Unknown`].
-    pub fn single<'a>(name: &str, cells: impl IntoIterator<Item = (Column, Value<'a>)>) -> Self {
-        let mut table = Self::new(name, Order::Single, []);
+    pub fn single<'a>(id: TableId, cells: impl IntoIterator<Item = (Column, Value<'a>)>) -> Self {
+        let mut table = Self::new(id, Order::Single, []);
         table.add_row();
         for (column, value) in cells {
             let column = table.add_column(column);
@@ -83,11 +87,7 @@ impl Table {
 
     /// Adds a row from one value for each column that is not derived. Keys may repeat until [`Table::merged`].
     pub fn push<'a>(&mut self, values: impl IntoIterator<Item = Value<'a>>) {
-        self.push_from(&mut values.into_iter().fuse());
-    }
-
-    /// Not generic, so that the download holds it once.
-    fn push_from(&mut self, values: &mut dyn Iterator<Item = Value<'_>>) {
+        let mut values = values.into_iter().fuse();
         self.len += 1;
         for (cells, column) in self.cells.iter_mut().zip(&self.columns) {
             let given = if column.merge.is_derived() { None } else { values.next() };

@@ -1,8 +1,8 @@
 //! The order of rows: a table's own, and the one that a reader asks for.
 
 use super::cells::UNKNOWN_INT;
-use super::{Cells, PATH_SEPARATOR, Table};
-use crate::sorting::SharedSort;
+use super::{Cells, Table};
+use crate::base::PATH_SEPARATOR;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -68,7 +68,7 @@ impl Table {
             for &column in keys.iter().rev() {
                 let cells = tied.iter().map(|&row| (self.cell(row as usize, column), row));
                 let mut keyed: Vec<_> = cells.map(|(it, row)| ((!it.is_known(), it.int(), it.text()), row)).collect();
-                keyed.arrange_by_key(|(key, _)| *key);
+                keyed.sort_by_key(|(key, _)| *key);
                 tied.iter_mut().zip(keyed).for_each(|(row, (_, sorted))| *row = sorted);
             }
         }

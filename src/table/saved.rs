@@ -1,7 +1,8 @@
 //! A table as the summary document holds it.
 
 use super::write::JsonCell;
-use super::{Column, Order, Table, Unit, Value, child_path};
+use super::{Column, Order, Table, TableId, Unit, Value};
+use crate::base::child_path;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value as Json;
@@ -13,7 +14,7 @@ pub struct SavedTable(pub Table);
 
 #[derive(Serialize, Deserialize)]
 struct Document<'a, Rows> {
-    name: Cow<'a, str>,
+    name: TableId,
     order: Cow<'a, Order>,
     columns: Vec<Cow<'a, Column>>,
     cut: bool,
@@ -39,7 +40,7 @@ impl Serialize for SavedTable {
         let is_saved = |column: &Column| column.unit != Unit::Samples && column.id != "part";
         let saved: Vec<usize> = (0..table.columns.len()).filter(|&at| is_saved(&table.columns[at])).collect();
         let document = Document {
-            name: Cow::Borrowed(&table.name),
+            name: table.id,
             order: Cow::Borrowed(&table.order),
             columns: saved.iter().map(|&column| Cow::Borrowed(&table.columns[column])).collect(),
             cut: table.has_remainder,
@@ -54,7 +55,7 @@ impl<'de> Deserialize<'de> for SavedTable {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Document::<Vec<Vec<Json>>> { name, order, columns, cut, rest_may_be_larger, rows } =
             Document::deserialize(deserializer)?;
-        let mut table = Table::new(&name, order.into_owned(), columns.into_iter().map(Cow::into_owned));
+        let mut table = Table::new(name, order.into_owned(), columns.into_iter().map(Cow::into_owned));
         for cells in rows {
             let row = table.add_row();
             let misfit = || D::Error::custom(format!("row {} of table `{name}` does not fit its columns", row + 1));

@@ -1,7 +1,8 @@
 //! A table as JSON, CSV or Markdown.
 
-use super::{PATH_SEPARATOR, Shown, Table, Unit, Value};
-use crate::display::{printable, readable};
+use super::{Shown, Table, Unit, Value};
+use crate::base::{PATH_SEPARATOR, printable};
+use crate::table::readable;
 use serde::{Deserialize, Serialize, Serializer};
 
 /// How a table is written out.

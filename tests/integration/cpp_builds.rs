@@ -3,7 +3,9 @@
 use crate::damage::survives_damage;
 use crate::support::{Opened, Scratch, corpus_cases, fixture, open, open_bytes, refusal, tracedrop};
 use serde_json::{Value, json};
-use tracedrop::internal::{Content, Place, Reply, Request, Rows};
+use tracedrop::run::Route;
+use tracedrop::table::TableId;
+use tracedrop::view::{Content, Reply, Request, Rows};
 use tracedrop::{Grouping, Session};
 
 const MS: i64 = 1_000_000;
@@ -62,9 +64,9 @@ fn two_heavy_units() -> Opened {
 /// The exact cells of the panel with this title, in the details of a table's row.
 fn panel(session: &mut Session, table: &str, row: usize, title: &str) -> Vec<Vec<String>> {
     let run = session.runs()[0].clone();
-    let request = Request::Window { run: run.clone(), rows: Rows::of(table), offset: row, count: 1 };
+    let request = Request::Window { run: run.clone(), rows: Rows::of(TableId::named(table)), offset: row, count: 1 };
     let Ok(Reply::Window(window)) = session.ask(&request) else { panic!("no window") };
-    let place = Place { table: Some(table.into()), row: Some(window.rows[0].key.clone()) };
+    let place = Route { table: Some(TableId::named(table)), row: Some(window.rows[0].key.clone()) };
     let Ok(Reply::Screen(screen)) = session.ask(&Request::Screen { run, place }) else { panic!("no screen") };
     let Content::Grid { first, .. } = screen.blocks.into_iter().find(|it| it.title == title).unwrap().content else {
         panic!("no grid")

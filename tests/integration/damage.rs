@@ -3,7 +3,9 @@
 use crate::support::{Opened, Scratch, fixture_files, open_bytes, open_files};
 use crate::traces::*;
 use serde_json::Value;
-use tracedrop::internal::{Content, FLAME, Place, Reply, Request, TIMELINE};
+use tracedrop::run::Route;
+use tracedrop::table::TableId;
+use tracedrop::view::{Content, Reply, Request};
 use tracedrop::{Grouping, Session};
 
 const FIXTURES: [&str; 21] = [
@@ -59,12 +61,12 @@ fn damage(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
 fn look_through(session: &mut Session) {
     session.summary_json(Some(2)).unwrap();
     let run = session.runs()[0].clone();
-    for view in [TIMELINE, FLAME] {
+    for view in [TableId::TIMELINE, TableId::FLAME] {
         // A run may have nothing to draw.
-        _ = session.ask(&Request::Screen { run: run.clone(), place: Place { table: Some(view.into()), row: None } });
+        _ = session.ask(&Request::Screen { run: run.clone(), place: Route { table: Some(view), row: None } });
     }
     for table in &run.tables {
-        let place = |row| Place { table: Some(table.clone()), row };
+        let place = |row| Route { table: Some(*table), row };
         let mut screen = |row| session.ask(&Request::Screen { run: run.clone(), place: place(row) });
         let Reply::Screen(tab) = screen(None).unwrap() else { panic!("no screen") };
         if let Some(Content::Grid { first, .. }) = tab.blocks.last().map(|block| &block.content) {

@@ -7,13 +7,20 @@ use serde_json::{Value, json};
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use tracedrop::internal::{
-    Content, Desk, Halt, Input, Place, Plan, ReadSeek, Request, Source, Storage, Store, conclude,
-};
+use tracedrop::engine::{answer_now, group_into_runs};
+use tracedrop::import::Plan;
+use tracedrop::input::{Input, ReadSeek, Source, Storage};
+use tracedrop::run::{Route, Settings};
+use tracedrop::store::Store;
+use tracedrop::view::{Content, Request};
 use tracedrop::{Export, Grouping, Session};
 
 fn filtered<'a>(opened: &'a mut Opened, filters: &[(&str, &str)]) -> &'a mut Opened {
-    opened.0.runs()[0].settings = filters.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    let mut settings = Settings::default();
+    for (name, value) in filters {
+        settings.set(name, value);
+    }
+    opened.0.runs()[0].settings = settings;
     opened
 }
 
@@ -109,19 +116,14 @@ fn a_filtered_overview_reads_each_evicted_rank_once_and_loses_nothing() {
         let source = |(at, text): (u32, &String)| Source::whole(&format!("{at}.json"), at, text.len() as u64);
         let input = Input::new(files.clone());
         let mut planned = Plan::make(&input, (0..).zip(&files.0).map(source).collect());
-        let (mut store, mut desk) = (Store::new(input, budget_bytes), Desk::default());
+        let mut store = Store::new(input, budget_bytes);
         let read = (0..).zip(std::mem::take(&mut planned.jobs)).map(|(id, job)| store.read(id, job)).collect();
-        let mut run = conclude(planned, read, Grouping::Together).unwrap().runs.remove(0);
-        run.settings.insert("step".into(), "ProfilerStep#2".into());
-        let request = Request::Screen { run, place: Place::default() };
+        let mut run = group_into_runs(planned, read, Grouping::Together).unwrap().runs.remove(0);
+        run.settings.set("step", "ProfilerStep#2");
+        let request = Request::Screen { run, place: Route::default() };
         files.1.store(0, Relaxed);
-        while let Err(Halt::Needs(batches)) = desk.answer(&request) {
-            for batch in batches {
-                let share = store.share(&batch).unwrap();
-                desk.supply(batch, vec![share]);
-            }
-        }
-        (serde_json::to_value(desk.answer(&request).unwrap()).unwrap(), files.1.load(Relaxed))
+        let reply = answer_now(&Default::default(), &mut store, &request).unwrap();
+        (serde_json::to_value(reply).unwrap(), files.1.load(Relaxed))
     };
     let (held, evicted) = (overview(usize::MAX), overview(0));
     assert_eq!((&evicted.0, held.1, evicted.1), (&held.0, 0, 4));
@@ -157,11 +159,11 @@ fn any_range_gives_the_launches_that_overlap_it_and_splits_the_spans_exactly() {
             assert_eq!(sum(run.rows("kernels"), "calls"), expected.len() as i64);
             assert_eq!(sum(run.rows("totals"), "kernel_ns"), sum(expected, "duration_ns"));
             split += sum(run.rows("spans"), "total_ns");
-            tables.iter().for_each(|table| _ = run.rows(table));
+            tables.iter().for_each(|table| _ = run.rows(table.as_str()));
         }
         assert_eq!(split, in_spans);
         filtered(&mut run, &[("device", "99")]);
-        tables.iter().for_each(|table| _ = run.0.table(0, table, Export::Json));
+        tables.iter().for_each(|table| _ = run.0.table(0, table.as_str(), Export::Json));
     }
 }
 
@@ -174,12 +176,13 @@ fn a_range_that_holds_everything_changes_only_the_idle_time_at_its_edges() {
     for mut run in
         real.map(|(folder, _)| open(&[folder.join("trace.json.gz")])).chain([open_bytes(rank(0, 2, &events))])
     {
-        let with_edges = ["totals", "devices", "phases", "idle", "syncs", "ranks", "rank-steps", "lanes"];
+        let with_edges = ["totals", "devices", "phases", "idle", "syncs", "ranks", "rank-steps"];
         let busy = |run: &mut Opened, filters| filtered(run, filters).columns("devices", &["compute_ns", "copies_ns"]);
         assert_eq!(busy(&mut run, &[("range", "-1..999000000000000")]), busy(&mut run, &[]));
         for table in run.0.runs()[0].tables.clone().into_iter().filter(|table| !with_edges.contains(&table.as_str())) {
             let rows = |run: &mut Opened, filters| {
-                let mut rows: Vec<String> = filtered(run, filters).rows(&table).iter().map(Value::to_string).collect();
+                let mut rows: Vec<String> =
+                    filtered(run, filters).rows(table.as_str()).iter().map(Value::to_string).collect();
                 rows.sort();
                 rows
             };

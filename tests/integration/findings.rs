@@ -3,7 +3,8 @@
 use crate::support::{Opened, corpus_cases, fixture_files, open, open_bytes, open_files};
 use crate::traces::*;
 use serde_json::{Value, json};
-use tracedrop::internal::{Place, Request};
+use tracedrop::run::Route;
+use tracedrop::view::Request;
 
 fn stakes(events: &[String]) -> Value {
     let findings = open_bytes(trace(events)).summary()["findings"].take();
@@ -189,7 +190,7 @@ fn findings_lead_to_their_evidence_and_do_not_depend_on_names() {
             let mut opened = open_files(files);
             let (findings, run) = (opened.summary()["findings"].take(), opened.0.runs()[0].clone());
             for finding in findings.as_array().unwrap() {
-                let place: Place = serde_json::from_value(finding["evidence"].clone()).unwrap();
+                let place: Route = serde_json::from_value(finding["evidence"].clone()).unwrap();
                 assert!(place.table.is_some() && opened.0.ask(&Request::Screen { run: run.clone(), place }).is_ok());
             }
             findings.as_array().unwrap().iter().map(|it| json!([it["rule"], it["numbers"]])).collect::<Vec<_>>()

@@ -3,7 +3,8 @@
 use crate::support::{Opened, Scratch, fixture, open, open_bytes};
 use crate::timeline::contents;
 use crate::traces::{call, gpu, host, trace};
-use tracedrop::internal::{Content, Flame};
+use tracedrop::table::TableId;
+use tracedrop::view::{Content, Flame};
 
 fn flame(opened: &mut Opened, row: &str) -> Flame {
     let run = opened.0.runs()[0].clone();
@@ -76,10 +77,10 @@ fn templates_includes_and_regions_add_up_to_their_totals() {
     let totals = build.rows("totals").remove(0);
     for (table, total) in [("flame-templates", "templates_ns"), ("flame-includes", "headers_ns")] {
         let flame = flame(&mut build, table);
-        assert_eq!((&*flame.table, Some(flame.boxes[0].total_ns)), (table, totals[total].as_f64()));
+        assert_eq!((flame.table.as_str(), Some(flame.boxes[0].total_ns)), (table, totals[total].as_f64()));
     }
     let mut stack = open(&[fixture("kokkos/stack.log")]);
     let (phases, regions) = (stack.rows("phases"), flame(&mut stack, ""));
     assert_eq!(Some(regions.boxes[0].total_ns), phases[0]["total_ns"].as_f64());
-    assert!(regions.table == "flame-regions" && regions.boxes.iter().any(|it| it.depth > 2));
+    assert!(regions.table == TableId::FLAME_REGIONS && regions.boxes.iter().any(|it| it.depth > 2));
 }

@@ -7,7 +7,8 @@ use serde_json::json;
 use std::io::{Cursor, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use tracedrop::internal::{Input, Plan, ReadSeek, Source, Storage};
+use tracedrop::import::Plan;
+use tracedrop::input::{Input, ReadSeek, Source, Storage};
 use tracedrop::{Grouping, Session};
 
 pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {

@@ -14,6 +14,7 @@ mod gate;
 mod gpu_time;
 mod inputs;
 mod kokkos;
+mod layers;
 mod limits;
 mod pytorch_corpus;
 mod ranks;

@@ -2,7 +2,9 @@
 
 use crate::support::{Opened, Scratch, fixture, open, refusal};
 use serde_json::{Value, json};
-use tracedrop::internal::{Content, Place, Reply, Request, Screen, Viewport};
+use tracedrop::run::Route;
+use tracedrop::table::TableId;
+use tracedrop::view::{Content, Reply, Request, Screen, Viewport};
 use tracedrop::{Grouping, Session};
 
 const TRACE: &str = "1000_1_shader_engine_0_1.att";
@@ -209,7 +211,8 @@ fn a_later_generation_is_refused_by_name() {
 }
 
 pub fn screen(run: &mut Opened, table: &str, row: Option<String>) -> Screen {
-    let request = Request::Screen { run: run.0.runs()[0].clone(), place: Place { table: Some(table.into()), row } };
+    let request =
+        Request::Screen { run: run.0.runs()[0].clone(), place: Route { table: Some(TableId::named(table)), row } };
     let Ok(Reply::Screen(screen)) = run.0.ask(&request) else { panic!("no screen for {table}") };
     screen
 }
@@ -225,7 +228,7 @@ fn a_slice_of_the_timeline_leads_to_its_instruction_at_any_zoom() {
     for (columns, most) in [(10, 10), (10_000, 100)] {
         let lane = timeline.lanes[1].id;
         let viewport = Viewport { from: timeline.from, to: timeline.to, columns, first_lane: lane, last_lane: lane };
-        let request = Request::Slices { run: run.0.runs()[0].clone(), rows: timeline.rows.clone(), viewport };
+        let request = Request::Slices { run: run.0.runs()[0].clone(), source: timeline.source.clone(), viewport };
         let Ok(Reply::Slices(slices)) = run.0.ask(&request) else { panic!() };
         assert!((2..most).contains(&slices.slices.len()) && slices.slices.iter().all(|slice| slice.lane == lane));
         let linked: Vec<_> = slices.subjects.into_iter().filter_map(|(text, place)| Some((text, place?))).collect();

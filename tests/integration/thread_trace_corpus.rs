@@ -6,9 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use tracedrop::internal::{
-    Category, Input, Part, Plan, ReadSeek, Reader, Record, Source, Storage, Wave, WaveTrace, formats,
-};
+use tracedrop::import::{Plan, Reader, formats};
+use tracedrop::input::{Input, ReadSeek, Source, Storage};
+use tracedrop::model::Part;
+use tracedrop::model::waves::{Category, Record, Wave, WaveTrace};
 
 struct Files(Vec<Vec<u8>>);
 
@@ -40,7 +41,7 @@ fn raw_parts(case: &Path) -> BTreeMap<String, Part> {
     let sources =
         paths.iter().zip(0..).map(|(path, root)| Source::whole(&name(path), root, files.0[root as usize].len() as u64));
     let (sources, input) = (sources.collect(), Input::new(Arc::new(files)));
-    let read = |job: &tracedrop::internal::Job| match formats().find(|format| format.id == job.format).unwrap().reader {
+    let read = |job: &tracedrop::import::Job| match formats().find(|format| format.id == job.format).unwrap().reader {
         Reader::Pulling(read) => (job.path().into(), read(job, &input).unwrap().remove(0)),
         Reader::Streaming(_) => unreachable!(),
     };

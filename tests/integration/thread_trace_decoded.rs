@@ -4,7 +4,7 @@ use crate::damage::files_survive_damage;
 use crate::support::{Opened, Scratch, files_under, fixture, open, refusal};
 use crate::thread_trace::screen;
 use serde_json::{Value, json};
-use tracedrop::internal::Content;
+use tracedrop::view::Content;
 
 const FOLDER: &str = "ui_output_agent_1_dispatch_1";
 

@@ -2,12 +2,12 @@
 
 use crate::support::{Opened, Scratch, corpus_cases, open, open_bytes};
 use crate::traces::{call, gpu, host, kernel, random_events, rank, trace};
-use tracedrop::internal::{
-    Content, Direction, Pick, Picked, Place, Reply, Request, Run, Slice, Slices, Timeline, Viewport,
-};
+use tracedrop::run::{Route, Run};
+use tracedrop::table::TableId;
+use tracedrop::view::{Content, Direction, Pick, Picked, Reply, Request, Slice, Slices, Timeline, Viewport};
 
 pub fn contents(opened: &mut Opened, run: Run, table: &str, row: Option<&str>) -> Vec<Content> {
-    let place = Place { table: Some(table.into()).filter(|_| !table.is_empty()), row: row.map(Into::into) };
+    let place = Route { table: Some(TableId::named(table)).filter(|_| !table.is_empty()), row: row.map(Into::into) };
     let Reply::Screen(screen) = opened.0.ask(&Request::Screen { run, place }).unwrap() else { panic!() };
     screen.blocks.into_iter().map(|block| block.content).collect()
 }
@@ -29,7 +29,7 @@ impl Drawn {
 
     fn between(&mut self, from: f64, to: f64, columns: u32) -> Slices {
         let viewport = Viewport { from, to, columns, first_lane: 0, last_lane: self.2.lanes.last().unwrap().id };
-        let request = Request::Slices { run: self.1.clone(), rows: self.2.rows.clone(), viewport };
+        let request = Request::Slices { run: self.1.clone(), source: self.2.source.clone(), viewport };
         let Reply::Slices(slices) = self.0.0.ask(&request).unwrap() else { panic!() };
         slices
     }
@@ -40,7 +40,7 @@ impl Drawn {
 
     fn pick(&mut self, (start, lane): (i64, i64), direction: Direction) -> Option<Picked> {
         let request =
-            Request::Pick { run: self.1.clone(), rows: self.2.rows.clone(), pick: Pick { start, lane, direction } };
+            Request::Pick { run: self.1.clone(), source: self.2.source.clone(), pick: Pick { start, lane, direction } };
         let Reply::Picked(picked) = self.0.0.ask(&request).unwrap() else { panic!() };
         picked
     }
@@ -116,7 +116,7 @@ fn the_search_visits_what_it_finds_in_order_of_time_over_all_ranks() {
     let mut drawn = Drawn::of(open(&[scratch.path()]));
     assert_eq!(drawn.titles(), ["Rank 0 · GPU 0/Stream 7", "Rank 1 · GPU 0/Stream 7"]);
     let mut visit = |search: &str, start, direction| {
-        drawn.2.rows.selection.filter = search.into();
+        drawn.2.source.search = search.into();
         let first = drawn.pick((start, 0), direction);
         let visited = std::iter::successors(first, |last| drawn.pick(place(&last.slice), direction));
         visited.map(|it| format!("{} {:?}", it.name, it.position.unwrap())).collect::<Vec<_>>()
@@ -176,7 +176,7 @@ fn build_steps_that_run_at_once_lie_in_lanes_of_their_own() {
     let placed: Vec<_> =
         slices.iter().map(|it| (it.lane, &*subjects[it.subject as usize].0, it.start / 1_000_000)).collect();
     assert_eq!(placed, [(0, "a.o", 0), (0, "app", 110), (1, "b.o", 0), (1, "c.o", 40)]);
-    drawn.0.0.runs()[0].settings.insert("range".into(), "100000000..110000000".into());
+    drawn.0.0.runs()[0].settings.set("range", "100000000..110000000");
     assert_eq!(drawn.0.columns("build-steps", &["name"]), serde_json::json!([["c.o"]]));
 }
 

@@ -3,7 +3,7 @@
 use crate::support::{Scratch, open_bytes, refusal};
 use crate::traces::*;
 use serde_json::{Value, json};
-use tracedrop::internal::{Job, Reader, formats};
+use tracedrop::import::{Job, Reader, formats};
 use tracedrop::{Grouping, Session};
 
 const SPAN_COLUMNS: [&str; 4] = ["name", "calls", "total_ns", "self_ns"];

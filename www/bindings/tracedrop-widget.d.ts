@@ -7,9 +7,15 @@ export class Runs {
   constructor(json: string);
 }
 
+export interface Options {
+  table: string | null;
+  rows: number;
+  page: string | undefined | null;
+}
+
 export class Card {
   setBaseline(runs: Runs): void;
   addHistory(runs: Runs): void;
-  mount(parent: HTMLElement, runs: Runs, options: string, onSelect: (run: number, table: string, rows: string) => void): void;
+  mount(parent: HTMLElement, runs: Runs, options: Options, onSelect: (run: number, table: string, rows: string) => void): void;
   free(): void;
 }

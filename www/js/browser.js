@@ -14,7 +14,7 @@ function shimUrl() {
   return (shim ??= URL.createObjectURL(new Blob([script], {type: 'text/javascript'})));
 }
 
-/** @type {import('./remote.js').Platform} */
+/** @type {import('./worker-client.js').Platform} */
 export const browser = {
   spawn(onMessage, onCrash) {
     const worker = new Worker(shimUrl(), {type: 'module', name: 'tracedrop'});

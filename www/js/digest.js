@@ -9,7 +9,7 @@ import {Pool} from './pool.js';
 let latest = Promise.resolve();
 
 /**
- * @param {import('./remote.js').Platform} platform
+ * @param {import('./worker-client.js').Platform} platform
  * @param {import('./pool.js').Dropped[]} files
  * @param {import('./pool.js').OpenOptions & {top?: number, also?: string | null}} options
  * @returns {Promise<string>} the summary document

@@ -8,7 +8,7 @@ import {Worker} from 'node:worker_threads';
 import {digest} from './digest.js';
 import {blobOf, listOf} from './sources.js';
 
-/** @type {import('./remote.js').Platform} */
+/** @type {import('./worker-client.js').Platform} */
 const node = {
   spawn: (onMessage, onCrash) =>
     // The parent's flags, such as --input-type, are not meant for a worker.

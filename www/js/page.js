@@ -18,7 +18,7 @@ const PROGRESS_SHOWN_EVERY_MS = 300;
 const pool = new Pool(browser);
 /** @type {Set<AbortController>} */
 const openings = new Set();
-const rehearsal = new AbortController();
+const warmingUp = new AbortController();
 
 /**
  * @param {Wanted} wanted
@@ -42,13 +42,6 @@ async function gather(wanted, signal, progress) {
   return Promise.all(blobs);
 }
 
-/** @param {string} summary */
-async function reportOf(summary) {
-  const {default: init, report} = await import('./tracedrop-report.js');
-  await init({module_or_path: await browser.compile(new URL('tracedrop-report_bg.wasm', import.meta.url))});
-  return report(summary);
-}
-
 const host = {
   /**
    * Gives `Opened` as a message, or nothing if it was cancelled.
@@ -59,7 +52,7 @@ const host = {
     const opening = new AbortController();
     const {signal} = opening;
     openings.add(opening);
-    rehearsal.abort();
+    warmingUp.abort();
     /** @type {Parameters<Progress> | undefined} */
     let latest;
     const showing = setInterval(() => latest && !signal.aborted && progress(...latest), PROGRESS_SHOWN_EVERY_MS);
@@ -83,10 +76,9 @@ const host = {
 
   /**
    * @param {string} name
-   * @param {string} given
+   * @param {string} text
    */
-  async save(name, given) {
-    const text = name.endsWith('.html') ? await reportOf(given) : given;
+  save(name, text) {
     const href = URL.createObjectURL(new Blob([text], {type: 'application/octet-stream'}));
     Object.assign(document.createElement('a'), {href, download: name}).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -110,7 +102,7 @@ try {
   await init();
   start(host);
   // Nothing depends on it, so its failure is nobody's concern.
-  if (openings.size === 0) import('./rehearsal.js').then(({rehearse}) => rehearse(rehearsal.signal)).catch(() => {});
+  if (openings.size === 0) import('./warm-up.js').then(({warmUp}) => warmUp(warmingUp.signal)).catch(() => {});
 } catch (error) {
   const alert = Object.assign(document.createElement('p'), {role: 'alert', className: 'alert'});
   alert.textContent = `tracedrop did not start (${error}). It needs WebAssembly, and a web server rather than file://.`;

@@ -1,65 +1,62 @@
 // Spreads a drop's jobs over workers, and routes requests to the workers that hold a run's parts.
 
-import {Lost, Remote} from './remote.js';
+import {WorkerLost, WorkerClient} from './worker-client.js';
 
 /**
- * @typedef {import('./station.js').Job} Job
+ * @typedef {import('./worker-server.js').Job} Job
  * @typedef {{path: string, size: number, root: unknown}} Dropped
  * @typedef {{signal?: AbortSignal, onProgress?: (read: number, total: number) => void}} OpenOptions
- * @typedef {(remote: Remote, id: number, job: Job) => Promise<Uint8Array>} Read
+ * @typedef {(client: WorkerClient, id: number, job: Job) => Promise<Uint8Array>} Read
  */
 
 /** Each may hold its budget of columns, so more would cost more memory than they save time. */
-const MOST_WORKERS = 4;
+const MAX_WORKERS = 4;
 /** One to parse, and one for a second file or to unpack. */
 const SPARE_WORKERS = 2;
 /** Below this, a worker of its own for unpacking costs more than it saves. */
-const RELAYED_FROM_BYTES = 2 << 20;
+const PIPED_FROM_BYTES = 2 << 20;
 
 /** A worker with the jobs that it has read. If it is lost, another takes its place and reads them again on demand. */
-class Holder {
+class PoolWorker {
   /** @type {Map<number, Job>} */
   jobs = new Map();
   isClosed = false;
 
   /**
-   * @param {(isFull: boolean) => Remote} hire
+   * @param {(isFull: boolean) => WorkerClient} spawn
    * @param {unknown[]} roots
    * @param {boolean} isFull
    */
-  constructor(hire, roots, isFull) {
-    this.hire = hire;
+  constructor(spawn, roots, isFull) {
+    this.spawn = spawn;
     this.roots = roots;
-    this.remote = this.#staff(isFull);
+    this.client = this.#start(isFull);
   }
 
   /** @param {boolean} isFull */
-  #staff(isFull) {
-    const remote = this.hire(isFull);
+  #start(isFull) {
+    const client = this.spawn(isFull);
     // A failure here shows in the next call too.
-    remote.call('mount', this.roots).catch(() => {});
-    for (const [id, job] of this.jobs) remote.call('adopt', id, job).catch(() => {});
-    return remote;
+    client.call('mount', this.roots).catch(() => {});
+    for (const [id, job] of this.jobs) client.call('adopt', id, job).catch(() => {});
+    return client;
   }
 
   /** The worker, replaced first if it was lost. */
   get live() {
-    if (this.remote.lost && !this.isClosed) this.remote = this.#staff(this.remote.isFull);
-    return this.remote;
+    if (this.client.lost && !this.isClosed) this.client = this.#start(this.client.isFull);
+    return this.client;
   }
 
   close() {
     this.isClosed = true;
-    this.remote.stop('it was closed');
+    this.client.stop('it was closed');
   }
 }
 
-/** @param {Job} job */
-const sizeOf = (job) => job.sources.reduce((sum, {size}) => sum + size, 0);
-
 /**
- * @param {Holder} unpacker ends with the job
- * @param {Remote} parser
+ * @param {PoolWorker} unpacker ends with the job
+ * @param {WorkerClient} parser
  * @param {number} id
  * @param {Job} job
  */
@@ -67,7 +64,7 @@ async function readUnpackedBy(unpacker, parser, id, job) {
   const {port1, port2} = new MessageChannel();
   unpacker.live.onProgress = parser.onProgress;
   const parsed = parser.call('read', id, job, port1);
-  const unpacked = unpacker.live.call('unpack', job.sources[0], port2);
+  const unpacked = unpacker.live.call('unpack', job.source, port2);
   // Else the parser would wait for ever.
   unpacked.catch((error) => unpacker.isClosed || parser.stop(error.message));
   return parsed.finally(() => unpacker.close());
@@ -75,27 +72,28 @@ async function readUnpackedBy(unpacker, parser, id, job) {
 
 export class Pool {
   #platform;
-  /** @type {Map<number, Holder>} by job */
-  #holders = new Map();
+  /** @type {Map<number, PoolWorker>} by job */
+  #workerByJob = new Map();
   #jobs = 0;
-  /** @type {Remote[]} */
+  /** @type {WorkerClient[]} */
   #spares = [];
 
-  /** @param {import('./remote.js').Platform} platform */
+  /** @param {import('./worker-client.js').Platform} platform */
   constructor(platform) {
     this.#platform = platform;
   }
 
   /** Starts workers now, so that the next drop does not wait for them. */
   warm() {
-    while (this.#spares.length < SPARE_WORKERS) this.#spares.push(new Remote(this.#platform, false));
+    while (this.#spares.length < SPARE_WORKERS) this.#spares.push(new WorkerClient(this.#platform, false));
   }
 
-  #hire = (/** @type {boolean} */ isFull) => {
+  #spawn = (/** @type {boolean} */ isFull) => {
     const spare = this.#spares.shift();
-    if (!spare || spare.lost) return new Remote(this.#platform, isFull);
-    if (isFull) spare.start(true);
-    return spare;
+    const client = spare && !spare.lost ? spare : new WorkerClient(this.#platform, isFull);
+    if (client.isFull !== isFull) client.start(isFull);
+    client.buildInPool = (batch, jobs) => this.#build(batch, jobs);
+    return client;
   };
 
   /**
@@ -107,62 +105,62 @@ export class Pool {
   async open(files, {signal, onProgress = () => {}} = {}) {
     signal?.throwIfAborted();
     const roots = files.map(({root}) => root);
-    const crew = [new Holder(this.#hire, roots, false)];
-    const dismiss = () => crew.forEach((holder) => holder.close());
-    signal?.addEventListener('abort', dismiss);
+    const workers = [new PoolWorker(this.#spawn, roots, false)];
+    const closeAll = () => workers.forEach((worker) => worker.close());
+    signal?.addEventListener('abort', closeAll);
     try {
-      const listing = JSON.stringify(files.map(({path, size}) => [path, size]));
-      let {planned, unpacked} = await crew[0].live.call('plan', listing);
-      const isFull = JSON.parse(planned).needs_full_engine;
+      const listing = files.map(({path, size}) => [path, size]);
+      /** @type {import('./worker-server.js').Plan} */
+      let plan = await workers[0].live.call('plan', listing);
+      const isFull = plan.needsFullEngine;
       if (isFull) {
-        crew[0].live.start(true);
-        ({planned, unpacked} = await crew[0].live.call('plan', listing));
+        workers[0].live.start(true);
+        plan = await workers[0].live.call('plan', listing);
       }
+      const {jobs, planned, unpacked} = plan;
       roots.push(...unpacked);
-      /** @type {Job[]} */
-      const jobs = JSON.parse(planned).jobs;
-      const wanted = Math.max(1, Math.min(jobs.length, this.#platform.cores, MOST_WORKERS));
-      while (crew.length < wanted) crew.push(new Holder(this.#hire, roots, isFull));
+      const wanted = Math.max(1, Math.min(jobs.length, this.#platform.cores, MAX_WORKERS));
+      while (workers.length < wanted) workers.push(new PoolWorker(this.#spawn, roots, isFull));
 
-      const isLargeGzip = (/** @type {Job} */ {sources: [{codecs, size}]}) => codecs.join() === 'Gzip' && size >= RELAYED_FROM_BYTES;
+      const isLargeGzip = (/** @type {Job} */ {source: {codecs, size}}) => codecs.join() === 'Gzip' && size >= PIPED_FROM_BYTES;
       const hasCoresToSpare = 2 * jobs.length <= this.#platform.cores;
       /** @type {Read} */
-      const read = async (remote, id, job) => {
-        if (!(hasCoresToSpare && isLargeGzip(job) && (await remote.call('begin', job)))) return remote.call('read', id, job);
-        return readUnpackedBy(new Holder(this.#hire, roots, false), remote, id, job);
+      const read = async (client, id, job) => {
+        if (!(hasCoresToSpare && isLargeGzip(job) && (await client.call('begin', job)))) return client.call('read', id, job);
+        return readUnpackedBy(new PoolWorker(this.#spawn, roots, false), client, id, job);
       };
-      const {results, losses} = await this.#read(jobs, crew, read, onProgress);
-      const opened = await crew[0].live.call('conclude', planned, results, JSON.stringify(losses));
-      for (const holder of crew) {
-        for (const id of holder.jobs.keys()) this.#holders.set(id, holder);
-        if (holder.jobs.size === 0) holder.close();
+      const {results, losses} = await this.#read(jobs, workers, read, onProgress);
+      const opened = await workers[0].live.call('groupIntoRuns', planned, results, losses);
+      for (const worker of workers) {
+        for (const id of worker.jobs.keys()) this.#workerByJob.set(id, worker);
+        if (worker.jobs.size === 0) worker.close();
       }
       return opened;
     } catch (error) {
-      dismiss();
+      closeAll();
       signal?.throwIfAborted();
-      throw error instanceof Lost ? new Error(`${files[0]?.path}: ${stopped(error)}`) : error;
+      throw error instanceof WorkerLost ? new Error(`${files[0]?.path}: ${stopped(error)}`) : error;
     } finally {
-      signal?.removeEventListener('abort', dismiss);
+      signal?.removeEventListener('abort', closeAll);
     }
   }
 
   /**
    * @param {Job[]} jobs
-   * @param {Holder[]} crew
+   * @param {PoolWorker[]} workers
    * @param {Read} readJob
    * @param {(read: number, total: number) => void} onProgress
-   * @returns {Promise<{results: Uint8Array[], losses: object[]}>} each job's outcome, or a refusal where its worker was lost
+   * @returns {Promise<{results: Uint8Array[], losses: string[][]}>} each job's outcome, or its path and a message where its worker was lost
    */
-  async #read(jobs, crew, readJob, onProgress) {
-    const queue = jobs.map((job) => ({job, id: this.#jobs++, size: sizeOf(job)})).sort((a, b) => a.size - b.size);
+  async #read(jobs, workers, readJob, onProgress) {
+    const queue = jobs.map((job) => ({job, id: this.#jobs++, size: job.size})).sort((a, b) => a.size - b.size);
     const total = queue.reduce((sum, {size}) => sum + size, 0);
     /** @type {Uint8Array[]} */
     const results = [];
-    /** @type {object[]} */
+    /** @type {string[][]} */
     const losses = [];
     let read = 0;
-    const work = async (/** @type {Holder} */ holder) => {
+    const work = async (/** @type {PoolWorker} */ worker) => {
       for (let next; (next = queue.pop()); ) {
         const {job, id} = next;
         let unread = next.size;
@@ -171,19 +169,19 @@ export class Pool {
           unread -= step;
           onProgress((read += step), total);
         };
-        const remote = holder.live;
-        remote.onProgress = advance;
+        const client = worker.live;
+        client.onProgress = advance;
         try {
-          results.push(await readJob(remote, id, job));
-          holder.jobs.set(id, job);
+          results.push(await readJob(client, id, job));
+          worker.jobs.set(id, job);
         } catch (error) {
-          if (!(error instanceof Lost) || holder.isClosed) throw error;
-          losses.push({file: job.sources[0].path, message: stopped(error), unrelated: false});
+          if (!(error instanceof WorkerLost) || worker.isClosed) throw error;
+          losses.push([job.source.path, stopped(error)]);
         }
         advance(unread);
       }
     };
-    await Promise.all(crew.map(work));
+    await Promise.all(workers.map(work));
     return {results, losses};
   }
 
@@ -193,16 +191,7 @@ export class Pool {
    * @returns {Promise<Uint8Array>} a `Reply`
    */
   async ask(request, job) {
-    try {
-      const lead = this.#holderOf(job).live;
-      for (;;) {
-        const {reply, needs, jobs} = await lead.call('answer', request);
-        if (reply !== undefined) return reply;
-        await Promise.all(needs.map((/** @type {Uint8Array} */ need) => this.#supply(lead, need, jobs)));
-      }
-    } catch (error) {
-      throw error instanceof Lost ? new Error(stopped(error)) : error;
-    }
+    return this.#workerOf(job).live.call('answer', request).catch(explainLoss);
   }
 
   /**
@@ -212,26 +201,26 @@ export class Pool {
    * @returns {Promise<string>} the summary document
    */
   async summarize(opened, top, also) {
-    const [[job, holder]] = this.#holders;
-    const request = await holder.live.call('summaryRequest', opened, top, also);
-    return holder.live.call('textOf', await this.ask(request, job));
+    const [worker] = this.#workerByJob.values();
+    return worker.live.call('summarize', opened, top, also).catch(explainLoss);
   }
 
   /**
-   * @param {Remote} lead
-   * @param {Uint8Array} need
+   * Has each worker that holds one of the jobs build its results for a batch.
+   * @param {Uint8Array} batch
    * @param {Uint32Array} jobs
+   * @returns {Promise<Uint8Array[]>} in the order of the jobs
    */
-  async #supply(lead, need, jobs) {
-    const holders = [...new Set([...jobs].map((job) => this.#holderOf(job)))];
-    await lead.call('supply', need, await Promise.all(holders.map((holder) => holder.live.call('share', need))));
+  async #build(batch, jobs) {
+    const workers = new Set([...jobs].map((job) => this.#workerOf(job)));
+    return Promise.all([...workers].map((worker) => worker.live.call('build', batch))).catch(explainLoss);
   }
 
   /** @param {number} job */
-  #holderOf(job) {
-    const holder = this.#holders.get(job);
-    if (!holder) throw new Error('This run is closed.');
-    return holder;
+  #workerOf(job) {
+    const worker = this.#workerByJob.get(job);
+    if (!worker) throw new Error('This run is closed.');
+    return worker;
   }
 
   /**
@@ -239,17 +228,25 @@ export class Pool {
    * @param {Iterable<number>} jobs
    */
   keepOnly(jobs) {
-    const needed = new Set([...jobs].map((job) => this.#holders.get(job)));
-    for (const [job, holder] of this.#holders) {
-      if (needed.has(holder)) continue;
-      holder.close();
-      this.#holders.delete(job);
+    const needed = new Set([...jobs].map((job) => this.#workerByJob.get(job)));
+    for (const [job, worker] of this.#workerByJob) {
+      if (needed.has(worker)) continue;
+      worker.close();
+      this.#workerByJob.delete(job);
     }
   }
 }
 
-/** @param {Lost} lost */
+/** @param {WorkerLost} lost */
 function stopped(lost) {
   const advice = 'Other runs are unharmed. Try again, or summarise it with the command line and open the summary here.';
   return `The worker that read it stopped (${lost.message}). ${advice}`;
+}
+
+/**
+ * @param {Error} error
+ * @returns {never}
+ */
+function explainLoss(error) {
+  throw error instanceof WorkerLost ? new Error(stopped(error)) : error;
 }

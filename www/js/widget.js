@@ -234,7 +234,7 @@ export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
     const options = {table: this.getAttribute('table') || null, rows: rows >= 0 ? Math.min(rows, 10_000) : DEFAULT_ROWS, page: pageFor(sources)};
     const onSelect = (/** @type {number} */ run, /** @type {string} */ table, /** @type {string} */ rows) =>
       this.#emit('select', {run, table, row: JSON.parse(rows)[0]});
-    card.mount(content, loaded.runs, JSON.stringify(options), onSelect);
+    card.mount(content, loaded.runs, options, onSelect);
   }
 
   /** @param {HTMLElement[]} elements */

@@ -2,7 +2,7 @@
 
 import {closeSync, openSync, readSync} from 'node:fs';
 import {parentPort} from 'node:worker_threads';
-import {serve} from './station.js';
+import {serve} from './worker-server.js';
 
 const port = /** @type {import('node:worker_threads').MessagePort} */ (parentPort);
 

@@ -1,7 +1,7 @@
 // A worker in a browser, whose roots are blobs.
 
 // Firefox holds a worker's static imports against the policy's `worker-src`, and dynamic ones against `script-src`.
-const {serve} = await import('./station.js');
+const {serve} = await import('./worker-server.js');
 
 const CHUNK_BYTES = 512 << 10;
 const CHUNKS_AHEAD = 3;

@@ -2,14 +2,14 @@
 
 use super::tally::{self, tally};
 use super::unit_of;
-use crate::import::demangle::demangled;
+use crate::base::{StringId, Strings, demangled};
 use crate::model::Part;
 use crate::row;
-use crate::strings::{StringId, Strings};
+use crate::table::TableId;
 use crate::table::{Column, Order, Table, Unit};
 use foldhash::HashMap;
 
-pub fn functions(name: &str, part: &Part) -> Table {
+pub fn functions(name: TableId, part: &Part) -> Table {
     let stages = [
         Column::sum("optimizer_ns", "Optimiser", Unit::Nanos),
         Column::sum("codegen_ns", "Code generation", Unit::Nanos),

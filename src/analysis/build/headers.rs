@@ -3,11 +3,11 @@
 use super::tally::{self, tally, walk};
 use super::unit_of;
 use crate::analysis::Scope;
+use crate::base::StringId;
 use crate::catalog::is_standard_header;
 use crate::model::{Nested, Part};
 use crate::row;
-use crate::strings::StringId;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit};
 
 const CALLS: &str = "Times parsed";
 const LINK: &str = " → ";
@@ -36,7 +36,7 @@ fn time_in_standard_headers(part: &Part) -> Vec<i64> {
     times
 }
 
-pub fn headers(name: &str, part: &Part) -> Table {
+pub fn headers(name: TableId, part: &Part) -> Table {
     let standard = Column::sum("standard_ns", "In standard headers", Unit::Nanos).in_details();
     let columns = tally::columns("Header", Unit::Name, CALLS).into_iter().chain([Column::mean(), standard]);
     let mut table = Table::new(name, Order::descending("total_ns"), columns);
@@ -57,7 +57,7 @@ pub fn includes(part: &Part, _: &Scope) -> Table {
         Column::total("Inclusive"),
         Column::sum("calls", CALLS, Unit::Count),
     ];
-    let mut table = Table::new("includes", Order::descending("total_ns"), columns);
+    let mut table = Table::new(TableId::INCLUDES, Order::descending("total_ns"), columns);
     walk(nest_of(part), |span, around| {
         let includer = around.last().map(|&includer| part.strings.text(includer));
         let total = if around.contains(&span.name) { 0 } else { span.duration };
@@ -84,7 +84,7 @@ pub fn chains(part: &Part, scope: &Scope) -> Table {
         Column::key("chain", "Full paths", Unit::Text),
     ];
     let (mut table, is_open) =
-        (Table::new("include-chains", Order::descending("total_ns"), columns), is_open(part, scope));
+        (Table::new(TableId::INCLUDE_CHAINS, Order::descending("total_ns"), columns), is_open(part, scope));
     walk(nest_of(part), |span, around| {
         if is_open(span.name) {
             let paths: Vec<&str> = around.iter().map(|&header| part.strings.text(header)).collect();
@@ -99,13 +99,13 @@ pub fn chains(part: &Part, scope: &Scope) -> Table {
 
 pub fn units(part: &Part, scope: &Scope) -> Table {
     let unit = unit_of(part).expect("it applies to units");
-    tally::in_unit("header-units", unit, &unit.headers, is_open(part, scope))
+    tally::in_unit(TableId::HEADER_UNITS, unit, &unit.headers, is_open(part, scope))
 }
 
 pub fn children(part: &Part, scope: &Scope) -> Table {
-    tally::inside("header-children", ["Header", CALLS], part, nest_of(part), is_open(part, scope))
+    tally::inside(TableId::HEADER_CHILDREN, ["Header", CALLS], part, nest_of(part), is_open(part, scope))
 }
 
 pub fn flame(part: &Part, _: &Scope) -> Table {
-    tally::flame(nest_of(part), |name| name).into_table("flame-includes", &part.strings, "")
+    tally::flame(nest_of(part), |name| name).into_table(TableId::FLAME_INCLUDES, &part.strings, "")
 }

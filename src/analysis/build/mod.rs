@@ -10,47 +10,47 @@ mod templates;
 use super::phases::{Phases, Tone};
 use super::summed::stated_phases;
 use super::{Analysis, Reads, Scope};
-use crate::input::without_extension;
+use crate::base::{child_path, without_extension};
 use crate::model::{Build, BuildUnit, Part};
 use crate::row;
-use crate::table::{Column, Merge, Order, Table, Unit, Value, child_path};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
 use foldhash::HashMap;
 
 /// Link-time optimisation nests its passes far deeper than is of use in a tree.
 const DEEPEST_LINK_PHASE: usize = 6;
 
-const fn table(table: &'static str, applies: fn(&Part) -> bool, build: fn(&Part, &Scope) -> Table) -> Analysis {
+const fn table(table: TableId, applies: fn(&Part) -> bool, build: fn(&Part, &Scope) -> Table) -> Analysis {
     Analysis::new(table, Reads::Sums, applies, build)
 }
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("build-steps", Reads::AndFilters, steps::applies, steps::steps),
-    table("totals", is_unit, unit_totals),
-    table("totals", is_link, link_totals),
-    table("totals", steps::applies, steps::totals),
-    table("units", is_unit, units),
-    table("unit-phases", is_unit, |part, _| stated_phases("unit-phases", part)),
-    table("templates", has_templates, |part, _| templates::templates("templates", part)),
-    table("unit-templates", has_templates, |part, _| templates::templates("unit-templates", part)),
-    table("target-templates", is_among_devices, templates::by_target),
-    table("template-sets", has_templates, templates::sets),
-    table("namespaces", has_templates, templates::namespaces),
-    table("template-units", has_templates, templates::units),
-    table("template-children", has_templates, templates::children),
-    table("flame-templates", has_templates, templates::flame),
-    table("flame-includes", has_headers, headers::flame),
-    table("headers", has_headers, |part, _| headers::headers("headers", part)),
-    table("unit-headers", has_headers, |part, _| headers::headers("unit-headers", part)),
-    table("includes", has_headers, headers::includes),
-    table("include-chains", has_headers, headers::chains),
-    table("header-children", has_headers, headers::children),
-    table("header-units", has_headers, headers::units),
-    table("functions", has_functions, |part, _| functions::functions("functions", part)),
-    table("unit-functions", has_functions, |part, _| functions::functions("unit-functions", part)),
-    table("links", is_link, links),
-    table("link-phases", is_link, |part, _| link_phases("link-phases", part)),
-    table("phases", is_link, links_as_phases),
-    table("build-activity", steps::has_last_run, steps::activity),
+    Analysis::new(TableId::BUILD_STEPS, Reads::AndFilters, steps::applies, steps::steps),
+    table(TableId::TOTALS, is_unit, unit_totals),
+    table(TableId::TOTALS, is_link, link_totals),
+    table(TableId::TOTALS, steps::applies, steps::totals),
+    table(TableId::UNITS, is_unit, units),
+    table(TableId::UNIT_PHASES, is_unit, |part, _| stated_phases(TableId::UNIT_PHASES, part)),
+    table(TableId::TEMPLATES, has_templates, |part, _| templates::templates(TableId::TEMPLATES, part)),
+    table(TableId::UNIT_TEMPLATES, has_templates, |part, _| templates::templates(TableId::UNIT_TEMPLATES, part)),
+    table(TableId::TARGET_TEMPLATES, is_among_devices, templates::by_target),
+    table(TableId::TEMPLATE_SETS, has_templates, templates::sets),
+    table(TableId::NAMESPACES, has_templates, templates::namespaces),
+    table(TableId::TEMPLATE_UNITS, has_templates, templates::units),
+    table(TableId::TEMPLATE_CHILDREN, has_templates, templates::children),
+    table(TableId::FLAME_TEMPLATES, has_templates, templates::flame),
+    table(TableId::FLAME_INCLUDES, has_headers, headers::flame),
+    table(TableId::HEADERS, has_headers, |part, _| headers::headers(TableId::HEADERS, part)),
+    table(TableId::UNIT_HEADERS, has_headers, |part, _| headers::headers(TableId::UNIT_HEADERS, part)),
+    table(TableId::INCLUDES, has_headers, headers::includes),
+    table(TableId::INCLUDE_CHAINS, has_headers, headers::chains),
+    table(TableId::HEADER_CHILDREN, has_headers, headers::children),
+    table(TableId::HEADER_UNITS, has_headers, headers::units),
+    table(TableId::FUNCTIONS, has_functions, |part, _| functions::functions(TableId::FUNCTIONS, part)),
+    table(TableId::UNIT_FUNCTIONS, has_functions, |part, _| functions::functions(TableId::UNIT_FUNCTIONS, part)),
+    table(TableId::LINKS, is_link, links),
+    table(TableId::LINK_PHASES, is_link, |part, _| link_phases(TableId::LINK_PHASES, part)),
+    table(TableId::PHASES, is_link, links_as_phases),
+    table(TableId::BUILD_ACTIVITY, steps::has_last_run, steps::activity),
 ];
 
 fn unit_of(part: &Part) -> Option<&BuildUnit> {
@@ -89,7 +89,7 @@ fn unit_totals(part: &Part, _: &Scope) -> Table {
     let time = |id, label, time: Option<i64>| (Column::sum(id, label, Unit::Nanos), Value::from(time));
     let unit = unit_of(part);
     Table::single(
-        "totals",
+        TableId::TOTALS,
         [
             time("compile_ns", "Compile time", unit.map(|unit| unit.total_ns)),
             (Column::sum("units", "Units", Unit::Count), 1.into()),
@@ -117,7 +117,7 @@ fn units(part: &Part, _: &Scope) -> Table {
         Column::same("command", "Command", Unit::Text).hidden(),
         part_column(),
     ];
-    let mut table = Table::new("units", Order::descending("total_ns"), columns);
+    let mut table = Table::new(TableId::UNITS, Order::descending("total_ns"), columns);
     if let Some(unit) = unit_of(part) {
         table.push(row![
             &unit.name,
@@ -144,13 +144,13 @@ fn link_of(part: &Part) -> Option<(&str, i64)> {
 
 fn link_totals(part: &Part, _: &Scope) -> Table {
     let total = link_of(part).map(|(_, total)| total);
-    Table::single("totals", [(Column::sum("link_ns", "Link time", Unit::Nanos), total.into())])
+    Table::single(TableId::TOTALS, [(Column::sum("link_ns", "Link time", Unit::Nanos), total.into())])
 }
 
 fn links(part: &Part, _: &Scope) -> Table {
     let columns =
         [Column::key("name", "Link", Unit::Text), Column::total("Wall time"), Column::share("total_ns"), part_column()];
-    let mut table = Table::new("links", Order::descending("total_ns"), columns);
+    let mut table = Table::new(TableId::LINKS, Order::descending("total_ns"), columns);
     if let Some((trace, total)) = link_of(part) {
         table.push(row![without_extension(trace, ".time-trace").unwrap_or(trace), total, part.info.id.number()]);
     }
@@ -160,13 +160,13 @@ fn links(part: &Part, _: &Scope) -> Table {
 /// Beside compilers, links stay out of the tree, whose shares are of the compile time.
 fn links_as_phases(part: &Part, _: &Scope) -> Table {
     match part.build {
-        Some(Build::Link { is_alone: true, .. }) => link_phases("phases", part),
-        _ => Phases::new("phases").into_table(),
+        Some(Build::Link { is_alone: true, .. }) => link_phases(TableId::PHASES, part),
+        _ => Phases::new(TableId::PHASES).into_table(),
     }
 }
 
 /// The main thread alone, since the others run beside it.
-fn link_phases(name: &str, part: &Part) -> Table {
+fn link_phases(name: TableId, part: &Part) -> Table {
     let (spans, mut phases) = (&part.spans, Phases::new(name));
     let Some(Build::Link { track, .. }) = part.build else { return phases.into_table() };
     let mut times: HashMap<(String, &str), (i64, i64)> = HashMap::default();

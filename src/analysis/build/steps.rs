@@ -1,10 +1,10 @@
 //! A build system's steps, and how many ran at once.
 
 use crate::analysis::Scope;
-use crate::filter::overlaps;
 use crate::model::{Part, Step};
 use crate::row;
-use crate::table::{Column, Merge, Order, Table, Unit};
+use crate::run::overlaps;
+use crate::table::{Column, Merge, Order, Table, TableId, Unit};
 
 const SLICES: i64 = 80;
 
@@ -51,7 +51,7 @@ pub fn totals(part: &Part, _: &Scope) -> Table {
     let wall = stretches.first().zip(stretches.last()).map(|(first, last)| last.end - first.start);
     let peak = stretches.iter().map(|stretch| stretch.running).max();
     Table::single(
-        "totals",
+        TableId::TOTALS,
         [
             (Column::sum("last_run_ns", "Last Ninja run", Unit::Nanos), wall.into()),
             (
@@ -76,7 +76,7 @@ pub fn steps(part: &Part, scope: &Scope) -> Table {
         Column::same("other_outputs", "Other outputs", Unit::Text).in_details(),
         super::part_column(),
     ];
-    let mut table = Table::new("build-steps", Order::descending("duration_ns"), columns);
+    let mut table = Table::new(TableId::BUILD_STEPS, Order::descending("duration_ns"), columns);
     let mut alone = vec![0; part.build_steps().len()];
     for stretch in stretches(part.build_steps()) {
         stretch.alone.into_iter().for_each(|step| alone[step] += stretch.end - stretch.start);
@@ -100,7 +100,7 @@ pub fn activity(part: &Part, _: &Scope) -> Table {
         Column::sum("running", "Steps at once", Unit::Number),
         Column::sum("peak_running", "Most at once", Unit::Count),
     ];
-    let mut table = Table::new("build-activity", Order::ByKey, columns);
+    let mut table = Table::new(TableId::BUILD_ACTIVITY, Order::ByKey, columns);
     let stretches = stretches(part.build_steps());
     let Some((first, last)) = stretches.first().zip(stretches.last()) else { return table };
     let edge = |slice: i64| first.start + (last.end - first.start) * slice / SLICES;

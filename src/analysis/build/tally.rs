@@ -1,9 +1,10 @@
 //! Adds up nested spans, so that time inside a span of the same row is not counted again.
 
 use crate::analysis::flames::Flame;
+use crate::base::StringId;
 use crate::model::{BuildUnit, Nested, Part};
 use crate::row;
-use crate::strings::StringId;
+use crate::table::TableId;
 use crate::table::{Column, Order, Table, Unit, Value};
 use foldhash::HashMap;
 
@@ -70,7 +71,7 @@ pub fn columns(name: &str, unit: Unit, calls: &str) -> Vec<Column> {
 }
 
 /// What the spans for which `is_wanted` holds cost in one unit, as a row with the key of that unit's.
-pub fn in_unit(name: &str, unit: &BuildUnit, nest: &[Nested], mut is_wanted: impl FnMut(StringId) -> bool) -> Table {
+pub fn in_unit(name: TableId, unit: &BuildUnit, nest: &[Nested], mut is_wanted: impl FnMut(StringId) -> bool) -> Table {
     let columns = [
         Column::same("name", "Unit", Unit::Text),
         Column::total("Inclusive"),
@@ -89,7 +90,7 @@ pub fn in_unit(name: &str, unit: &BuildUnit, nest: &[Nested], mut is_wanted: imp
 
 /// What lies directly inside the spans for which `is_wanted` holds.
 pub fn inside(
-    name: &str,
+    name: TableId,
     [label, calls]: [&str; 2],
     part: &Part,
     nest: &[Nested],

@@ -4,10 +4,10 @@ use super::tally::{self, tally};
 use super::template_names::Shape;
 use super::unit_of;
 use crate::analysis::Scope;
+use crate::base::{StringId, Strings};
 use crate::model::{Nested, Part};
 use crate::row;
-use crate::strings::{StringId, Strings};
-use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
 
 const CALLS: &str = "Instantiations";
 
@@ -43,7 +43,7 @@ fn instantiations(part: &Part) -> impl Iterator<Item = (&str, [Value<'_>; 8])> {
 pub fn by_target(part: &Part, _: &Scope) -> Table {
     let target = Column::key("target", "Target", Unit::Word);
     let columns = tally::columns("Template", Unit::Name, CALLS).into_iter().chain(repeat_columns()).chain([target]);
-    let mut table = Table::new("target-templates", Order::descending("total_ns"), columns);
+    let mut table = Table::new(TableId::TARGET_TEMPLATES, Order::descending("total_ns"), columns);
     let target = unit_of(part).map(|unit| &unit.target);
     for (_, values) in instantiations(part) {
         table.push(values.into_iter().chain(row![target]));
@@ -51,7 +51,7 @@ pub fn by_target(part: &Part, _: &Scope) -> Table {
     table
 }
 
-pub fn templates(name: &str, part: &Part) -> Table {
+pub fn templates(name: TableId, part: &Part) -> Table {
     let more = [
         Column::same("namespace", "Namespace", Unit::Text).in_details(),
         Column::same("template", "Template name", Unit::Text).in_details(),
@@ -100,7 +100,7 @@ impl<'a> Groups<'a> {
     }
 }
 
-fn grouped(name: &str, label: &str, order: &str, part: &Part, grouping: Grouping) -> Table {
+fn grouped(name: TableId, label: &str, order: &str, part: &Part, grouping: Grouping) -> Table {
     let mut groups = Groups::new(part, grouping);
     let tallies = tally(nest_of(part), |name| groups.of(name).index());
     let mut table = Table::new(name, Order::descending(order), tally::columns(label, Unit::Name, CALLS));
@@ -111,11 +111,11 @@ fn grouped(name: &str, label: &str, order: &str, part: &Part, grouping: Grouping
 }
 
 pub fn sets(part: &Part, _: &Scope) -> Table {
-    grouped("template-sets", "Template set", "total_ns", part, BY_SET)
+    grouped(TableId::TEMPLATE_SETS, "Template set", "total_ns", part, BY_SET)
 }
 
 pub fn namespaces(part: &Part, _: &Scope) -> Table {
-    grouped("namespaces", "Namespace", "self_ns", part, BY_NAMESPACE)
+    grouped(TableId::NAMESPACES, "Namespace", "self_ns", part, BY_NAMESPACE)
 }
 
 /// Whether a name belongs to the open row, which is a template, a set or a namespace. Without one, all do.
@@ -139,15 +139,15 @@ fn belongs<'a>(part: &'a Part, scope: &'a Scope) -> impl FnMut(StringId) -> bool
 
 pub fn units(part: &Part, scope: &Scope) -> Table {
     let unit = unit_of(part).expect("it applies to units");
-    tally::in_unit("template-units", unit, &unit.templates, belongs(part, scope))
+    tally::in_unit(TableId::TEMPLATE_UNITS, unit, &unit.templates, belongs(part, scope))
 }
 
 pub fn children(part: &Part, scope: &Scope) -> Table {
-    tally::inside("template-children", ["Template", CALLS], part, nest_of(part), belongs(part, scope))
+    tally::inside(TableId::TEMPLATE_CHILDREN, ["Template", CALLS], part, nest_of(part), belongs(part, scope))
 }
 
 /// By set, since paths of whole names would hardly ever merge.
 pub fn flame(part: &Part, _: &Scope) -> Table {
     let mut groups = Groups::new(part, BY_SET);
-    tally::flame(nest_of(part), |name| groups.of(name)).into_table("flame-templates", &groups.names, "")
+    tally::flame(nest_of(part), |name| groups.of(name)).into_table(TableId::FLAME_TEMPLATES, &groups.names, "")
 }

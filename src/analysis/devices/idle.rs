@@ -5,7 +5,7 @@ use crate::analysis::Scope;
 use crate::model::sweep::{Cause, DeviceTimes, HostGap};
 use crate::model::{Part, SpanKind};
 use crate::row;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit};
 
 pub fn has_launch_calls(part: &Part) -> bool {
     part.activities.call_start.iter().any(Option::is_some) && has_timeline(part)
@@ -67,7 +67,7 @@ fn idle_table(part: &Part, times: &DeviceTimes) -> Table {
         Column::total("GPU idle"),
         Column::share("total_ns"),
     ];
-    let mut table = Table::new("idle", Order::descending("total_ns"), columns);
+    let mut table = Table::new(TableId::IDLE, Order::descending("total_ns"), columns);
     let waits = |cause: Cause| times.devices.iter().map(move |(_, times)| times.waits[cause as usize]);
     let mut unnamed = Cause::ALL.map(|cause| waits(cause).fold(0, i64::saturating_add));
     for ((_, name), time) in part.strings.iter().zip(idle_by_name).filter(|(_, time)| *time > 0) {

@@ -6,25 +6,25 @@ mod ranks;
 mod streams;
 mod syncs;
 
-use super::excerpt::coverage;
+use super::filtered_part::coverage;
 use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
 use crate::model::Part;
 use crate::model::intervals::ALWAYS;
 use crate::model::sweep::{Cause, Coverage, DeviceTimes, Times};
 use crate::row;
-use crate::table::{Column, Merge, Merger, Order, Table, Unit, Value};
+use crate::table::{Column, Merge, Merger, Order, Table, TableId, Unit, Value};
 
 pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("totals", Reads::AndFilters, has_timeline, totals),
-    Analysis::new("devices", Reads::AndFilters, has_timeline, devices),
-    Analysis::new("streams", Reads::Launches, has_timeline, streams::streams),
-    Analysis::new("phases", Reads::AndFilters, has_timeline, phases),
-    Analysis::new("idle", Reads::AndFilters, idle::has_launch_calls, idle::idle),
-    Analysis::new("syncs", Reads::AndFilters, syncs::has_blocking_calls, syncs::syncs),
-    Analysis::new("ranks", Reads::AndFilters, ranks::is_one_of_many, ranks::ranks),
-    Analysis::new("rank-steps", Reads::AndFilters, ranks::has_steps_among_many, ranks::rank_steps),
-    Analysis::new("kernel-occupancy", Reads::Metrics, occupancy::is_measured, occupancy::by_kernel),
+    Analysis::new(TableId::TOTALS, Reads::AndFilters, has_timeline, totals),
+    Analysis::new(TableId::DEVICES, Reads::AndFilters, has_timeline, devices),
+    Analysis::new(TableId::STREAMS, Reads::Launches, has_timeline, streams::streams),
+    Analysis::new(TableId::PHASES, Reads::AndFilters, has_timeline, phases),
+    Analysis::new(TableId::IDLE, Reads::AndFilters, idle::has_launch_calls, idle::idle),
+    Analysis::new(TableId::SYNCS, Reads::AndFilters, syncs::has_blocking_calls, syncs::syncs),
+    Analysis::new(TableId::RANKS, Reads::AndFilters, ranks::is_one_of_many, ranks::ranks),
+    Analysis::new(TableId::RANK_STEPS, Reads::AndFilters, ranks::has_steps_among_many, ranks::rank_steps),
+    Analysis::new(TableId::KERNEL_OCCUPANCY, Reads::Metrics, occupancy::is_measured, occupancy::by_kernel),
 ];
 
 fn has_timeline(part: &Part) -> bool {
@@ -79,7 +79,7 @@ pub fn totals(part: &Part, scope: &Scope) -> Table {
     let left_out = Some(part.steady_state()).filter(|_| steady.is_some());
     let most = |id, label| Column::new(id, label, Unit::Nanos, Merge::Max);
     Table::single(
-        "totals",
+        TableId::TOTALS,
         [
             (most("gpu_span_ns", "GPU span"), longest(&whole).into()),
             (Column::ratio("idle_pct", "GPU idle", Unit::Percent, "idle_ns", "device_ns"), Value::Unknown),
@@ -148,7 +148,7 @@ fn devices_table(part: &Part, times: &DeviceTimes) -> Table {
         count("tiny_graph_launches", "Those from graphs").hidden(),
         nanos("tiny_ns", "Those, with the gaps before them").in_details(),
     ];
-    let mut table = Table::new("devices", Order::ByKey, columns);
+    let mut table = Table::new(TableId::DEVICES, Order::ByKey, columns);
     for &(device, times) in &times.devices {
         let [host, kernel, other, profiler] = times.waits;
         table.push(row![
@@ -178,7 +178,7 @@ fn devices_table(part: &Part, times: &DeviceTimes) -> Table {
 }
 
 fn phases(part: &Part, scope: &Scope) -> Table {
-    let mut phases = Phases::new("phases");
+    let mut phases = Phases::new(TableId::PHASES);
     for (_, times) in &part.device_times(coverage(part, scope)).devices {
         let root = phases.add("", "GPU time", times.span(), 0, Tone::Any);
         phases.add_leaf(&root, "Compute", times.compute, Tone::Work);

@@ -1,10 +1,10 @@
 //! How full each kernel keeps the multiprocessors, where a profiler measured that.
 
 use crate::analysis::Scope;
+use crate::base::StringId;
 use crate::model::{ActivityKind, Metric, Part};
 use crate::row;
-use crate::strings::StringId;
-use crate::table::{Column, Merge, Order, Table, Unit};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit};
 use foldhash::HashMap;
 
 /// Each under our own id, and under NVIDIA's. A trace's estimate is none of them: it knows nothing of how a kernel ran.
@@ -27,7 +27,7 @@ pub fn by_kernel(part: &Part, _: &Scope) -> Table {
         mean("achieved_pct", "Achieved"),
         mean("theoretical_pct", "Theoretical"),
     ];
-    let mut table = Table::new("kernel-occupancy", Order::descending("total_ns"), columns);
+    let mut table = Table::new(TableId::KERNEL_OCCUPANCY, Order::descending("total_ns"), columns);
     let metrics = [metric(part, ACHIEVED), metric(part, THEORETICAL)];
     // For each kernel its time, and each occupancy times that. One launch without an occupancy leaves it unknown.
     let mut sums: HashMap<StringId, (i128, [f64; 2])> = HashMap::default();

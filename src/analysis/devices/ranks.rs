@@ -2,13 +2,14 @@
 
 use super::{has_timeline, nanos};
 use crate::analysis::Scope;
-use crate::analysis::excerpt::coverage;
+use crate::analysis::filtered_part::coverage;
 use crate::analysis::steps::{PassingStep, passing_steps};
+use crate::base::StringId;
 use crate::model::Part;
 use crate::model::sweep::{Times, sweep};
 use crate::row;
 use crate::run::step_number;
-use crate::strings::StringId;
+use crate::table::TableId;
 use crate::table::{Column, Merge, Order, Table, Unit, Value};
 use foldhash::HashMap;
 
@@ -25,7 +26,7 @@ pub fn has_steps_among_many(part: &Part) -> bool {
     has_peers(part) && !part.steps().is_empty()
 }
 
-fn table(name: &str, order: Order, own_columns: Vec<Column>) -> Table {
+fn table(name: TableId, order: Order, own_columns: Vec<Column>) -> Table {
     let mut columns = vec![Column::key("rank", "Rank", Unit::Id)];
     columns.extend(own_columns);
     columns.extend([
@@ -65,7 +66,7 @@ pub fn ranks(part: &Part, scope: &Scope) -> Table {
         Column::ratio("step_ns", "Mean step", Unit::Nanos, "time_ns", "steps"),
         nanos("span_ns", "GPU time"),
     ];
-    let mut table = table("ranks", Order::ByKey, columns);
+    let mut table = table(TableId::RANKS, Order::ByKey, columns);
     let (mut gpu, coverage) = (GpuTime::default(), coverage(part, scope));
     for (_, times) in &part.device_times(coverage).devices {
         gpu.times.add(times);
@@ -91,7 +92,7 @@ pub fn rank_steps(part: &Part, scope: &Scope) -> Table {
         nanos("wall_ns", "On the host"),
         Column::new("in_mean", "In the mean", Unit::Flag, Merge::Min).in_details(),
     ];
-    let mut table = table("rank-steps", Order::ascending("number"), columns);
+    let mut table = table(TableId::RANK_STEPS, Order::ascending("number"), columns);
     let first = first_collective(part);
     let mut by_step: HashMap<StringId, GpuTime> = HashMap::default();
     sweep(part, coverage(part, scope), |row, times| {

@@ -7,7 +7,7 @@ use crate::analysis::Scope;
 use crate::model::Part;
 use crate::model::sweep::KERNEL_GAP_NS;
 use crate::row;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit};
 use foldhash::HashMap;
 
 #[derive(Default)]
@@ -54,7 +54,7 @@ pub fn streams(part: &Part, _: &Scope) -> Table {
         nanos("kernel_wait_ns", "Kernel wait"),
         nanos("other_wait_ns", "Other wait"),
     ];
-    let mut table = Table::new("streams", Order::ByKey, columns);
+    let mut table = Table::new(TableId::STREAMS, Order::ByKey, columns);
     for ((device, number), stream) in streams {
         let Stream { activities, overlapping, busy, host_wait, kernel_wait, other_wait, .. } = stream;
         table.push(row![

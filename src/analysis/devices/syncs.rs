@@ -6,12 +6,12 @@
 use super::idle::has_launch_calls;
 use super::{nanos, with_steady_state};
 use crate::analysis::Scope;
+use crate::base::StringId;
 use crate::model::calls::CallKind;
 use crate::model::sweep::{DeviceTimes, HostGap, KERNEL_GAP_NS};
 use crate::model::{Part, SpanKind};
 use crate::row;
-use crate::strings::StringId;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit};
 use foldhash::HashMap;
 
 /// A copy call that only queues its copy returns sooner than this.
@@ -93,7 +93,7 @@ fn syncs_table(part: &Part, times: &DeviceTimes) -> Table {
         nanos("blocked_ns", "Host blocked"),
         Column::total("GPU idle after"),
     ];
-    let mut table = Table::new("syncs", Order::descending("total_ns"), columns);
+    let mut table = Table::new(TableId::SYNCS, Order::descending("total_ns"), columns);
     for Drain { call, blocked, idle_after } in drains {
         let (name, caller) = (part.strings.text(spans.name[call]), part.strings.get(caller(part, call)));
         table.push(row![name, caller, 1, blocked, idle_after]);

@@ -1,10 +1,10 @@
 //! One lane at screen resolution. The work grows with the columns of the screen, not with the events.
 
 use super::Events;
-use crate::analysis::timeline::{Drawn, LaneInView, Subject};
-use crate::drawn::Hue;
+use crate::analysis::timeline::{LaneInView, SliceShape, Subject};
+use crate::base::gallop;
 use crate::model::EventLane;
-use crate::sorting::gallop;
+use crate::view::Hue;
 use std::ops::Range;
 
 /// Events too small to see that stand side by side, by their positions in the lane.
@@ -30,7 +30,7 @@ pub fn slices(events: &Events, lane: &EventLane, rows: &[u32], is_faded: bool, v
         let label = if count == 1 { events.words(lane, first).0 } else { "" };
         let subject = Subject { label, hue: events.hue(lane, rows[middle]), link: None };
         let duration = if count == 1 { Some(events.duration(lane, first)) } else { busy };
-        view.push(Drawn { span, duration, value: None, count, is_faded }, subject);
+        view.push(SliceShape { span, duration, value: None, count, is_faded }, subject);
     };
     let mut at = rows.partition_point(|&row| events.end(lane, row) <= view.span.start);
     // How many more began in the latest column, which is the best guess for the next.
@@ -79,7 +79,7 @@ pub fn samples(events: &Events, lane: &EventLane, end: i64, view: &mut LaneInVie
         let next = in_column - usize::from(in_column > at + 1 && until(in_column) - column_end > view.resolution);
         let value = Some(lane.peak(events.part, at..next));
         let span = start..until(next).max(start.saturating_add(1));
-        view.push(Drawn { span, duration: None, value, count: next - at, is_faded: false }, subject);
+        view.push(SliceShape { span, duration: None, value, count: next - at, is_faded: false }, subject);
         at = next;
     }
 }

@@ -3,22 +3,22 @@
 mod draw;
 mod search;
 
-use super::excerpt::chosen_step;
-use super::timeline::Lanes;
-use super::{Analysis, Reads, Scope};
-use crate::drawn::{Hue, LOWER_LANES};
+use super::Scope;
+use super::filtered_part::chosen_step;
+use super::timeline::{Lanes, LoadBin, TimelineAnalysis, TimelineData, TimelineQuery};
+use crate::base::StringId;
 use crate::model::{ActivityKind, EventLane, LaneKind, Part, SpanKind};
-use crate::strings::StringId;
-use crate::table::{Table, Unit};
+use crate::run::TimelineId;
+use crate::table::{TableId, Unit};
+use crate::view::{Hue, LOWER_LANES};
 
-pub const ANALYSES: &[Analysis] = &[
-    Analysis::new("lanes", Reads::AndFilters, has_events, |part, scope| lanes("lanes", part, scope)),
-    Analysis::new(
-        "step-lanes",
-        Reads::AndFilters,
-        |part| part.build_steps().iter().any(|step| step.in_last_run),
-        |part, scope| lanes("step-lanes", part, scope),
-    ),
+pub const TIMELINES: &[TimelineAnalysis] = &[
+    TimelineAnalysis { id: TimelineId::Events, applies: has_events, draw },
+    TimelineAnalysis {
+        id: TimelineId::BuildSteps,
+        applies: |part| part.build_steps().iter().any(|step| step.in_last_run),
+        draw,
+    },
 ];
 
 /// The overview strip of a part has this many bins.
@@ -63,23 +63,26 @@ impl<'a> Events<'a> {
     }
 
     /// What an event is called, what else is known of it, and the table that has a row of its name.
-    fn words(&self, lane: &EventLane, row: u32) -> (&'a str, &'a str, &'static str) {
+    fn words(&self, lane: &EventLane, row: u32) -> (&'a str, &'a str, Option<TableId>) {
         let (part, row) = (self.part, row as usize);
         let text = |id: StringId| part.strings.text(id);
         match lane.kind {
             LaneKind::Activities => {
-                let table = if part.activities.kind[row] == ActivityKind::Memory { "copies" } else { "kernels" };
-                (text(part.activities.name[row]), text(part.activities.operator[row]), table)
+                let table =
+                    if part.activities.kind[row] == ActivityKind::Memory { TableId::COPIES } else { TableId::KERNELS };
+                (text(part.activities.name[row]), text(part.activities.operator[row]), Some(table))
             }
             LaneKind::Spans => match part.spans.get(row) {
                 // Such a name says what was done, which many share. Its detail says to what.
                 span if span.kind == SpanKind::Plain && !text(span.detail).is_empty() => {
-                    (text(span.detail), text(span.name), "")
+                    (text(span.detail), text(span.name), None)
                 }
-                span => (text(span.name), text(span.detail), "spans"),
+                span => (text(span.name), text(span.detail), Some(TableId::SPANS)),
             },
-            LaneKind::Instants | LaneKind::Samples => (text(part.marks.name[row]), "", "marks"),
-            LaneKind::BuildSteps => (part.build_steps()[row].outputs.first().map_or("", |it| it), "", "build-steps"),
+            LaneKind::Instants | LaneKind::Samples => (text(part.marks.name[row]), "", Some(TableId::MARKS)),
+            LaneKind::BuildSteps => {
+                (part.build_steps()[row].outputs.first().map_or("", |it| it), "", Some(TableId::BUILD_STEPS))
+            }
         }
     }
 
@@ -116,11 +119,11 @@ impl<'a> Events<'a> {
     }
 }
 
-fn lanes(name: &str, part: &Part, scope: &Scope) -> Table {
+fn draw(part: &Part, scope: &Scope, query: TimelineQuery) -> TimelineData {
     // A build system counts from its own start.
     let shift = if part.build_steps().is_empty() { part.clock_offset_ns.saturating_sub(scope.origin_ns) } else { 0 };
     let events = Events { part, shift };
-    let (mut table, device) = (Lanes::new(name, Unit::Nanos, part, scope), scope.filter().device);
+    let (mut lanes, device) = (Lanes::new(Unit::Nanos, part, query), scope.filter().device);
     let is_shown = |lane: &EventLane| {
         lane.kind != LaneKind::Activities || device.is_none() || lane.device.map(i64::from) == device
     };
@@ -130,12 +133,12 @@ fn lanes(name: &str, part: &Part, scope: &Scope) -> Table {
     let mut shown = Vec::new();
     for (at, lane) in index.lanes.iter().enumerate().filter(|(_, lane)| is_shown(lane)) {
         let is_lower = !matches!(lane.kind, LaneKind::Activities | LaneKind::BuildSteps);
-        let id = table.new_id() + if is_lower { LOWER_LANES } else { 0 };
+        let id = lanes.new_id() + if is_lower { LOWER_LANES } else { 0 };
         shown.push(search::Shown { id, lane, found: found.get(at).map(|rows| &rows[..]) });
     }
-    if let Some(pick) = scope.pick {
-        search::pick(&events, &shown, pick, &mut table);
-        return table.into_table();
+    if let TimelineQuery::Pick(pick) = query {
+        search::pick(&events, &shown, pick, &mut lanes);
+        return lanes.data;
     }
 
     let ends = |lane: &EventLane| Some((events.start(lane, *lane.rows.first()?), events.end(lane, *lane.rows.last()?)));
@@ -143,9 +146,9 @@ fn lanes(name: &str, part: &Part, scope: &Scope) -> Table {
         index.lanes.iter().filter_map(ends).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
     let owner = owner(part);
     for search::Shown { id, lane, found } in &shown {
-        let group = if scope.viewport.is_none() { format!("{owner}{}", lane.group) } else { String::new() };
+        let group = if query == TimelineQuery::Outline { format!("{owner}{}", lane.group) } else { String::new() };
         let peak = (lane.kind == LaneKind::Samples).then(|| lane.peak(part, 0..lane.rows.len()));
-        match table.add_as(*id, &group, &lane.title, from..to, peak) {
+        match lanes.add_with_id(*id, &group, &lane.title, from..to, peak) {
             Some(mut view) if peak.is_some() => draw::samples(&events, lane, to, &mut view),
             Some(mut view) => {
                 draw::slices(&events, lane, &lane.rows, found.is_some(), &mut view);
@@ -154,13 +157,13 @@ fn lanes(name: &str, part: &Part, scope: &Scope) -> Table {
             None => {}
         }
     }
-    if scope.viewport.is_none() {
-        outline(&events, &shown, (from, to), &mut table);
+    if query == TimelineQuery::Outline {
+        outline(&events, &shown, (from, to), &mut lanes);
         if let Some(step) = chosen_step(part, scope) {
-            table.mark(step.host_start.saturating_add(shift)..step.finish.saturating_add(shift));
+            lanes.data.marked.push(step.host_start.saturating_add(shift)..step.finish.saturating_add(shift));
         }
     }
-    table.into_table()
+    lanes.data
 }
 
 /// What tells a part's lanes from those of the run's other parts.
@@ -173,12 +176,15 @@ fn owner(part: &Part) -> String {
 }
 
 /// The legend, and the overview strip: how busy the streams are or, without any, how many events begin.
-fn outline(events: &Events, shown: &[search::Shown], (from, to): (i64, i64), table: &mut Lanes) {
+fn outline(events: &Events, shown: &[search::Shown], (from, to): (i64, i64), lanes: &mut Lanes) {
     let mut is_used = [false; Hue::ALL.len()];
     for lane in shown.iter().map(|it| it.lane).filter(|it| matches!(it.kind, LaneKind::Activities | LaneKind::Spans)) {
         lane.rows.iter().filter_map(|&row| events.hue_of_kind(lane, row)).for_each(|hue| is_used[hue as usize] = true);
     }
-    LEGEND.into_iter().filter(|(hue, _)| is_used[*hue as usize]).for_each(|(hue, label)| table.explain(hue, label));
+    LEGEND
+        .into_iter()
+        .filter(|(hue, _)| is_used[*hue as usize])
+        .for_each(|(hue, label)| lanes.add_to_legend(hue, label));
 
     let busy = shown.iter().map(|it| it.lane).find(|lane| !lane.busy_before.is_empty());
     let before = |time: i64| -> f64 {
@@ -201,7 +207,7 @@ fn outline(events: &Events, shown: &[search::Shown], (from, to): (i64, i64), tab
     (1..=LOAD_BINS).fold((from, 0.0), |(start, earlier), _| {
         let end = start.saturating_add(width);
         let so_far = before(end);
-        table.load(label, start..end, so_far - earlier);
+        lanes.data.load.push(LoadBin { label: label.into(), span: start..end, amount: so_far - earlier });
         (end, so_far)
     });
 }

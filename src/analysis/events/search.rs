@@ -1,13 +1,13 @@
 //! Finding events: by their words, one after another, and the launch call and kernels that belong together.
 
 use super::Events;
-use crate::analysis::timeline::{Lanes, Role, Subject};
-use crate::drawn::{Direction, Pick};
+use crate::analysis::timeline::{Lanes, PickedEvent, SliceShape};
+use crate::base::StringId;
 use crate::model::{EventLane, LaneKind, SpanKind, Spans};
-use crate::strings::StringId;
+use crate::view::{Direction, Pick};
 
 /// The launch of a graph can have thousands of kernels.
-const MOST_ARROWS: usize = 200;
+const MAX_ARROWS: usize = 200;
 
 /// A lane that the filter leaves.
 pub struct Shown<'a> {
@@ -84,7 +84,7 @@ fn rows_where(rows: &[u32], is_found: &dyn Fn(usize) -> bool) -> Vec<u32> {
 }
 
 /// Adds this part's best event for a pick, and those that are linked to it.
-pub fn pick(events: &Events, shown: &[Shown], pick: Pick, table: &mut Lanes) {
+pub fn pick(events: &Events, shown: &[Shown], pick: Pick, lanes: &mut Lanes) {
     let is_backwards = pick.direction == Direction::Backwards;
     let (mut best, mut earlier, mut total) = (None::<(&Shown, u32)>, 0, 0);
     let place = |(it, row): (&Shown, u32)| (events.start(it.lane, row), it.id);
@@ -104,14 +104,26 @@ pub fn pick(events: &Events, shown: &[Shown], pick: Pick, table: &mut Lanes) {
             best = Some(candidate);
         }
     }
-    table.count_found(earlier, total);
+    (lanes.data.found_before, lanes.data.found) = (earlier, total);
     let Some((it, row)) = best else { return };
-    let linked = linked(events, shown, it.lane, row);
-    for (role, (Shown { id, lane, .. }, row)) in [(Role::Picked, (it, row))].into_iter().chain(linked) {
-        let (label, note, listed_in) = events.words(lane, row);
-        let subject = Subject { label, hue: events.hue(lane, row), link: Some((listed_in, "")) };
-        table.pick(role, *id, (events.start(lane, row), events.duration(lane, row)), subject, note);
-    }
+    let slice = |(Shown { id, lane, .. }, row): (&Shown, u32)| {
+        let (start, duration) = (events.start(lane, row), events.duration(lane, row));
+        let shape =
+            SliceShape { duration: Some(duration), ..SliceShape::over(start..events.end(lane, row).max(start)) };
+        shape.into_slice(*id, events.hue(lane, row), 0)
+    };
+    let (name, note, table) = events.words(it.lane, row);
+    let linked: Vec<_> = linked(events, shown, it.lane, row).into_iter().map(slice).collect();
+    let (causes, effects) =
+        if it.lane.kind == LaneKind::Activities { (linked, Vec::new()) } else { (Vec::new(), linked) };
+    lanes.data.picks.push(PickedEvent {
+        slice: slice((it, row)),
+        name: name.into(),
+        note: note.into(),
+        table,
+        causes,
+        effects,
+    });
 }
 
 fn starting_at(events: &Events, lane: &EventLane, start: i64) -> Option<u32> {
@@ -120,7 +132,7 @@ fn starting_at(events: &Events, lane: &EventLane, start: i64) -> Option<u32> {
 }
 
 /// An activity's launch call, or a call's activities.
-fn linked<'a>(events: &Events, shown: &'a [Shown], lane: &EventLane, row: u32) -> Vec<(Role, (&'a Shown<'a>, u32))> {
+fn linked<'a>(events: &Events, shown: &'a [Shown], lane: &EventLane, row: u32) -> Vec<(&'a Shown<'a>, u32)> {
     let (spans, activities, row) = (&events.part.spans, &events.part.activities, row as usize);
     let locate = |kind: LaneKind, start: Option<i64>, wanted: usize| {
         shown.iter().filter(|it| it.lane.kind == kind).find_map(|it| {
@@ -132,12 +144,12 @@ fn linked<'a>(events: &Events, shown: &'a [Shown], lane: &EventLane, row: u32) -
         LaneKind::Activities => {
             let call = activities.launch[row].get();
             let located = call.and_then(|call| locate(LaneKind::Spans, Some(spans.start[call]), call));
-            located.map(|it| (Role::Cause, it)).into_iter().collect()
+            located.into_iter().collect()
         }
         LaneKind::Spans => {
             let launched = (0..activities.len()).filter(|&at| activities.launch[at].get() == Some(row));
             let located = launched.filter_map(|at| locate(LaneKind::Activities, activities.start[at], at));
-            located.take(MOST_ARROWS).map(|it| (Role::Effect, it)).collect()
+            located.take(MAX_ARROWS).collect()
         }
         _ => Vec::new(),
     }

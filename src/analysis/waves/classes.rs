@@ -2,10 +2,11 @@
 
 use super::Traced;
 use crate::analysis::phases::Tone;
-use crate::drawn::Hue;
-use crate::model::{Category, Line, LineCost, Purpose, Queue, Record, WaveTrace};
+use crate::base::child_path;
+use crate::model::waves::{Category, Line, LineCost, Purpose, Queue, Record, WaveTrace};
 use crate::row;
-use crate::table::{Column, Order, Table, Unit, child_path};
+use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::view::Hue;
 use foldhash::HashMap;
 
 const IDLE: &str = "Idle between instructions";
@@ -88,7 +89,7 @@ pub fn phases(Traced { trace, .. }: &Traced) -> Table {
         Column::sum("self_ns", "Self, as time", Unit::Nanos).in_details(),
         Column::same("tone", "Colour", Unit::Id).hidden(),
     ];
-    let mut table = Table::new("phases", Order::Tree("cycles".into()), columns);
+    let mut table = Table::new(TableId::PHASES, Order::Tree("cycles".into()), columns);
     let mut add = |path: &str, cycles: i64, is_leaf: bool, tone: Tone| {
         if cycles > 0 {
             let own = if is_leaf { cycles } else { 0 };

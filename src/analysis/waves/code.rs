@@ -1,9 +1,9 @@
 //! Cost by instruction, and by the source line that instructions come from.
 
 use super::{Traced, classes, cost_columns, cost_values, flow, line_keys};
-use crate::model::LineCost;
+use crate::model::waves::LineCost;
 use crate::row;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit};
 use foldhash::HashMap;
 
 pub fn instructions(traced: &Traced) -> Table {
@@ -16,7 +16,7 @@ pub fn instructions(traced: &Traced) -> Table {
         Column::same("function", "Function", Unit::Name).in_details(),
     ];
     let columns = line_keys().chain(naming).chain(cost_columns("Hits")).chain(context);
-    let (trace, mut table) = (traced.trace, Table::new("isa", Order::descending("latency"), columns));
+    let (trace, mut table) = (traced.trace, Table::new(TableId::ISA, Order::descending("latency"), columns));
     for (position, (line, &cost)) in trace.lines.iter().zip(&trace.costs).enumerate() {
         let (naming, source) = (row![traced.line_number(position), &line.text], traced.source(line));
         let context = row![classes::style(line.purpose).0, source.as_ref(), &trace.functions[line.function as usize]];
@@ -30,7 +30,7 @@ pub fn listing(traced: &Traced) -> Table {
     let texts = ["text", "function", "file"].map(|id| Column::same(id, id, Unit::Text));
     let numbers = ["line", "target", "source_line", "loop_depth"].map(|id| Column::same(id, id, Unit::Id));
     let mut table =
-        Table::new("listing", Order::ByKey, line_keys().chain(texts).chain(numbers).chain(cost_columns("Hits")));
+        Table::new(TableId::LISTING, Order::ByKey, line_keys().chain(texts).chain(numbers).chain(cost_columns("Hits")));
     let (trace, costs) = (traced.trace, traced.costs());
     let depths = if costs.is_empty() { Vec::new() } else { flow::loop_depths(trace) };
     for (position, (line, &cost)) in trace.lines.iter().zip(costs.iter()).enumerate() {
@@ -51,7 +51,7 @@ pub fn source_lines(traced: &Traced) -> Table {
         Column::same("code", "Code", Unit::Text),
     ];
     let columns = naming.into_iter().chain(cost_columns("Instruction hits")).chain([Column::share("cycles")]);
-    let mut table = Table::new("source-lines", Order::descending("latency"), columns);
+    let mut table = Table::new(TableId::SOURCE_LINES, Order::descending("latency"), columns);
     let mut costs: HashMap<_, (LineCost, _)> = HashMap::default();
     for (line, &cost) in trace.lines.iter().zip(&trace.costs).filter(|(_, cost)| cost.hits > 0) {
         costs.entry(line.source).or_insert((LineCost::default(), line)).0 += cost;
@@ -70,7 +70,7 @@ pub fn source_lines(traced: &Traced) -> Table {
 
 pub fn source_files(traced: &Traced) -> Table {
     let columns = [Column::key("file", "File", Unit::Text), Column::same("text", "Text", Unit::Text)];
-    let mut table = Table::new("source-files", Order::ByKey, columns);
+    let mut table = Table::new(TableId::SOURCE_FILES, Order::ByKey, columns);
     for file in traced.trace.files.iter().filter(|_| traced.is_in_focus()) {
         table.push(row![&file.path, file.text.as_ref()]);
     }

@@ -1,8 +1,9 @@
 //! Cost by basic block and by loop.
 
 use super::{Traced, cost_columns, cost_values, line_keys, sum};
-use crate::model::{Line, LineCost, Purpose, WaveTrace};
+use crate::model::waves::{Line, LineCost, Purpose, WaveTrace};
 use crate::row;
+use crate::table::TableId;
 use crate::table::{Column, Order, Table, Unit};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -91,7 +92,14 @@ pub fn loop_depths(trace: &WaveTrace) -> Vec<u8> {
 }
 
 /// A row for each set of blocks, which is entered at the block given with it.
-fn table(traced: &Traced, name: &str, hits: &str, share: Column, flow: &Flow, rows: Vec<(usize, Vec<usize>)>) -> Table {
+fn table(
+    traced: &Traced,
+    name: TableId,
+    hits: &str,
+    share: Column,
+    flow: &Flow,
+    rows: Vec<(usize, Vec<usize>)>,
+) -> Table {
     let naming = [
         Column::same("lines", "Lines", Unit::Text),
         Column::same("source", "Starts at", Unit::Text),
@@ -125,7 +133,7 @@ fn table(traced: &Traced, name: &str, hits: &str, share: Column, flow: &Flow, ro
 pub fn blocks(traced: &Traced) -> Table {
     let flow = Flow::of(&traced.trace.lines);
     let rows = (0..flow.blocks.len()).map(|block| (block, vec![block])).collect();
-    table(traced, "blocks", "Passes", Column::share("cycles"), &flow, rows)
+    table(traced, TableId::BLOCKS, "Passes", Column::share("cycles"), &flow, rows)
 }
 
 pub fn loops(traced: &Traced) -> Table {
@@ -133,5 +141,5 @@ pub fn loops(traced: &Traced) -> Table {
     let rows = flow.loops.iter().map(|(&header, body)| (header, body.iter().copied().collect())).collect();
     // Loops nest and leave code out, so their own sum is no whole.
     let share = Column::ratio("share_pct", "Of dispatch", Unit::Percent, "cycles", "dispatch_cycles");
-    table(traced, "loops", "Iterations", share, &flow, rows)
+    table(traced, TableId::LOOPS, "Iterations", share, &flow, rows)
 }

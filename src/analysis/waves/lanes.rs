@@ -2,10 +2,11 @@
 
 use super::classes::{purpose_of, style};
 use super::{Traced, counter_name};
-use crate::analysis::timeline::{LaneInView, Lanes, Subject};
-use crate::drawn::Hue;
-use crate::model::{Purpose, Record, Wave};
-use crate::table::{Table, Unit};
+use crate::analysis::timeline::{LaneInView, Lanes, Subject, TimelineData, TimelineQuery};
+use crate::model::waves::{Purpose, Record, Wave};
+use crate::table::TableId;
+use crate::table::Unit;
+use crate::view::Hue;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -31,11 +32,11 @@ struct Engine {
 }
 
 /// `fill` is called only for a dispatch in focus.
-fn timeline(traced: &Traced, name: &str, fill: impl FnOnce(&mut Engine)) -> Table {
+fn timeline(traced: &Traced, query: TimelineQuery, fill: impl FnOnce(&mut Engine)) -> TimelineData {
     let trace = traced.trace;
     let (origin, end) = trace.extent().unwrap_or_default();
     let mut engine = Engine {
-        lanes: Lanes::new(name, Unit::Cycles, traced.part, traced.scope),
+        lanes: Lanes::new(Unit::Cycles, traced.part, query),
         name: trace.engine.map_or("Engine".into(), |engine| format!("Engine {engine}")),
         origin,
         extent: 0..end - origin,
@@ -43,12 +44,12 @@ fn timeline(traced: &Traced, name: &str, fill: impl FnOnce(&mut Engine)) -> Tabl
     if traced.is_in_focus() {
         fill(&mut engine);
     }
-    engine.lanes.into_table()
+    engine.lanes.data
 }
 
-pub fn waves(traced: &Traced) -> Table {
-    timeline(traced, "wave-lanes", |engine| {
-        LEGEND.into_iter().for_each(|(hue, label)| engine.lanes.explain(hue, label));
+pub fn waves(traced: &Traced, query: TimelineQuery) -> TimelineData {
+    timeline(traced, query, |engine| {
+        LEGEND.into_iter().for_each(|(hue, label)| engine.lanes.add_to_legend(hue, label));
         for waves in traced.waves().chunk_by(|a, b| a.place == b.place) {
             let place = waves[0].place;
             let group = format!("Dispatch {} · {} · CU {}", traced.trace.dispatch, engine.name, place.cu);
@@ -91,8 +92,11 @@ fn draw_record(traced: &Traced, record: &Record, start: i64, drawn: Range<i64>, 
     let (class, hue) = style(purpose);
     let line = trace.line_of(record);
     let key = line.map(|line| traced.line(line).map(|value| value.exact()).collect::<Vec<_>>().join(","));
-    let subject =
-        Subject { label: line.map_or(class, |line| &line.text), hue, link: key.as_deref().map(|key| ("isa", key)) };
+    let subject = Subject {
+        label: line.map_or(class, |line| &line.text),
+        hue,
+        link: key.as_deref().map(|key| (TableId::ISA, key)),
+    };
     let is_waiting = matches!(purpose, Purpose::MemoryWait | Purpose::Barrier | Purpose::Other);
     let stall_end = if is_waiting { start } else { start + i64::from(record.stall) };
     // What is left after the stall gets its own slice only if it can be seen.
@@ -105,8 +109,8 @@ fn draw_record(traced: &Traced, record: &Record, start: i64, drawn: Range<i64>, 
     lane.slice(split..drawn.end, record.duration.into(), subject);
 }
 
-pub fn occupancy(traced: &Traced) -> Table {
-    timeline(traced, "occupancy-lanes", |engine| {
+pub fn occupancy(traced: &Traced, query: TimelineQuery) -> TimelineData {
+    timeline(traced, query, |engine| {
         let (events, origin) = (&traced.trace.occupancy, engine.origin);
         let ends = events.iter().skip(1).map(|next| next.time - origin).chain([engine.extent.end]);
         let steps = events.iter().zip(ends).scan(0, |resident, (event, end)| {
@@ -123,8 +127,8 @@ pub fn occupancy(traced: &Traced) -> Table {
     })
 }
 
-pub fn counters(traced: &Traced) -> Table {
-    timeline(traced, "counter-lanes", |engine| {
+pub fn counters(traced: &Traced, query: TimelineQuery) -> TimelineData {
+    timeline(traced, query, |engine| {
         let (trace, origin) = (traced.trace, engine.origin);
         for (cu, bank) in trace.counters.iter().map(|sample| (sample.cu, sample.bank)).collect::<BTreeSet<_>>() {
             let samples: Vec<_> =

@@ -6,14 +6,17 @@ mod flow;
 mod lanes;
 mod waits;
 
+use super::timeline::TimelineAnalysis;
 use super::{Analysis, Reads, Scope};
-use crate::model::{Line, LineCost, Part, Wave, WaveTrace};
+use crate::model::Part;
+use crate::model::waves::{Line, LineCost, Wave, WaveTrace};
 use crate::row;
-use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use crate::run::TimelineId;
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
 use std::borrow::Cow;
 
 macro_rules! analysis {
-    ($table:literal, $applies:expr, $build:path) => {
+    ($table:expr, $applies:expr, $build:path) => {
         Analysis {
             table: $table,
             reads: Reads::Sums,
@@ -26,22 +29,37 @@ macro_rules! analysis {
 }
 
 pub const ANALYSES: &[Analysis] = &[
-    analysis!("totals", |trace| !has_totals_only(trace), totals),
-    analysis!("engines", |_| true, engines),
-    Analysis::new("kernels", Reads::Sums, |part| part.waves.is_some() && !part.activities.is_empty(), kernels),
-    analysis!("waves", |trace| !trace.waves.is_empty(), waves),
-    analysis!("phases", |trace| has_costs(trace) || trace.record_count() > 0, classes::phases),
-    analysis!("isa", has_costs, code::instructions),
-    analysis!("listing", has_costs, code::listing),
-    analysis!("source-lines", has_source_lines, code::source_lines),
-    analysis!("source-files", has_source_lines, code::source_files),
-    analysis!("blocks", has_costs, flow::blocks),
-    analysis!("loops", has_costs, flow::loops),
-    analysis!("waits", |trace| has_costs(trace) && !trace.waves.is_empty(), waits::waits),
-    analysis!("wave-lanes", |trace| !trace.waves.is_empty(), lanes::waves),
-    analysis!("occupancy-lanes", |trace| !trace.occupancy.is_empty(), lanes::occupancy),
-    analysis!("counter-lanes", |trace| !trace.counters.is_empty(), lanes::counters),
-    analysis!("wave-counters", |trace| !trace.counters.is_empty(), counters),
+    analysis!(TableId::TOTALS, |trace| !has_totals_only(trace), totals),
+    analysis!(TableId::ENGINES, |_| true, engines),
+    Analysis::new(TableId::KERNELS, Reads::Sums, |part| part.waves.is_some() && !part.activities.is_empty(), kernels),
+    analysis!(TableId::WAVES, |trace| !trace.waves.is_empty(), waves),
+    analysis!(TableId::PHASES, |trace| has_costs(trace) || trace.record_count() > 0, classes::phases),
+    analysis!(TableId::ISA, has_costs, code::instructions),
+    analysis!(TableId::LISTING, has_costs, code::listing),
+    analysis!(TableId::SOURCE_LINES, has_source_lines, code::source_lines),
+    analysis!(TableId::SOURCE_FILES, has_source_lines, code::source_files),
+    analysis!(TableId::BLOCKS, has_costs, flow::blocks),
+    analysis!(TableId::LOOPS, has_costs, flow::loops),
+    analysis!(TableId::WAITS, |trace| has_costs(trace) && !trace.waves.is_empty(), waits::waits),
+    analysis!(TableId::WAVE_COUNTERS, |trace| !trace.counters.is_empty(), counters),
+];
+
+macro_rules! timeline {
+    ($id:expr, $applies:expr, $draw:path) => {
+        TimelineAnalysis {
+            id: $id,
+            applies: |part| part.waves.as_deref().is_some_and($applies),
+            draw: |part, scope, query| {
+                $draw(&Traced { trace: part.waves.as_deref().unwrap_or(&WaveTrace::default()), part, scope }, query)
+            },
+        }
+    };
+}
+
+pub const TIMELINES: &[TimelineAnalysis] = &[
+    timeline!(TimelineId::Waves, |trace| !trace.waves.is_empty(), lanes::waves),
+    timeline!(TimelineId::Occupancy, |trace| !trace.occupancy.is_empty(), lanes::occupancy),
+    timeline!(TimelineId::WaveCounters, |trace| !trace.counters.is_empty(), lanes::counters),
 ];
 
 fn has_costs(trace: &WaveTrace) -> bool {
@@ -162,7 +180,7 @@ fn totals(Traced { trace, .. }: &Traced) -> Table {
     let lifetimes: i128 = trace.waves.iter().map(|wave| i128::from(wave.end - wave.begin)).sum();
     let count = |id, label, count: usize| (Column::sum(id, label, Unit::Count), count.into());
     Table::single(
-        "totals",
+        TableId::TOTALS,
         [
             count("waves", "Traced waves", trace.waves.len()),
             (Column::ratio("mean_wave_cycles", "Mean wave", Unit::Cycles, "wave_cycles", "waves"), Value::Unknown),
@@ -201,7 +219,7 @@ fn engines(traced: &Traced) -> Table {
         Column::same("load_address", "Load address", Unit::Text),
         Column::same("part", "Part", Unit::Id).hidden(),
     ];
-    let mut table = Table::new("engines", Order::ByKey, dispatch_keys().into_iter().chain(columns));
+    let mut table = Table::new(TableId::ENGINES, Order::ByKey, dispatch_keys().into_iter().chain(columns));
     let launched = trace.occupancy.iter().filter(|event| event.starts).count();
     let of_waves = |count: usize| (!has_totals_only(trace)).then_some(count);
     let values = row![
@@ -241,7 +259,7 @@ fn waves(traced: &Traced) -> Table {
         Column::same("part", "Part", Unit::Id).hidden(),
         Column::same("wave", "Wave", Unit::Id).hidden(),
     ];
-    let mut table = Table::new("waves", Order::ByKey, dispatch_keys().into_iter().chain(columns));
+    let mut table = Table::new(TableId::WAVES, Order::ByKey, dispatch_keys().into_iter().chain(columns));
     for (position, wave) in traced.trace.waves.iter().enumerate() {
         let (place, cost) = (wave.place, sum(wave.records.iter().map(|record| record.cost())));
         let times =
@@ -260,7 +278,7 @@ fn counters(traced: &Traced) -> Table {
         Column::new("peak", "Largest sample", Unit::Count, Merge::Max),
         Column::sum("samples", "Samples", Unit::Count),
     ];
-    let mut table = Table::new("wave-counters", Order::ByKey, dispatch_keys().into_iter().chain(columns));
+    let mut table = Table::new(TableId::WAVE_COUNTERS, Order::ByKey, dispatch_keys().into_iter().chain(columns));
     for bank in 0..=traced.trace.counters.iter().map(|sample| sample.bank).max().unwrap_or(0) {
         let samples: Vec<_> = traced.trace.counters.iter().filter(|sample| sample.bank == bank).collect();
         for index in (0..4).filter(|_| !samples.is_empty()) {

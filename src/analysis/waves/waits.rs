@@ -1,9 +1,9 @@
 //! Which memory operations each wait waits for, found by replaying a wave's queues.
 
 use super::{Traced, line_keys};
-use crate::model::{Line, Purpose, Queue, Wave};
+use crate::model::waves::{Line, Purpose, Queue, Wave};
 use crate::row;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit};
 use foldhash::HashMap;
 use std::collections::VecDeque;
 
@@ -64,7 +64,7 @@ pub fn waits(traced: &Traced) -> Table {
         Column::sum("hits", "Times", Unit::Count),
         Column::sum("latency", "Waited", Unit::Cycles),
     ];
-    let mut table = Table::new("waits", Order::descending("latency"), line_keys().chain(columns));
+    let mut table = Table::new(TableId::WAITS, Order::descending("latency"), line_keys().chain(columns));
     let (lines, mut pairs) = (&traced.trace.lines, Pairs::default());
     let involved: Vec<u8> = lines.iter().map(queues_of).collect();
     traced.waves().iter().for_each(|wave| replay(wave, lines, &involved, &mut pairs));

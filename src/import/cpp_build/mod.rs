@@ -5,9 +5,10 @@ mod ninja;
 mod roots;
 
 use super::{Format, Reader, Sniff};
-use crate::input::{Entry, Head, Job, Plan, without_extension};
+use crate::base::{ImportError, without_extension};
+use crate::import::{Entry, Job, Plan};
+use crate::input::Head;
 use crate::model::Part;
-use crate::notice::Refusal;
 use commands::Commands;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
@@ -27,8 +28,8 @@ fn sniff_commands(head: &Head) -> Sniff {
         .into()
 }
 
-fn commands_alone() -> Refusal {
-    Refusal::unreadable(
+fn commands_alone() -> ImportError {
+    ImportError::unreadable(
         "It lists a build's commands, but no trace of them came with it. Add -ftime-trace to Clang's flags, build \
          again, and give the build folder.",
     )
@@ -182,7 +183,7 @@ fn name_spoiled_traces(plan: &mut Plan) {
     for entry in plan.entries.iter_mut().filter(|entry| is_named_like_a_unit(entry.source.file_name())) {
         if entry.format.as_ref().is_err_and(|refusal| refusal.unrelated) {
             let message = "It is named like a compiler's trace, but is empty or holds none. Compile that file again.";
-            entry.format = Err(Refusal::unreadable(message));
+            entry.format = Err(ImportError::unreadable(message));
         }
     }
 }

@@ -1,11 +1,11 @@
 //! `.ninja_log`: a line for each output of each command, with no mark between one run of Ninja and the next.
 
 use super::Placement;
-use crate::import::Imported;
+use crate::base::ImportError;
 use crate::import::log_text::text_of;
-use crate::input::{Input, Job};
+use crate::import::{Imported, Job};
+use crate::input::Input;
 use crate::model::{Build, Part, Step};
-use crate::notice::Refusal;
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 /// Parallel steps can be logged a little out of the order in which they ended.
@@ -48,7 +48,9 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     let lines: Vec<Line> = rows.iter().filter_map(|row| Line::parse(row)).collect();
     if lines.is_empty() {
         let cause = if rows.is_empty() { "lists no step" } else { "has no line of five fields with tabs between them" };
-        return Err(Refusal::unreadable(format!("This Ninja log {cause}. Run the build, and give the log as it is.")));
+        return Err(ImportError::unreadable(format!(
+            "This Ninja log {cause}. Run the build, and give the log as it is."
+        )));
     }
     let mut part = Part::default();
     Placement::of(job).join_build(&mut part);

@@ -1,6 +1,6 @@
 //! Finds the root folder of each build in a drop.
 
-use crate::input::Entry;
+use crate::import::Entry;
 use foldhash::{HashMap, HashSet};
 
 const MARKERS: [&str; 3] = [".ninja_log", "build.ninja", "CMakeCache.txt"];

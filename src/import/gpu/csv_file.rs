@@ -1,10 +1,10 @@
 //! CSV as profilers leave it: under the program's own output, with any separator, and perhaps cut off.
 
 use super::notation::{Decimal, DecimalMarks, NO_MARKS, is_missing};
-use crate::display::grouped;
-use crate::input::{Head, Input, Source, past_limit, refuse};
+use crate::base::{ImportError, Notices, grouped};
+use crate::import::refuse;
+use crate::input::{Head, Input, Source, past_limit};
 use crate::model::Part;
-use crate::notice::{Notices, Refusal};
 use csv::{ByteRecord, StringRecord};
 use std::cell::Cell;
 use std::io::{self, BufRead, Cursor, Read};
@@ -225,7 +225,7 @@ pub fn name_recordings(parts: &mut [Part], source: &Source) {
 pub struct Unusable;
 
 impl CsvFile {
-    pub fn open(input: &Input, source: &Source, is_header: IsHeader) -> Result<Self, Refusal> {
+    pub fn open(input: &Input, source: &Source, is_header: IsHeader) -> Result<Self, ImportError> {
         let mut text = input.read(source)?;
         if text.fill_buf()?.starts_with(UTF16_MARK) {
             text = Box::new(Cursor::new(from_utf16(&input.bytes(source)?).unwrap_or_default()));
@@ -248,7 +248,7 @@ impl CsvFile {
     }
 
     /// Visits each row, and tells what was left out.
-    pub fn read(mut self, mut visit: impl FnMut(&Row) -> Result<(), Unusable>) -> Result<Notices, Refusal> {
+    pub fn read(mut self, mut visit: impl FnMut(&Row) -> Result<(), Unusable>) -> Result<Notices, ImportError> {
         let (mut notices, mut is_first, mut width) = (Notices::default(), true, self.header.names.len());
         let (mut record, mut ahead) = (ByteRecord::new(), ByteRecord::new());
         let mut title = String::new();

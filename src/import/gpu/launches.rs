@@ -1,8 +1,8 @@
 //! The calls, named ranges and GPU work of a vendor's profiler, gathered until they can be linked.
 
+use crate::base::StringId;
 use crate::import::launch_links::{Correlation, LaunchLinks};
 use crate::model::{Part, Span, SpanKind, is_backward_node};
-use crate::strings::StringId;
 use foldhash::HashMap;
 
 /// What PyTorch's `emit_nvtx` appends to an operator's name. The numbers differ from call to call.

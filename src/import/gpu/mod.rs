@@ -6,9 +6,9 @@ pub mod notation;
 pub mod nvidia;
 pub mod summed;
 
-use crate::model::{ActivityKind, MOST_METRIC_VALUES, Part, Track};
-use crate::strings::StringId;
-use crate::table::Unit;
+use crate::base::StringId;
+use crate::model::{ActivityKind, MAX_METRIC_VALUES, Part, Track};
+use crate::table::{TableId, Unit};
 use foldhash::HashMap;
 
 /// A metric that analyses know, whatever the vendor calls it: its id, label and unit.
@@ -63,7 +63,7 @@ pub fn set_text(part: &mut Part, activity: usize, id: &str, text: &str) {
 pub fn kernel_name(part: &mut Part, written: &str) -> StringId {
     match written {
         "" => part.strings.intern("(unnamed)"),
-        _ if written.starts_with(['_', '?']) => part.strings.intern(&super::demangle::demangled(written)),
+        _ if written.starts_with(['_', '?']) => part.strings.intern(&crate::base::demangled(written)),
         // As in a table that was copied from a web page.
         _ if !written.is_ascii() => part.strings.intern(&written.replace('\u{a0}', " ")),
         _ => part.strings.intern(written),
@@ -113,7 +113,7 @@ impl Threads {
 pub fn note_gaps(part: &mut Part, advice: &str) {
     let kernels = || part.activities.of_kind(ActivityKind::Kernel);
     let (all, untimed) = (kernels().count(), kernels().filter(|(_, kernel)| kernel.duration.is_none()).count());
-    if all == 0 && !part.tables.iter().any(|table| table.name == "kernels") {
+    if all == 0 && !part.tables.iter().any(|table| table.id == TableId::KERNELS) {
         part.notices().add("no-kernels", || format!("It records no kernel launch. {advice}"));
     } else if all > 0 && untimed == all {
         part.notices().add("no-durations", || "It records no usable kernel times, so all times are unknown.".into());
@@ -131,7 +131,7 @@ pub fn note_gaps(part: &mut Part, advice: &str) {
     });
     let lost = part.metrics.lost_values;
     part.notices().add_many("too-many-metrics", lost, || {
-        let limit = MOST_METRIC_VALUES / 1_000_000;
+        let limit = MAX_METRIC_VALUES / 1_000_000;
         format!(
             "Launches times metrics exceed the limit of {limit} million, so values are left out. Profile fewer kernels."
         )

@@ -2,7 +2,7 @@
 
 use crate::model::Part;
 use crate::row;
-use crate::table::{Column, Merge, Order, Table, Unit};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Subject {
@@ -39,9 +39,9 @@ impl Sums {
     pub fn stand_in(self, part: &mut Part) {
         use crate::model::ActivityKind::{Kernel, Memory};
         let subjects = [
-            (Subject::Kernels, "kernels", "Kernel", part.activities.has(Kernel)),
-            (Subject::Copies, "copies", "Copy or fill", part.activities.has(Memory)),
-            (Subject::Spans, "spans", "Span", !part.spans.is_empty()),
+            (Subject::Kernels, TableId::KERNELS, "Kernel", part.activities.has(Kernel)),
+            (Subject::Copies, TableId::COPIES, "Copy or fill", part.activities.has(Memory)),
+            (Subject::Spans, TableId::SPANS, "Span", !part.spans.is_empty()),
         ];
         for (subject, name, label, has_events) in subjects {
             let sums: Vec<&Sum> = self.0.iter().filter(|(of, _)| *of == subject).map(|(_, sum)| sum).collect();
@@ -54,13 +54,13 @@ impl Sums {
                 let launches: i128 = sums.iter().map(|sum| i128::from(sum.calls)).sum();
                 let time = (Column::sum("kernel_ns", "Kernel time", Unit::Nanos), time.into());
                 let launches = (Column::sum("launches", "Launches", Unit::Count), launches.into());
-                part.tables.push(Table::single("totals", [time, launches]));
+                part.tables.push(Table::single(TableId::TOTALS, [time, launches]));
             }
         }
     }
 }
 
-fn table(name: &str, label: &str, sums: &[&Sum]) -> Table {
+fn table(name: TableId, label: &str, sums: &[&Sum]) -> Table {
     let columns = [
         Column::key("name", label, Unit::Name),
         Column::calls(),
@@ -72,7 +72,7 @@ fn table(name: &str, label: &str, sums: &[&Sum]) -> Table {
         Column::new("max_ns", "Max", Unit::Nanos, Merge::Max),
     ];
     let mut table = Table::new(name, Order::descending("total_ns"), columns);
-    if name == "spans" {
+    if name == TableId::SPANS {
         table.add_column(Column::sum("self_ns", "Self", Unit::Nanos).in_details());
     }
     for sum in sums {

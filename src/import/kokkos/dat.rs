@@ -1,11 +1,10 @@
 //! The kernel timer's binary file: the application's time, then a record for each name.
 
 use super::{Process, is_time};
-use crate::display::{counted, grouped};
-use crate::import::{Imported, Sniff};
-use crate::input::{Head, Input, Job};
+use crate::base::{ImportError, counted, grouped};
+use crate::import::{Imported, Job, Sniff};
+use crate::input::{Head, Input};
 use crate::model::{Part, TimerKind};
-use crate::notice::Refusal;
 
 /// What a record's first length counts besides the name.
 const FIXED_BYTES: u32 = 32;
@@ -48,7 +47,7 @@ pub fn sniff(head: &Head) -> Sniff {
         Some(_) if bytes.len() < 8 => is_named.into(),
         Some(_) if is_named => name_length(&mut bytes).is_some().into(),
         Some(_) => record(&mut bytes).is_some().into(),
-        None if is_named && head.bytes.len() < 8 => Sniff::Refuse(Refusal::unreadable(
+        None if is_named && head.bytes.len() < 8 => Sniff::Refuse(ImportError::unreadable(
             "It is empty. The Kokkos timer fills its file in Kokkos::finalize(): check that this rank got there.",
         )),
         None => Sniff::No,

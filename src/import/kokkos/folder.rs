@@ -2,10 +2,10 @@
 
 use super::jobs::{self, ProcessFile};
 use super::{DAT, JSON, LOG, TRACING, dat, json};
-use crate::display::percent;
-use crate::import::Reader;
-use crate::input::{Entry, Input, Job, Plan};
+use crate::import::{Entry, Job, Plan, Reader};
+use crate::input::Input;
 use crate::model::Part;
+use crate::table::percent;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 

@@ -1,10 +1,10 @@
 //! The JSON of the kernel timer, of `kp_json_writer` and of the space-time stack. None of them escapes names.
 
 use super::{Process, is_time, stack};
-use crate::import::{Imported, Sniff};
-use crate::input::{Head, Input, Job};
+use crate::base::ImportError;
+use crate::import::{Imported, Job, Sniff};
+use crate::input::{Head, Input};
 use crate::model::{Part, TimerKind};
-use crate::notice::Refusal;
 use serde_json::Value;
 
 const STACK: &str = "space-time-stack-data";
@@ -51,7 +51,7 @@ fn repaired(mut text: &str) -> String {
     json
 }
 
-fn parse(text: &str, part: &mut Part) -> Result<Value, Refusal> {
+fn parse(text: &str, part: &mut Part) -> Result<Value, ImportError> {
     let error = match serde_json::from_str(text) {
         Ok(value) => return Ok(value),
         Err(error) => error,
@@ -66,7 +66,9 @@ fn parse(text: &str, part: &mut Part) -> Result<Value, Refusal> {
     part.notices().add("cut-short", || "The file is cut off. Only the rows before the cut count.".into());
     let whole_rows = &json[..json.rfind('}').map_or(0, |at| at + 1)];
     ["]}", "]}}"].iter().find_map(|end| serde_json::from_str(&format!("{whole_rows}{end}")).ok()).ok_or_else(|| {
-        Refusal::unreadable(format!("This Kokkos JSON is damaged ({error}). Record it again, or give the .dat files."))
+        ImportError::unreadable(format!(
+            "This Kokkos JSON is damaged ({error}). Record it again, or give the .dat files."
+        ))
     })
 }
 
@@ -79,7 +81,7 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     }
     let data = document.get("kokkos-kernel-data").unwrap_or(&document);
     if data.get("total-app-time").is_none() && !LISTS.iter().any(|(list, _)| data[list].is_array()) {
-        return Err(Refusal::unrelated("JSON that mentions Kokkos but holds none of its reports"));
+        return Err(ImportError::unrelated("JSON that mentions Kokkos but holds none of its reports"));
     }
     process.timers.app_seconds = seconds(&data["total-app-time"]);
     process.part.info.about.ranks.extend(count(&data["mpi-rank"]).and_then(|rank| i64::try_from(rank).ok()));

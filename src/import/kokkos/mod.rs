@@ -7,13 +7,13 @@ mod json;
 mod stack;
 mod text;
 
-use super::demangle::demangled_type;
 use super::log_text::{mentions, text_of};
 use super::{Format, Imported, Reader, Sniff};
-use crate::input::{Head, Input, Job, Source, without_extension};
+use crate::base::demangled_type;
+use crate::base::{ImportError, StringId, without_extension};
+use crate::import::Job;
+use crate::input::{Head, Input, Source};
 use crate::model::{Part, Timer, TimerKind, Timers};
-use crate::notice::Refusal;
-use crate::strings::StringId;
 use folder::Membership;
 use foldhash::HashMap;
 
@@ -38,7 +38,7 @@ fn read_log(job: &Job, input: &Input) -> Imported {
     let mut parts = text::read(job, &log)?;
     parts.extend(stack::read_text(job, &log));
     if parts.is_empty() {
-        return Err(Refusal::unrelated("text that mentions Kokkos but holds none of its reports"));
+        return Err(ImportError::unrelated("text that mentions Kokkos but holds none of its reports"));
     }
     Ok(parts)
 }

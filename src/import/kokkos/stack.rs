@@ -2,10 +2,10 @@
 
 use super::json::{count, number, seconds};
 use super::{Process, is_time, kind_named, readable_name};
-use crate::display::duration;
-use crate::input::Job;
+use crate::base::ImportError;
+use crate::import::Job;
 use crate::model::{Abridged, Part, Phase, TimerKind, Timers};
-use crate::notice::Refusal;
+use crate::table::duration;
 use serde_json::Value;
 
 pub const BEGINNING: &str = "BEGIN KOKKOS PROFILING REPORT";
@@ -81,12 +81,12 @@ pub fn read_text(job: &Job, log: &str) -> Vec<Part> {
     reports.iter().enumerate().filter_map(part_of).collect()
 }
 
-pub fn from_json(mut process: Process, rows: &[Value]) -> Result<Part, Refusal> {
+pub fn from_json(mut process: Process, rows: &[Value]) -> Result<Part, ImportError> {
     let (mut nodes, mut open) = (Vec::new(), Vec::new());
     for row in rows {
         open.truncate(open.iter().position(|id| *id == &row["parent-id"]).map_or(0, |parent| parent + 1));
         if open.len() >= DEEPEST_ROW {
-            return Err(Refusal::unreadable(format!(
+            return Err(ImportError::unreadable(format!(
                 "Its regions nest deeper than the limit of {DEEPEST_ROW} levels. Check that each pushRegion has its popRegion."
             )));
         }

@@ -2,10 +2,9 @@
 
 use super::jobs::{self, LoggedTable};
 use super::{Process, is_time};
-use crate::import::Imported;
-use crate::input::Job;
+use crate::base::ImportError;
+use crate::import::{Imported, Job};
 use crate::model::{Part, TimerKind};
-use crate::notice::Refusal;
 
 pub const APP_TIME: &str = "Total Execution Time (incl. Kokkos";
 const CALLS: &str = "Total Calls to Kokkos Kernels:";
@@ -55,8 +54,8 @@ fn numbers(line: &str) -> Option<Numbers> {
     })
 }
 
-fn interleaved() -> Refusal {
-    Refusal::unreadable(
+fn interleaved() -> ImportError {
+    ImportError::unreadable(
         "The tables of several ranks are interleaved in this log, so names and times cannot be matched. Set \
          KOKKOS_TOOLS_TIMER_BINARY=1 and give the .dat files, or label each rank's lines (srun --label).",
     )
@@ -68,7 +67,7 @@ fn is_output(line: &str) -> bool {
     line.contains(char::is_alphanumeric) && !is_the_timers
 }
 
-fn tables<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Vec<Table>, Refusal> {
+fn tables<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Vec<Table>, ImportError> {
     let (mut done, mut open) = (Vec::new(), None::<Table>);
     // The lines since the last entry, from the last that can begin a name: a name may hold line breaks.
     let mut name: Vec<&str> = Vec::new();

@@ -1,8 +1,8 @@
 //! What Nsight Compute's launches mean, whether they come from a report or from a CSV.
 
+use crate::base::child_path;
 use crate::import::gpu::{COMPUTE_PCT, MEMORY_PCT, REGISTERS, note_gaps, nvidia, set, shape, size_only};
 use crate::model::{Advice, Part};
-use crate::table::child_path;
 
 pub const FORMAT: &str = "nsight-compute";
 

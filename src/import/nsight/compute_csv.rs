@@ -2,17 +2,16 @@
 
 use super::compute::{FORMAT, add_advice, finish, set_ranges};
 use super::labels::{base_unit, metric_id};
-use crate::display::readable;
+use crate::base::ImportError;
 use crate::import::gpu::csv_file::{CsvFile, Header, Row, Unusable, name_recordings, notices_of_table};
 use crate::import::gpu::notation::{Decimal, EITHER_MARK, NO_MARKS, is_missing};
 use crate::import::gpu::summed::{Subject, Sum, Sums};
 use crate::import::gpu::{kernel_name, nvidia, set_text, shape};
-use crate::import::{Imported, Sniff};
-use crate::input::{Head, Input, Job};
+use crate::import::{Imported, Job, Sniff};
+use crate::input::{Head, Input};
 use crate::model::{Activity, ActivityKind, Part};
-use crate::notice::Refusal;
 use crate::row;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, readable};
 use foldhash::HashMap;
 
 fn is_header(header: &Header) -> bool {
@@ -35,7 +34,7 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     let file = CsvFile::open(input, &job.sources[0], is_header).map_err(|refusal| {
         let start = input.read(&job.sources[0]).and_then(|mut text| Ok(text.fill_buf()?.to_vec()));
         match memchr::memmem::find(&start.unwrap_or_default(), b"==PROF==") {
-            Some(_) if refusal.unrelated => Refusal::unreadable(
+            Some(_) if refusal.unrelated => ImportError::unreadable(
                 "This is Nsight Compute's log, without a CSV table. Give the .ncu-rep file, or run `ncu` with --csv.",
             ),
             _ => refusal,
@@ -302,5 +301,5 @@ fn metrics_table() -> Table {
         number("min", "Least"),
         number("max", "Most"),
     ];
-    Table::new("kernel-metrics", Order::Given, columns)
+    Table::new(TableId::KERNEL_METRICS, Order::Given, columns)
 }

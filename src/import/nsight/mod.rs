@@ -12,8 +12,9 @@ pub use systems_export::read_export;
 
 use super::gpu::Known;
 use super::{Format, Reader, Sniff};
-use crate::input::{Entry, Head, Job, Plan, Source, without_extension};
-use crate::notice::{Notices, Refusal};
+use crate::base::{ImportError, Notices, without_extension};
+use crate::import::{Entry, Job, Plan};
+use crate::input::{Head, Source};
 use crate::table::Unit;
 
 pub const FORMATS: &[Format] = &[
@@ -35,7 +36,7 @@ fn sniff_systems(head: &Head) -> Sniff {
     let name = head.source.file_name();
     let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "._-+".contains(letter));
     let name = if is_plain { name.into() } else { format!("'{}'", name.replace('\'', "'\\''")) };
-    Sniff::Refuse(Refusal::unreadable(format!(
+    Sniff::Refuse(ImportError::unreadable(format!(
         "This is an Nsight Systems report, whose format is not published. Export it, which needs no GPU, and give \
          the .sqlite file: nsys export --type sqlite {name}"
     )))

@@ -1,13 +1,12 @@
 //! `.ncu-rep`: blocks, each a header and then records, all of them protobuf behind a length.
 
 use super::compute::{FORMAT, add_advice, finish, set_ranges};
-use crate::display::grouped;
-use crate::import::Imported;
+use crate::base::{ImportError, grouped};
 use crate::import::gpu::{kernel_name, nvidia, set_text, shape};
 use crate::import::protobuf::{Field, Fields};
-use crate::input::{Input, Job};
+use crate::import::{Imported, Job};
+use crate::input::Input;
 use crate::model::{Activity, ActivityKind, Part};
-use crate::notice::Refusal;
 use foldhash::HashMap;
 use std::io::{self, BufRead, ErrorKind, Read, Take};
 
@@ -36,7 +35,7 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     match outcome {
         Err(error) if !matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::InvalidData) => Err(error)?,
         Err(_) if part.activities.is_empty() => {
-            Err(Refusal::unreadable("This report is cut off or damaged before its first launch. Copy it again."))?
+            Err(ImportError::unreadable("This report is cut off or damaged before its first launch. Copy it again."))?
         }
         Err(_) => part.notices().add("cut-short", || {
             let at = grouped((size - file.limit()) as i64);

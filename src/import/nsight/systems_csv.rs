@@ -3,14 +3,14 @@
 use super::labels::base_unit;
 use super::systems_reports::{Report, part_of, recordings};
 use super::{DYNAMIC_SHARED, STATIC_SHARED};
-use crate::import::Imported;
+use crate::base::ImportError;
 use crate::import::gpu::csv_file::{CsvFile, Header, Row, Unusable, key_of, name_recordings, notices_of_table};
 use crate::import::gpu::notation::{Decimal, EITHER_MARK, NO_MARKS};
 use crate::import::gpu::summed::{Subject, Sum};
 use crate::import::gpu::{BYTES, REGISTERS, kernel_name, note_gaps, set, shape};
-use crate::input::{Head, Input, Job, Source};
+use crate::import::{Imported, Job};
+use crate::input::{Head, Input, Source};
 use crate::model::{Activity, ActivityKind, Part};
-use crate::notice::Refusal;
 use crate::table::Unit;
 
 /// The rows of a whole summary have shares that add up to more, however they are rounded.
@@ -115,7 +115,7 @@ impl Progress {
 }
 
 /// At least one, which holds the file's notices.
-fn reports_in(input: &Input, source: &Source) -> Result<Vec<Report>, Refusal> {
+fn reports_in(input: &Input, source: &Source) -> Result<Vec<Report>, ImportError> {
     let (mut reports, mut report) = (Vec::new(), Report::default());
     let (mut kind, mut measures, mut progress) = (None, [Measure::default(); 8], Progress::default());
     let notices = CsvFile::open(input, source, is_header)?.read(|row| {
@@ -194,7 +194,7 @@ fn sum(row: &Row, subject: Subject, times: [Measure; 3]) -> Result<(Subject, Sum
     let name = row.named(&["name", "range", "operation"]);
     let name = if row.header.has("range") { name.strip_prefix(':').unwrap_or(name) } else { name };
     let [total_ns, min_ns, max_ns] = times.map(|time| time.of(row));
-    let sum = Sum { name: crate::import::demangle::demangled(name), calls, total_ns, min_ns, max_ns };
+    let sum = Sum { name: crate::base::demangled(name), calls, total_ns, min_ns, max_ns };
     if name.is_empty() || total_ns.is_none() || sum.is_grand_total() {
         return Err(Unusable);
     }

@@ -1,14 +1,13 @@
 //! The SQLite export of Nsight Systems. A table exists only if it has rows, and columns come and go.
 
 use super::{DYNAMIC_SHARED, STATIC_SHARED};
-use crate::display::duration as shown_duration;
+use crate::base::StringId;
 use crate::import::gpu::launches::{Launches, attribute_linked};
 use crate::import::gpu::{BYTES, Known, REGISTERS, Threads, duration, kernel_name, note_gaps, set, shape};
 use crate::import::launch_links::Correlation;
 use crate::import::sqlite::{Cell, Database};
-use crate::model::{Activity, ActivityKind, Mark, Part, Runs, Span, SpanKind, ThreadRole};
-use crate::strings::StringId;
-use crate::table::Unit;
+use crate::model::{Activity, ActivityKind, Mark, Part, RowRanges, Span, SpanKind, ThreadRole};
+use crate::table::{Unit, duration as shown_duration};
 use foldhash::HashMap;
 
 const MARK: i64 = 34;
@@ -101,14 +100,14 @@ pub fn read_export(database: Database) -> Vec<Part> {
 
 /// `ranks` is by process. What a process without a rank did, such as the launcher, goes with the first rank.
 fn split_into_ranks(mut part: Part, ranks: &HashMap<i64, i64>, activities: &[i64], marks: &[i64]) -> Vec<Part> {
-    let numbers = crate::sorting::distinct(ranks.values().copied());
+    let numbers = crate::base::distinct(ranks.values().copied());
     if numbers.len() < 2 {
         part.info.about.ranks = numbers;
         return vec![part];
     }
     let rank_of = |process: i64| ranks.get(&process).copied().unwrap_or(numbers[0]);
     let subset = |&rank: &i64| {
-        let rows_of = |processes: &[i64]| Runs::of(processes.len(), |row| rank_of(processes[row]) == rank);
+        let rows_of = |processes: &[i64]| RowRanges::of(processes.len(), |row| rank_of(processes[row]) == rank);
         let has_process = |process| rank_of(part.strings.text(process).parse().unwrap_or(-1)) == rank;
         let mut subset = part.subset(has_process, &rows_of(activities), &rows_of(marks));
         subset.info.about.ranks = vec![rank];

@@ -1,8 +1,8 @@
 //! Sorts the reports of `nsys stats` into recordings, and takes each kernel, copy and call from one report only.
 
+use crate::base::Notices;
 use crate::import::gpu::summed::{Subject, Sum, Sums};
 use crate::model::{ActivityKind, Part};
-use crate::notice::Notices;
 use foldhash::HashSet;
 
 /// One table of a file.

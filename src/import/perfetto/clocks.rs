@@ -1,7 +1,7 @@
 //! Brings timestamps onto the trace's main clock, which is possible only once every snapshot has been read.
 
+use crate::base::Notices;
 use crate::import::protobuf::Field;
-use crate::notice::Notices;
 use foldhash::HashMap;
 
 pub const BOOT_TIME: u32 = 6;

@@ -4,7 +4,7 @@ use super::clocks::{Clocks, Stamp};
 use super::interned::metric_named;
 use super::packets::{Event, note_unresolved, note_untimed};
 use super::stages::Slice;
-use crate::display::grouped;
+use crate::base::grouped;
 use crate::import::gpu::{COMPUTE_PCT, MEMORY_PCT, define, nvidia};
 use crate::import::protobuf::{ById, Field};
 use crate::model::{Mark, Part};

@@ -1,11 +1,10 @@
 //! What a sequence of packets refers to by number. Numbers are reused, so they are resolved while reading.
 
 use super::counters::{Counters, Descriptor};
-use crate::display::Words;
+use crate::base::{StringId, Terminology};
 use crate::import::gpu::{kernel_name, nvidia};
 use crate::import::protobuf::{ById, Field};
 use crate::model::Part;
-use crate::strings::StringId;
 use crate::table::Unit;
 use foldhash::HashMap;
 
@@ -72,9 +71,9 @@ impl Sequence {
                 3 => remember(Text::AnnotationName),
                 29 => remember(Text::Value),
                 23 => match entry.fields().get(3).map(Field::uint) {
-                    Some(3) => part.metrics.words = Words::OpenCl,
-                    Some(4) => part.metrics.words = Words::Cuda,
-                    Some(5) => part.metrics.words = Words::Hip,
+                    Some(3) => part.metrics.words = Terminology::OpenCl,
+                    Some(4) => part.metrics.words = Terminology::Cuda,
+                    Some(5) => part.metrics.words = Terminology::Hip,
                     _ => {}
                 },
                 24 => {

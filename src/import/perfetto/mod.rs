@@ -9,9 +9,9 @@ mod tracks;
 
 use super::protobuf::{Fault, Field, FieldStream, Fields};
 use super::{Format, Imported, Reader, Sniff, Stream};
-use crate::display::grouped;
-use crate::input::{Head, Job};
-use crate::notice::Refusal;
+use crate::base::{ImportError, grouped};
+use crate::import::Job;
+use crate::input::Head;
 use packets::Trace;
 
 pub const FORMATS: &[Format] = &[Format::new("perfetto", sniff, Reader::Streaming(begin))];
@@ -75,7 +75,7 @@ impl Stream for TraceStream {
                 Fault::Invalid => ("damaged-packet", format!("The file cannot be read past byte {at}.")),
             };
             if part.extent().is_none() {
-                return Err(Refusal::unreadable(format!(
+                return Err(ImportError::unreadable(format!(
                     "{what} No event comes before that. Copy or record it again."
                 )));
             }

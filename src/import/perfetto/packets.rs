@@ -5,7 +5,7 @@ use super::counters::Counters;
 use super::interned::Sequence;
 use super::stages::Stages;
 use super::tracks::Tracks;
-use crate::display::Words;
+use crate::base::Terminology;
 use crate::import::gpu::{note_gaps, nvidia};
 use crate::import::protobuf::{Field, FieldStream};
 use crate::input::{check_unpacked, zstd_reader};
@@ -165,8 +165,8 @@ impl Trace {
 
 fn describe_gpus(gpus: Field, part: &mut Part) {
     for gpu in gpus.fields().repeated(1).map(Field::fields) {
-        if gpu.get(2).is_some_and(|vendor| vendor.text().contains("AMD")) && part.metrics.words == Words::Cuda {
-            part.metrics.words = Words::Hip;
+        if gpu.get(2).is_some_and(|vendor| vendor.text().contains("AMD")) && part.metrics.words == Terminology::Cuda {
+            part.metrics.words = Terminology::Hip;
         }
         let name = gpu.get(1).map(|name| name.text().into_owned()).filter(|name| !name.is_empty());
         let hardware = &mut part.info.about.hardware;

@@ -4,10 +4,10 @@ use super::clocks::{Clocks, Stamp};
 use super::counters::Gpu;
 use super::interned::{Argument, Stage, Text, metric_named};
 use super::packets::{Event, note_unresolved, note_untimed};
+use crate::base::StringId;
 use crate::import::gpu::{REGISTERS, Threads, define};
 use crate::import::protobuf::Field;
 use crate::model::{Activity, ActivityKind, Part, Span, SpanKind};
-use crate::strings::StringId;
 
 /// The GPUs of a merged trace's second machine are numbered from this, and so on.
 const DEVICES_OF_A_MACHINE: i32 = 1000;

@@ -3,6 +3,7 @@
 use super::clocks::{BOOT_TIME, Clocks, Stamp};
 use super::interned::Text;
 use super::packets::{Event, note_unresolved, note_untimed};
+use crate::base::StringId;
 use crate::import::counter_names::name_counters_apart;
 use crate::import::gpu::csv_file::key_of;
 use crate::import::gpu::launches::Launches;
@@ -11,7 +12,6 @@ use crate::import::protobuf::Field;
 use crate::import::rocprof::{self, Dispatch};
 use crate::import::trace_event::edges::{Edge, Edges};
 use crate::model::{Activity, ActivityKind, Mark, Part, Span, SpanKind};
-use crate::strings::StringId;
 use foldhash::HashMap;
 
 enum Kind {

@@ -4,17 +4,16 @@ use super::agents::Agent;
 use super::dispatch::{Dispatch, Fact, KEYS, agent_number, copying_device, counter_named, is_counter};
 use super::form::{Form, is_header};
 use super::recording::{Recording, Timed};
-use crate::import::demangle::demangled;
+use crate::base::{ImportError, Notices, demangled};
 use crate::import::gpu::csv_file::{CsvFile, Header, Row, Unusable};
 use crate::import::gpu::kernel_name;
 use crate::import::gpu::notation::{DecimalMarks, EITHER_MARK, NO_MARKS};
 use crate::import::gpu::summed::{Subject, Sum};
 use crate::input::{Input, Source};
-use crate::notice::{Notices, Refusal};
 use crate::table::Unit;
 use foldhash::{HashMap, HashSet};
 
-pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, Refusal> {
+pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, ImportError> {
     let (mut layout, file_name) = (None, source.file_name().to_lowercase());
     let mut tables = Tables::default();
     CsvFile::open(input, source, is_header)?.read(|row| {

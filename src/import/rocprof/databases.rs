@@ -4,11 +4,11 @@ use super::agents::Agent;
 use super::csv_files::Layout;
 use super::dispatch::{Dispatch, Fact, copying_device, counter_named};
 use super::recording::{Recording, Timed};
+use crate::base::{ImportError, Notices};
 use crate::import::gpu::csv_file::{Header, Row};
 use crate::import::gpu::kernel_name;
 use crate::import::sqlite::{Cell, Database};
 use crate::input::{Input, Source};
-use crate::notice::{Notices, Refusal};
 use csv::StringRecord;
 use foldhash::HashMap;
 use serde_json::Value;
@@ -38,7 +38,7 @@ pub fn is_recording(database: &Database) -> bool {
     database.has(V1_KERNELS[0]) || database.tables.iter().any(|table| table.starts_with(DISPATCHES))
 }
 
-pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, Refusal> {
+pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, ImportError> {
     let mut database = Database::open(input, source)?;
     database.max_rows = recording.max_rows;
     // Each process has its own tables, which end in its id.

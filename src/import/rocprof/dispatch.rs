@@ -1,9 +1,9 @@
 //! One launch, as every form describes it.
 
+use crate::base::StringId;
 use crate::import::gpu::notation::{Decimal, NO_MARKS};
 use crate::import::gpu::{Known, REGISTERS, duration, set, shape, size_only};
 use crate::model::{Activity, ActivityKind, Part};
-use crate::strings::StringId;
 use crate::table::Unit;
 use std::borrow::Cow;
 

@@ -3,9 +3,9 @@
 use super::agents::Agent;
 use super::dispatch::{Dispatch, Fact, counter_named};
 use super::recording::{Recording, Timed};
+use crate::base::{ImportError, Notices};
 use crate::import::gpu::kernel_name;
 use crate::input::{Input, Source};
-use crate::notice::{Notices, Refusal};
 use foldhash::HashMap;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -151,12 +151,12 @@ impl<'de> Visitor<'de> for Descent<'_> {
 
 impl Record {
     fn timed(&self) -> Timed {
-        let (name, correlation) = (crate::strings::StringId::NONE, self.correlation_id.map(|id| id.handle));
+        let (name, correlation) = (crate::base::StringId::NONE, self.correlation_id.map(|id| id.handle));
         Timed { name, start: self.start_timestamp, end: self.end_timestamp, correlation }
     }
 }
 
-pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, Refusal> {
+pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, ImportError> {
     let (mut processes, mut notices, mut file) = (Vec::new(), Notices::default(), input.read(source)?);
     if file.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
         file.consume(3);

@@ -22,7 +22,7 @@ pub use dispatch::{Dispatch, agent_number, copying_device, is_counter, set_count
 pub use process::read;
 
 use super::{Format, Reader};
-use crate::display::Words;
+use crate::base::Terminology;
 use crate::model::Part;
 use form::Form;
 
@@ -37,5 +37,5 @@ pub const FORMATS: &[Format] = &[FORMAT, perfetto_files::FORMAT];
 pub fn adopt(part: &mut Part, path: &str) {
     part.info.about.format = FORMAT.id.into();
     part.info.group = Some(folder::pattern_of(path));
-    part.metrics.words = Words::Hip;
+    part.metrics.words = Terminology::Hip;
 }

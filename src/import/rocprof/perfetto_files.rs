@@ -3,9 +3,9 @@
 use super::folder::{Brief, pattern_of, prefix_of, start_of};
 use super::runs::{self, Execution};
 use super::survey::Survey;
-use crate::import::{Format, Imported, Reader, Sniff, perfetto};
-use crate::input::{Input, Job, Plan, Source};
-use crate::notice::Refusal;
+use crate::base::ImportError;
+use crate::import::{Format, Imported, Job, Plan, Reader, Sniff, perfetto};
+use crate::input::{Input, Source};
 use std::collections::BTreeMap;
 use std::io::BufRead;
 
@@ -51,7 +51,7 @@ fn survey(input: &Input, source: Source) -> Survey {
 
 fn read(job: &Job, input: &Input) -> Imported {
     let Reader::Streaming(begin) = perfetto::FORMATS[0].reader else {
-        return Err(Refusal::unreadable("This build of tracedrop has no reader for it."));
+        return Err(ImportError::unreadable("This build of tracedrop has no reader for it."));
     };
     let (mut stream, mut bytes) = (begin(job), input.read(&job.sources[0])?);
     while let chunk @ [_, ..] = bytes.fill_buf()? {

@@ -5,10 +5,10 @@ use super::form::Form;
 use super::recording::Recording;
 use super::runs::{self, Execution, Process};
 use super::{csv_files, databases, json, trace_json};
-use crate::import::Imported;
-use crate::input::{Input, Job, Source};
+use crate::base::{ImportError, Notices};
+use crate::import::{Imported, Job};
+use crate::input::{Input, Source};
 use crate::model::Part;
-use crate::notice::{Notices, Refusal};
 use std::collections::BTreeMap;
 
 /// Files that hold several runs or passes are read again for each.
@@ -66,7 +66,7 @@ pub fn read(job: &Job, input: &Input) -> Imported {
     }
 
     let has_several = recordings.len() > 1;
-    let mut parts: Vec<Result<Part, Refusal>> = Vec::new();
+    let mut parts: Vec<Result<Part, ImportError>> = Vec::new();
     for (number, mut recording) in (1..).zip(recordings) {
         if has_several {
             recording.part.info.about.name = format!("{}, recording {number}", job.sources[0].file_name());
@@ -92,7 +92,12 @@ pub fn read(job: &Job, input: &Input) -> Imported {
 }
 
 /// A file that cannot be read becomes a notice, and the last such refusal is given too.
-pub fn add_files(input: &Input, files: &[Source], is_repeat: bool, recording: &mut Recording) -> Result<(), Refusal> {
+pub fn add_files(
+    input: &Input,
+    files: &[Source],
+    is_repeat: bool,
+    recording: &mut Recording,
+) -> Result<(), ImportError> {
     let mut outcome = Ok(());
     for source in files {
         recording.begin_file(is_repeat);
@@ -160,7 +165,7 @@ fn processes_within(recording: &Recording) -> Vec<Process> {
 }
 
 /// The runs in files that hold several runs or passes, as `rocpd convert` and `cat` make them. Other files give none.
-fn runs_within<'a>(files: &'a [Source], whole: &Recording) -> Result<Vec<Run<'a>>, Refusal> {
+fn runs_within<'a>(files: &'a [Source], whole: &Recording) -> Result<Vec<Run<'a>>, ImportError> {
     let processes = processes_within(whole);
     if processes.iter().all(|process| process.passes.is_empty() && !process.has_other_runs) {
         return Ok(Vec::new());
@@ -182,7 +187,7 @@ fn runs_within<'a>(files: &'a [Source], whole: &Recording) -> Result<Vec<Run<'a>
     if runs.iter().map(|(_, passes)| 1 + passes.len()).sum::<usize>() > MAX_READINGS {
         let message =
             format!("It holds more runs and passes than the limit of {MAX_READINGS}. Give each its own files.");
-        return Err(Refusal::unreadable(message));
+        return Err(ImportError::unreadable(message));
     }
     Ok(runs)
 }

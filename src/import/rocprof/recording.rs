@@ -4,13 +4,11 @@ use super::agents::Agents;
 use super::derived::derive;
 use super::dispatch::{Dispatch, Fact};
 use super::survey::Survey;
-use crate::display::Words;
+use crate::base::{ImportError, StringId, Terminology};
 use crate::import::gpu::launches::Launches;
 use crate::import::gpu::summed::Sums;
 use crate::import::gpu::{BYTES, Threads, duration, note_gaps, set};
 use crate::model::{Activity, ActivityKind, Part, Span, SpanKind};
-use crate::notice::Refusal;
-use crate::strings::StringId;
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
 
@@ -218,18 +216,18 @@ impl Recording {
         }
     }
 
-    pub fn finish(self) -> Result<Part, Refusal> {
+    pub fn finish(self) -> Result<Part, ImportError> {
         let Self { mut part, agents, sums, launches, joined, unmatched, .. } = self;
         launches.attribute(&mut part);
         sums.stand_in(&mut part);
         if part.activities.is_empty() && part.spans.is_empty() && part.tables.is_empty() {
             let cause = part.notices().iter().next().map(|notice| format!(" {}", notice.message)).unwrap_or_default();
-            return Err(Refusal::unreadable(format!(
+            return Err(ImportError::unreadable(format!(
                 "It is from an AMD profiler, but holds no kernels, copies or calls.{cause} Give the whole output \
                  folder, of a run with `rocprofv3 --kernel-trace`."
             )));
         }
-        (part.info.about.format, part.metrics.words) = (super::FORMAT.id.into(), Words::Hip);
+        (part.info.about.format, part.metrics.words) = (super::FORMAT.id.into(), Terminology::Hip);
         derive(&mut part, &agents);
         part.notices().add_many("counters-of-another-pass", joined, || {
             "Counters from another run of the program were matched to a launch by dispatch number, name and \

@@ -2,12 +2,12 @@
 
 use super::dispatch::{Dispatch, Fact};
 use super::recording::{Recording, Timed};
+use crate::base::{ImportError, Notices};
 use crate::import::gpu::csv_file::key_of;
 use crate::import::gpu::kernel_name;
 use crate::import::trace_event::scanner::{Event, Scanner, Visitor};
 use crate::import::trace_event::token::Token;
 use crate::input::{Input, Source};
-use crate::notice::{Notices, Refusal};
 use foldhash::HashMap;
 use std::io::BufRead;
 
@@ -42,7 +42,7 @@ impl Visitor for Slices<'_> {
     fn member(&mut self, _: &[u8], _: Token) {}
 }
 
-pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, Refusal> {
+pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, ImportError> {
     let (mut scanner, mut file) = (Scanner::default(), input.read(source)?);
     let mut read = Slices { recording, processes: HashMap::default(), slices: Vec::new() };
     while let chunk @ [_, ..] = file.fill_buf()? {

@@ -3,9 +3,8 @@
 //! Importers join in memory. A join in SQL would read pages at random, and lose every row to one damaged table.
 
 use super::pages::Pages;
-use crate::display::grouped;
+use crate::base::{ImportError, Notices, grouped};
 use crate::input::{Input, Source};
-use crate::notice::{Notices, Refusal};
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use std::borrow::Cow;
@@ -56,7 +55,7 @@ fn quoted(name: &str) -> String {
 }
 
 impl Database {
-    pub fn open(input: &Input, source: &Source) -> Result<Self, Refusal> {
+    pub fn open(input: &Input, source: &Source) -> Result<Self, ImportError> {
         let (pages, mut notices) = (Pages::new(input.seekable(source)?)?, Notices::default());
         if pages.size < pages.stated_size {
             let (size, stated) = (grouped(pages.size as i64), grouped(pages.stated_size as i64));
@@ -71,7 +70,7 @@ impl Database {
         };
         pages.connect().and_then(list).map_err(|error| {
             let message = format!("The database is cut off or damaged ({error}). Copy or export it again.");
-            Refusal::unreadable(message).of(&source.path)
+            ImportError::unreadable(message).of(&source.path)
         })
     }
 

@@ -6,8 +6,9 @@ mod pages;
 pub use database::{Cell, Database};
 
 use super::{Format, Imported, Reader};
-use crate::input::{Input, Job};
-use crate::notice::Refusal;
+use crate::base::ImportError;
+use crate::import::Job;
+use crate::input::Input;
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 
@@ -23,6 +24,6 @@ fn read(job: &Job, input: &Input) -> Imported {
     } else if super::rocprof::is_recording(&database) {
         super::rocprof::read(job, input)
     } else {
-        Err(Refusal::unrelated("a SQLite database of another kind"))
+        Err(ImportError::unrelated("a SQLite database of another kind"))
     }
 }

@@ -13,8 +13,9 @@ mod stitch;
 
 use super::gpu::csv_file::Header;
 use super::{Format, Imported, Reader, Sniff};
-use crate::input::{Head, Input, Job};
-use crate::notice::Refusal;
+use crate::base::ImportError;
+use crate::import::Job;
+use crate::input::{Head, Input};
 
 const RAW: Format =
     Format { plan: Some(plan::plan), ..Format::new("thread-trace", sniff_raw, Reader::Pulling(read::raw)) };
@@ -28,7 +29,7 @@ fn sniff_raw(head: &Head) -> Sniff {
     match (header::parse(head.bytes), names::is_trace(head.source.file_name())) {
         (Ok(_), true) => Sniff::Yes,
         (Ok(_), false) => Sniff::Perhaps,
-        (Err(reason), true) if head.bytes.contains(&0) => Sniff::Refuse(Refusal::unreadable(reason)),
+        (Err(reason), true) if head.bytes.contains(&0) => Sniff::Refuse(ImportError::unreadable(reason)),
         (Err(_), _) => Sniff::No,
     }
 }
@@ -57,5 +58,5 @@ fn sniff_code_object(head: &Head) -> Sniff {
 fn refuse_code_object(_: &Job, _: &Input) -> Imported {
     let message = "This is an AMD code object, which holds no times. Give it together with the `.att` files that \
                    `rocprofv3 --att` wrote beside it.";
-    Err(Refusal { unrelated: true, ..Refusal::unreadable(message) })
+    Err(ImportError { unrelated: true, ..ImportError::unreadable(message) })
 }

@@ -2,8 +2,8 @@
 
 use super::names::{self, DispatchName};
 use super::{CODE_OBJECT, DECODED, RAW};
-use crate::import::Format;
-use crate::input::{Job, Plan, Source};
+use crate::import::{Format, Job, Plan};
+use crate::input::Source;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,11 +1,9 @@
 //! Clang's `-ftime-trace` and lld's `--time-trace`.
 
 use super::collect::Trace;
+use crate::base::{ImportError, Notices, StringId, without_extension};
 use crate::import::cpp_build::{Placement, clean_path, is_named_like_a_unit};
-use crate::input::without_extension;
 use crate::model::{Build, BuildUnit, Nest, Nested, Part, Phase, Span};
-use crate::notice::{Notices, Refusal};
-use crate::strings::StringId;
 use foldhash::HashMap;
 use std::cmp::Reverse;
 
@@ -46,7 +44,7 @@ fn has_span(part: &Part, name: &str) -> bool {
 }
 
 /// The totals come last, longest first, so a trace that is cut off would make its build quietly short.
-pub fn refuse_if_cut(trace: &Trace, notices: &Notices) -> Result<(), Refusal> {
+pub fn refuse_if_cut(trace: &Trace, notices: &Notices) -> Result<(), ImportError> {
     let is_cut = notices.iter().any(|notice| notice.code == "cut-short");
     let is_clang = || {
         is_named_like_a_unit(trace.job.sources[0].file_name())
@@ -54,7 +52,7 @@ pub fn refuse_if_cut(trace: &Trace, notices: &Notices) -> Result<(), Refusal> {
             || EARLY_SPANS.iter().any(|name| has_span(&trace.part, name))
     };
     if is_cut && trace.process_names.is_empty() && Placement::of(&trace.job).has_company && is_clang() {
-        return Err(Refusal::unreadable(
+        return Err(ImportError::unreadable(
             "This trace is cut off before the compiler's totals; the compiler may have been stopped, or the disk full. \
              Compile that file again.",
         ));
@@ -137,7 +135,7 @@ fn add_phases(part: &mut Part, totals: &HashMap<String, i64>, name: &str, depth:
         0 => {}
         total_ns @ 1.. => part.phases.push(Phase::new(depth + 1, &format!("{name}_Other"), total_ns)),
         rest => part.notices().add("negative-residual", || {
-            let excess = crate::display::duration(-rest as f64);
+            let excess = crate::table::duration(-rest as f64);
             format!("The phases inside {name} take {excess} longer than it does, so they do not add up to it.")
         }),
     }

@@ -6,16 +6,15 @@ use super::pytorch::{Category, Kineto};
 use super::scanner::{Event, Visitor};
 use super::token::{Kind, Token};
 use super::xla::Xla;
-use crate::display::grouped;
+use crate::base::{StringId, Strings, grouped};
+use crate::import::Job;
 use crate::import::counter_names::name_counters_apart;
-use crate::input::Job;
 use crate::model::{Mark, Part, Span, SpanKind, Track};
-use crate::strings::{StringId, Strings};
 use foldhash::HashMap;
 
 const USUAL_SPAN_BYTES: u64 = 220;
 const USUAL_COMPRESSION: u64 = 10;
-const MOST_EXPECTED_SPANS: u64 = 24 << 20;
+const MAX_EXPECTED_SPANS: u64 = 24 << 20;
 
 /// A trace as it was written, before a dialect gives it more meaning.
 pub struct Trace {
@@ -97,7 +96,7 @@ impl Trace {
             .sources
             .first()
             .map_or(0, |it| it.size.saturating_mul(if it.codecs.is_empty() { 1 } else { USUAL_COMPRESSION }));
-        part.spans.expect((bytes / USUAL_SPAN_BYTES).min(MOST_EXPECTED_SPANS) as usize);
+        part.spans.expect((bytes / USUAL_SPAN_BYTES).min(MAX_EXPECTED_SPANS) as usize);
         Self {
             job,
             part,

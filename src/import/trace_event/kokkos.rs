@@ -1,10 +1,10 @@
 //! The Chrome tracing of Kokkos Tools, whose times are nanoseconds where the format has microseconds.
 
 use super::collect::Trace;
+use crate::base::StringId;
 use crate::import::Sniff;
 use crate::import::kokkos::{Process, TRACING, kind_named};
 use crate::input::Head;
-use crate::strings::StringId;
 
 pub fn sniff(head: &Head) -> Sniff {
     let categories = ["\"[for]\"", "\"[reduce]\"", "\"[scan]\"", "\"[region]\"", "\"[copy]\""];

@@ -3,18 +3,19 @@
 mod clang;
 mod collect;
 pub(super) mod edges;
-mod joints;
 mod kokkos;
 mod number;
 mod pytorch;
 mod repair;
 pub(super) mod scanner;
+mod separators;
 pub(super) mod token;
 mod xla;
 
 use super::{Format, Imported, Reader, Sniff, Stream};
-use crate::input::{Head, Job};
-use crate::notice::Refusal;
+use crate::base::ImportError;
+use crate::import::Job;
+use crate::input::Head;
 use collect::Trace;
 use scanner::Scanner;
 
@@ -40,11 +41,13 @@ const FIRST_ENGINE_DIALECTS: &[fn(&mut Trace) -> bool] = &[pytorch::interpret];
 fn sniff(head: &Head) -> Sniff {
     match head.text_start().first() {
         Some(b'{') if head.contains("\"traceEvents\"") => Sniff::Yes,
-        Some(b'{') if head.contains("\"nodes\"") && head.contains("\"schema\"") => Sniff::Refuse(Refusal::unreadable(
-            "This is a PyTorch execution trace, a graph of operators without timing, not a profiler trace. \
+        Some(b'{') if head.contains("\"nodes\"") && head.contains("\"schema\"") => {
+            Sniff::Refuse(ImportError::unreadable(
+                "This is a PyTorch execution trace, a graph of operators without timing, not a profiler trace. \
              Give the file that `prof.export_chrome_trace()` writes.",
-        )),
-        Some(b'{') if head.contains("\"ph\"") => Sniff::Refuse(Refusal::unreadable(
+            ))
+        }
+        Some(b'{') if head.contains("\"ph\"") => Sniff::Refuse(ImportError::unreadable(
             "It holds trace events outside a `traceEvents` array. Put `[` before the first and commas between them.",
         )),
         // The events may follow other keys of any size.
@@ -73,7 +76,7 @@ impl Stream for TraceStream {
         let outcome = scanner.finish(&mut trace);
         clang::refuse_if_cut(&trace, &outcome.notices)?;
         if !outcome.has_event_array {
-            return Err(Refusal::unrelated("JSON without trace events"));
+            return Err(ImportError::unrelated("JSON without trace events"));
         }
         if outcome.events == 0 {
             let cause = if outcome.notices.is_empty() {
@@ -83,7 +86,7 @@ impl Stream for TraceStream {
             };
             let message =
                 format!("This trace {cause}. Check that the profiler was on and ran to its end, and record again.");
-            return Err(Refusal::unreadable(message));
+            return Err(ImportError::unreadable(message));
         }
         trace.part.notices().extend(&outcome.notices);
         if outcome.lacks_closing_bracket && trace.job.format == super::kokkos::TRACING {

@@ -1,9 +1,8 @@
 //! Cuts a stream of chunks into events, and finds the next event after a damaged one.
 
-use super::joints::{FIELDS, Joints, Next};
+use super::separators::{FIELDS, Next, Separators};
 use super::token::{Cursor, Place, Stop, Token};
-use crate::display::grouped;
-use crate::notice::Notices;
+use crate::base::{Notices, grouped};
 
 /// An event or a top-level value that is longer counts as damaged.
 const LONGEST_VALUE_BYTES: usize = 256 << 20;
@@ -104,7 +103,7 @@ struct Reader {
     is_object_form: bool,
     /// Where the damage that is being skipped began, and how many events it has taken.
     damage: (u64, u64),
-    joints: Joints,
+    separators: Separators,
     args: Vec<(Place, Place)>,
     outcome: Outcome,
 }
@@ -328,11 +327,11 @@ impl Reader {
 
     #[inline(always)]
     fn read_fields(&mut self, cursor: &mut Cursor, fields: &mut Fields) -> Result<(), Stop> {
-        let mut joint = Joints::START;
+        let mut separator = Separators::START;
         self.args.clear();
         loop {
             let start = cursor.at;
-            match self.joints.step(cursor, &mut joint)? {
+            match self.separators.step(cursor, &mut separator)? {
                 Next::Field(field) => fields[field] = cursor.value()?,
                 Next::Arg(key) => self.args.push((key.moved(start), cursor.value()?)),
                 Next::Ignored => _ = cursor.value()?,

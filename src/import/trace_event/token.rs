@@ -8,7 +8,7 @@ use wide::bytemuck::cast;
 use wide::i8x16;
 
 /// Arrays and objects inside one value.
-pub const MOST_NESTING: usize = 128;
+pub const MAX_NESTING: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stop {
@@ -316,7 +316,7 @@ impl<'a> Cursor<'a> {
             }
             _ => cursor.word().map(drop),
         };
-        if depth >= MOST_NESTING {
+        if depth >= MAX_NESTING {
             return Err(Stop::Bad);
         }
         if self.peek()? == b'{' {

@@ -5,11 +5,9 @@
 
 use super::collect::Trace;
 use super::scanner::Event;
-use crate::display::grouped;
-use crate::import::demangle::demangled;
+use crate::base::{StringId, Strings, demangled, grouped};
 use crate::import::launch_links::LaunchLinks;
 use crate::model::{Activity, ActivityKind, Part, SpanKind};
-use crate::strings::{StringId, Strings};
 use crate::table::Unit;
 use foldhash::HashMap;
 

@@ -1,11 +1,11 @@
 //! `HloExecutionProfileData`: the program's instructions, and an array of counters that they index.
 
 use super::execution::{Computation, Execution, Instruction};
+use crate::base::ImportError;
 use crate::import::Sniff;
 use crate::import::protobuf::{Field, Fields};
 use crate::input::{Head, Source};
 use crate::model::Cost;
-use crate::notice::Refusal;
 
 /// What follows a tag of one byte and a length, and that length.
 pub fn after_length(bytes: &[u8], tag: u8) -> Option<(u64, &[u8])> {
@@ -26,15 +26,15 @@ pub fn sniff(head: &Head) -> Sniff {
     (matches!(after_name(), Some([0x10 | 0x1a, ..])) && head.contains(" = ")).into()
 }
 
-fn damaged(how: &str) -> Refusal {
-    Refusal::unreadable(format!("This HLO profile {how}. Copy it again as binary data, or give the program's log."))
+fn damaged(how: &str) -> ImportError {
+    ImportError::unreadable(format!("This HLO profile {how}. Copy it again as binary data, or give the program's log."))
 }
 
 fn text(fields: Fields, number: u32) -> String {
     fields.get(number).map(|field| field.text().into()).unwrap_or_default()
 }
 
-pub fn read(bytes: &[u8], source: &Source) -> Result<Execution, Refusal> {
+pub fn read(bytes: &[u8], source: &Source) -> Result<Execution, ImportError> {
     let mut top = Fields::new(bytes);
     let counters: Vec<u64> = top.repeated(2).flat_map(Field::varints).collect();
     let printer = top.get(1).map(Field::fields);
@@ -67,7 +67,7 @@ pub fn read(bytes: &[u8], source: &Source) -> Result<Execution, Refusal> {
         execution.part.info.about.name = module.into();
     }
     for fields in printer.repeated(1).map(Field::fields) {
-        let instructions = fields.repeated(3).map(instruction).collect::<Result<_, Refusal>>()?;
+        let instructions = fields.repeated(3).map(instruction).collect::<Result<_, ImportError>>()?;
         execution.computations.push(Computation { name: text(fields, 1), cycles: counter(fields, 2)?, instructions });
     }
     for entry in printer.repeated(3).map(Field::fields) {

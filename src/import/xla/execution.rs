@@ -1,7 +1,7 @@
 //! One execution of a program, as a dump and a log both describe it.
 
+use crate::base::StringId;
 use crate::model::{CallNode, Cost, Op, Ops, Part, Spent};
-use crate::strings::StringId;
 use foldhash::{HashMap, HashSet};
 
 /// The attributes that name a computation which is timed by itself.

@@ -7,8 +7,9 @@ mod xspace;
 
 use super::log_text::{mentions, text_of};
 use super::{Format, Imported, Reader};
-use crate::input::{Input, Job, Plan};
-use crate::notice::{Notices, Refusal};
+use crate::base::{ImportError, Notices};
+use crate::import::{Job, Plan};
+use crate::input::Input;
 use execution::Execution;
 
 const DUMP: &str = "hlo-dump";
@@ -35,9 +36,9 @@ fn plan(plan: &mut Plan) {
 
 fn read(job: &Job, input: &Input) -> Imported {
     let logs = job.note.parse().unwrap_or(usize::from(job.format == LOG));
-    let (mut logged, mut dumped, mut refusals) = (Vec::<Execution>::new(), Vec::new(), Vec::<Refusal>::new());
+    let (mut logged, mut dumped, mut refusals) = (Vec::<Execution>::new(), Vec::new(), Vec::<ImportError>::new());
     for (at, source) in job.sources.iter().enumerate() {
-        let read = input.bytes(source).map_err(Refusal::from).and_then(|bytes| match at < logs {
+        let read = input.bytes(source).map_err(ImportError::from).and_then(|bytes| match at < logs {
             true => report::read(&text_of(&bytes), source).map(|found| logged.extend(found)),
             false => dump::read(&bytes, source).map(|found| dumped.push(found)),
         });
@@ -52,7 +53,7 @@ fn read(job: &Job, input: &Input) -> Imported {
         return Err(refusals.remove(0));
     }
     let mut notices = Notices::default();
-    for Refusal { file, message, .. } in refusals {
+    for ImportError { file, message, .. } in refusals {
         notices.add_for(&file, "unreadable-file", 1, || format!("It is left out. {message}"));
     }
     parts.iter_mut().for_each(|part| part.notices().extend(&notices));

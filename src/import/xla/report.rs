@@ -1,9 +1,9 @@
 //! The report that `--xla_hlo_profile` logs: a block for each computation that ran, the entry last.
 
 use super::execution::{Computation, Execution, Instruction};
+use crate::base::ImportError;
 use crate::input::Source;
 use crate::model::Cost;
-use crate::notice::Refusal;
 use foldhash::HashMap;
 
 const HEADING: &str = "Execution profile for ";
@@ -158,12 +158,12 @@ impl Report {
     }
 }
 
-pub fn read(log: &str, source: &Source) -> Result<Vec<Execution>, Refusal> {
+pub fn read(log: &str, source: &Source) -> Result<Vec<Execution>, ImportError> {
     let mut report = Report::default();
     log.lines().for_each(|line| report.line(line));
     report.close();
     if report.is_interleaved {
-        return Err(Refusal::unreadable(
+        return Err(ImportError::unreadable(
             "The execution profiles of several processes or threads are interleaved in this log, so their rows \
              cannot be told apart. Give each process a log of its own.",
         ));
@@ -176,7 +176,7 @@ pub fn read(log: &str, source: &Source) -> Result<Vec<Execution>, Refusal> {
         }
     }
     if count == 0 {
-        return Err(Refusal::unreadable(
+        return Err(ImportError::unreadable(
             "Its XLA execution profile counts no cycles. Give the whole log, or record with jax.profiler.trace().",
         ));
     }

@@ -27,7 +27,7 @@ fn sections_equal_those_of_perfetto() {
         let Some(details) = expected["details"].as_object() else { continue };
         let mut run = open(&[case.join("trace.pftrace")]);
         for (words, key) in [("cuda", "label"), ("opencl", "opencl_label")] {
-            run.0.runs()[0].settings.insert("words".into(), words.into());
+            run.0.runs()[0].settings.set("words", words);
             for (launch, details) in details {
                 let sections = run.sections(launch.parse().unwrap());
                 let has_counters = sections.iter().any(|section| section.title == "Speed of light");

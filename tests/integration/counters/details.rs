@@ -2,7 +2,7 @@
 
 use crate::support::{Opened, Scratch, open_bytes, tracedrop};
 use serde_json::{Value, json};
-use tracedrop::internal::{Content, Scatter};
+use tracedrop::view::{Content, Scatter};
 
 const PAGE: &str = "ID,Process ID,Kernel Name,gpu__time_duration.sum,sm__throughput.avg.pct_of_peak_sustained_elapsed,\
     gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed,launch__waves_per_multiprocessor,\

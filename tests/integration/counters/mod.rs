@@ -10,7 +10,9 @@ mod rocprof_runs;
 use crate::damage::survives_damage;
 use crate::support::{Opened, Scratch};
 use std::path::PathBuf;
-use tracedrop::internal::{Content, Place, Reading, Reply, Request, Section, choose_metrics};
+use tracedrop::run::Route;
+use tracedrop::table::TableId;
+use tracedrop::view::{Content, Reading, Reply, Request, Section};
 
 /// Writes protobuf.
 mod wire {
@@ -43,7 +45,7 @@ mod wire {
 
 impl Opened {
     fn screen_of_launches(&mut self, row: Option<usize>) -> Vec<Content> {
-        let place = Place { table: Some("launches".into()), row: row.map(|row| row.to_string()) };
+        let place = Route { table: Some(TableId::LAUNCHES), row: row.map(|row| row.to_string()) };
         let run = self.0.runs()[0].clone();
         let Ok(Reply::Screen(screen)) = self.0.ask(&Request::Screen { run, place }) else { panic!("no screen") };
         screen.blocks.into_iter().map(|block| block.content).collect()
@@ -65,7 +67,7 @@ impl Opened {
     }
 
     fn add_columns(&mut self, ids: &[&str]) {
-        choose_metrics(&mut self.0.runs()[0].settings, &ids.iter().map(|&id| id.into()).collect::<Vec<_>>());
+        self.0.runs()[0].settings.set_metrics(ids.iter().copied());
     }
 
     fn has_notice(&self, code: &str) -> bool {

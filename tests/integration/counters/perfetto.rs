@@ -5,7 +5,7 @@ use super::wire::{double, int, nested, text};
 use crate::support::{open_bytes, refusal};
 use serde_json::json;
 use std::io::Write;
-use tracedrop::internal::{Job, Reader, formats};
+use tracedrop::import::{Job, Reader, formats};
 
 const COUNTERS: [&str; 2] = ["gpu__time_duration.sum", "sm__throughput.avg.pct_of_peak_sustained_elapsed"];
 

@@ -1,3 +1,3 @@
 //! The same engine, built with the features that `Cargo.toml` adds.
 
-pub use tracedrop_engine::*;
+pub use tracedrop_engine::Engine;

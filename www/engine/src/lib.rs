@@ -1,86 +1,63 @@
-//! The core as a worker calls it. What JavaScript must read crosses as JSON, and all else as postcard bytes.
+//! The core as a worker calls it.
+//!
+//! What JavaScript reads crosses through serde-wasm-bindgen. What it only passes on stays postcard bytes, because a
+//! JavaScript number cannot hold a nanosecond timestamp.
 
 #[cfg(target_arch = "wasm32")]
 mod heap;
+mod messages;
 mod storage;
 mod unpacker;
+mod workers;
 
-use js_sys::Uint8Array;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use js_sys::{Function, Promise, Uint8Array};
+use messages::{PlanOutline, decode, encode, failure};
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 use tracedrop::Grouping;
-use tracedrop::internal::*;
+use tracedrop::base::ImportError;
+use tracedrop::engine::{answer, group_into_runs};
+use tracedrop::import::Plan;
+use tracedrop::input::{Input, Source};
+use tracedrop::store::{Feed, Store, TableCache};
+use tracedrop::table::TableId;
+use tracedrop::view::{Opened, Reply, Request};
 use wasm_bindgen::prelude::*;
+use workers::WebWorkers;
 
 /// For the columns in one worker. Past it, parts are summed and dropped.
 const BUDGET_BYTES: usize = 192 << 20;
 
-fn parse<T: DeserializeOwned>(json: &str) -> Result<T, JsError> {
-    Ok(serde_json::from_str(json)?)
-}
-
-fn decode<T: DeserializeOwned>(message: &[u8]) -> Result<T, JsError> {
-    postcard::from_bytes(message).map_err(failure)
-}
-
-fn encode(value: &impl Serialize) -> Uint8Array {
-    postcard::to_allocvec(value).expect("messages are plain data")[..].into()
-}
-
-fn failure(message: impl ToString) -> JsError {
-    JsError::new(&message.to_string())
-}
-
-/// What `Engine::answer` gives: a reply, or the tables that other workers must help to build.
-#[wasm_bindgen(getter_with_clone)]
-pub struct Answer {
-    pub reply: Option<Uint8Array>,
-    pub needs: Vec<Uint8Array>,
-    /// Those that hold a needed part.
-    pub jobs: Vec<u32>,
-}
-
-/// The request for the summary of all that was opened.
-#[wasm_bindgen(js_name = summaryRequest)]
-pub fn summary_request(opened: &[u8], top: Option<f64>, also: Option<String>) -> Result<Uint8Array, JsError> {
-    Ok(encode(&Request::Summary { runs: decode::<Opened>(opened)?.runs, top: top.map(|top| top as usize), also }))
-}
-
-#[wasm_bindgen(js_name = textOf)]
-pub fn text_of(reply: &[u8]) -> Result<String, JsError> {
-    // A reply begins with its variant's number. Decoding it as a whole would add every variant to the download.
-    Ok(decode::<(u32, String)>(reply)?.1)
-}
-
 #[wasm_bindgen]
 pub struct Engine {
     input: Input,
-    store: Store,
-    desk: Desk,
+    workers: WebWorkers,
+    cache: Rc<RefCell<TableCache>>,
     feed: Option<Feed>,
 }
 
 #[wasm_bindgen]
 impl Engine {
+    /// `build_in_pool` takes a batch and the jobs that it needs, and resolves to the results of their workers.
     #[wasm_bindgen(constructor)]
-    #[expect(clippy::new_without_default, reason = "only JavaScript calls it")]
-    pub fn new() -> Self {
+    pub fn new(build_in_pool: Function) -> Self {
         std::panic::set_hook(Box::new(|panic| storage::panicked(&panic.to_string())));
         let input = Input::new(Arc::new(storage::Blobs));
-        Self { store: Store::new(input.clone(), BUDGET_BYTES), input, desk: Desk::default(), feed: None }
+        let store = Rc::new(RefCell::new(Store::new(input.clone(), BUDGET_BYTES)));
+        Self { input, workers: WebWorkers { store, build_in_pool }, cache: Rc::default(), feed: None }
     }
 
-    /// From the path and size of each root, a [`Planned`].
-    pub fn plan(&self, files: &str) -> Result<String, JsError> {
-        let files: Vec<(String, u64)> = parse(files)?;
+    /// Takes the path and size of each root, and gives a [`PlanOutline`].
+    pub fn plan(&self, files: JsValue) -> Result<JsValue, JsError> {
+        let files: Vec<(String, u64)> = serde_wasm_bindgen::from_value(files)?;
         let sources = (0..).zip(files).map(|(root, (path, size))| Source::whole(&path, root, size));
-        Ok(serde_json::to_string(&Plan::make(&self.input, sources.collect()))?)
+        PlanOutline::of(Plan::make(&self.input, sources.collect())).to_js()
     }
 
-    /// Whether the job's bytes can be pushed before [`Self::read`] is called.
-    pub fn begin(&mut self, job: &str) -> Result<bool, JsError> {
-        self.feed = Feed::new(&parse(job)?);
+    /// Says whether the job's bytes can be pushed before [`Self::read`] is called.
+    pub fn begin(&mut self, job: &[u8]) -> Result<bool, JsError> {
+        self.feed = Feed::new(&decode(job)?);
         Ok(self.feed.is_some())
     }
 
@@ -91,58 +68,73 @@ impl Engine {
 
     #[wasm_bindgen(js_name = noteDamage)]
     pub fn note_damage(&mut self, damage: Option<String>) {
-        self.feed.as_mut().zip(damage).into_iter().for_each(|(feed, damage)| feed.note_damage(damage));
-    }
-
-    /// A `Result` of the job's parts or its refusal.
-    pub fn read(&mut self, id: u32, job: &str) -> Result<Uint8Array, JsError> {
-        Ok(encode(&match self.feed.take() {
-            Some(feed) => self.store.finish(id, parse(job)?, feed),
-            None => self.store.read(id, parse(job)?),
-        }))
-    }
-
-    pub fn adopt(&mut self, id: u32, job: &str) -> Result<(), JsError> {
-        self.store.adopt(id, parse(job)?);
-        Ok(())
-    }
-
-    /// From the plan, what [`Self::read`] gave, and the refusals of jobs whose workers were lost, an [`Opened`].
-    pub fn conclude(&self, planned: &str, read: Vec<Uint8Array>, losses: &str) -> Result<Uint8Array, JsError> {
-        let mut results = read.iter().map(|result| decode(&result.to_vec())).collect::<Result<Vec<_>, _>>()?;
-        results.extend(parse::<Vec<Refusal>>(losses)?.into_iter().map(Err));
-        Ok(encode(&conclude(parse(planned)?, results, Grouping::Together).map_err(failure)?))
-    }
-
-    pub fn answer(&mut self, request: &[u8]) -> Result<Answer, JsError> {
-        let request: Request = decode(request)?;
-        loop {
-            let batches = match self.desk.answer(&request) {
-                Ok(reply) => return Ok(Answer { reply: Some(encode(&reply)), needs: vec![], jobs: vec![] }),
-                Err(Halt::Failed(message)) => return Err(failure(message)),
-                Err(Halt::Needs(batches)) => batches,
-            };
-            let parts = || batches.iter().flat_map(Batch::parts);
-            if !parts().all(|&part| self.store.has(part)) {
-                let jobs = parts().map(|part| part.0).collect();
-                return Ok(Answer { reply: None, needs: batches.iter().map(encode).collect(), jobs });
-            }
-            for batch in batches {
-                let share = self.store.share(&batch).map_err(failure)?;
-                self.desk.supply(batch, vec![share]);
-            }
+        if let (Some(feed), Some(damage)) = (&mut self.feed, damage) {
+            feed.note_damage(damage);
         }
     }
 
-    /// This worker's share of a needed [`Batch`].
-    pub fn share(&mut self, batch: &[u8]) -> Result<Uint8Array, JsError> {
-        Ok(encode(&self.store.share(&decode(batch)?).map_err(failure)?))
+    /// Gives the job's parts or its error, for [`Self::group_into_runs`].
+    pub fn read(&mut self, id: u32, job: &[u8]) -> Result<Uint8Array, JsError> {
+        let mut store = self.workers.store.borrow_mut();
+        let result = match self.feed.take() {
+            Some(feed) => store.finish(id, decode(job)?, feed),
+            None => store.read(id, decode(job)?),
+        };
+        Ok(encode(&result))
     }
 
-    /// Takes every worker's share of it.
-    pub fn supply(&mut self, batch: &[u8], shares: Vec<Uint8Array>) -> Result<(), JsError> {
-        let shares = shares.iter().map(|share| decode(&share.to_vec()));
-        self.desk.supply(decode(batch)?, shares.collect::<Result<_, _>>()?);
+    pub fn adopt(&self, id: u32, job: &[u8]) -> Result<(), JsError> {
+        self.workers.store.borrow_mut().adopt(id, decode(job)?);
         Ok(())
+    }
+
+    /// Gives an [`Opened`]. `losses` has the path of each job whose worker was lost, and the message for it.
+    #[wasm_bindgen(js_name = groupIntoRuns)]
+    pub fn group_into_runs(
+        &self,
+        planned: &[u8],
+        read: Vec<Uint8Array>,
+        losses: JsValue,
+    ) -> Result<Uint8Array, JsError> {
+        let mut results = read.iter().map(|result| decode(&result.to_vec())).collect::<Result<Vec<_>, _>>()?;
+        let losses: Vec<(String, String)> = serde_wasm_bindgen::from_value(losses)?;
+        results.extend(losses.into_iter().map(|(path, message)| Err(ImportError::unreadable(message).of(&path))));
+        let opened = group_into_runs(decode(planned)?, results, Grouping::Together).map_err(failure)?;
+        Ok(encode(&opened))
+    }
+
+    /// Builds this worker's results for a batch.
+    pub fn build(&self, batch: &[u8]) -> Result<Uint8Array, JsError> {
+        let results = self.workers.store.borrow_mut().build(&decode(batch)?).map_err(failure)?;
+        Ok(encode(&results))
+    }
+
+    /// Resolves to the [`Reply`] to a [`Request`].
+    pub fn answer(&self, request: &[u8]) -> Result<Promise, JsError> {
+        Ok(self.answer_with(decode(request)?, |reply| encode(&reply).into()))
+    }
+
+    /// Resolves to the summary document of all that was opened.
+    pub fn summarize(&self, opened: &[u8], top: Option<f64>, also: Option<String>) -> Result<Promise, JsError> {
+        let request = Request::Summary {
+            runs: decode::<Opened>(opened)?.runs,
+            top: top.map(|top| top as usize),
+            also: also.as_deref().map(TableId::named),
+        };
+        Ok(self.answer_with(request, |reply| match reply {
+            Reply::Text(summary) => summary.into(),
+            _ => JsValue::UNDEFINED,
+        }))
+    }
+}
+
+impl Engine {
+    fn answer_with(&self, request: Request, to_js: fn(Reply) -> JsValue) -> Promise {
+        let cache = self.cache.clone();
+        let mut workers = self.workers.clone();
+        wasm_bindgen_futures::future_to_promise(async move {
+            let reply = answer(&cache, &mut workers, &request).await.map_err(failure)?;
+            Ok(to_js(reply))
+        })
     }
 }

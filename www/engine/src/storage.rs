@@ -2,12 +2,12 @@
 
 use js_sys::{Error, Uint8Array};
 use std::io::{self, Read, Seek, SeekFrom};
-use tracedrop::internal::{ReadSeek, Storage};
+use tracedrop::input::{ReadSeek, Storage};
 use wasm_bindgen::prelude::*;
 
 const KEPT_PIECE_BYTES: u64 = 8 << 20;
 
-// Set by `station.js`. A global, because storage must be `Send` and a JavaScript object is not.
+// Set by `worker-server.js`. A global, because storage must be `Send` and a JavaScript object is not.
 #[wasm_bindgen(js_namespace = tracedropHost)]
 extern "C" {
     #[wasm_bindgen(catch)]

@@ -1,7 +1,7 @@
 //! Unpacks gzip for another worker, which parses meanwhile.
 
 use js_sys::Uint8Array;
-use tracedrop::internal::Gunzip;
+use tracedrop::input::Gunzip;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]

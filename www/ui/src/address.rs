@@ -1,7 +1,8 @@
 //! What is on screen, as the fragment of the page's address.
 
 use leptos::prelude::*;
-use tracedrop::internal::{Place, Settings, Sort};
+use tracedrop::run::{Route, Settings};
+use tracedrop::table::{Sort, TableId};
 use web_sys::UrlSearchParams;
 
 const SETTING_PREFIX: &str = "set.";
@@ -11,7 +12,7 @@ pub struct Address {
     /// From 0 here, and from 1 in the fragment.
     pub run: usize,
     pub baseline: Option<usize>,
-    pub place: Place,
+    pub place: Route,
     pub sort: Option<Sort>,
     pub filter: String,
     pub settings: Settings,
@@ -26,14 +27,14 @@ impl Address {
             match key.as_str() {
                 "run" => address.run = value.parse().unwrap_or(1usize).saturating_sub(1),
                 "baseline" => address.baseline = value.parse().ok().and_then(|run: usize| run.checked_sub(1)),
-                "table" => address.place.table = Some(value),
+                "table" => address.place.table = Some(TableId::named(&value)),
                 "row" => address.place.row = Some(value),
                 "filter" => address.filter = value,
                 "sort" => {
                     let column = value.trim_start_matches('-').into();
                     address.sort = Some(Sort { column, descending: value.starts_with('-') });
                 }
-                _ => address.settings.extend(key.strip_prefix(SETTING_PREFIX).map(|name| (name.into(), value))),
+                _ => address.settings.set(key.strip_prefix(SETTING_PREFIX).unwrap_or_default(), &value),
             }
         }
         address
@@ -46,31 +47,34 @@ impl Address {
         let values = [
             ("run", (self.run > 0).then(|| (self.run + 1).to_string())),
             ("baseline", self.baseline.map(|run| (run + 1).to_string())),
-            ("table", self.place.table.clone()),
+            ("table", self.place.table.map(|table| table.to_string())),
             ("row", self.place.row.clone()),
             ("sort", sort),
             ("filter", Some(self.filter.clone()).filter(|filter| !filter.is_empty())),
         ];
-        values
-            .iter()
-            .filter_map(|(key, value)| Some((key, value.as_ref()?)))
-            .for_each(|(key, value)| pairs.append(key, value));
-        self.settings.iter().for_each(|(name, value)| pairs.append(&format!("{SETTING_PREFIX}{name}"), value));
+        for (key, value) in values {
+            if let Some(value) = value {
+                pairs.append(key, &value);
+            }
+        }
+        for (name, value) in self.settings.parameters() {
+            pairs.append(&format!("{SETTING_PREFIX}{name}"), &value);
+        }
         format!("#{}", String::from(pairs.to_string()))
     }
 
     /// Another screen of the same run.
-    pub fn at(&self, place: Place) -> Self {
+    pub fn at(&self, place: Route) -> Self {
         Self { run: self.run, baseline: self.baseline, place, settings: self.settings.clone(), ..Self::default() }
     }
 }
 
 /// Says where a place is shown, if anywhere. Each surface provides its own as context.
 #[derive(Clone, Copy)]
-pub struct Links(pub Callback<Place, Option<String>>);
+pub struct Links(pub Callback<Route, Option<String>>);
 
 impl Links {
-    pub fn to(place: Place) -> Option<String> {
+    pub fn to(place: Route) -> Option<String> {
         use_context::<Self>()?.0.run(place)
     }
 }

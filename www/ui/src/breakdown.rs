@@ -2,10 +2,10 @@
 
 use crate::css_percent;
 use leptos::prelude::*;
-use tracedrop::internal::{Window, WindowRow, percent};
+use tracedrop::table::{Window, WindowRow, percent};
 
 const COLOURS: usize = 8;
-const MOST_IN_LEGEND: usize = 8;
+const MAX_IN_LEGEND: usize = 8;
 /// A narrower box has no room for a word.
 const LABELLED_FROM: f64 = 0.05;
 
@@ -69,8 +69,8 @@ pub fn Breakdown(
     };
     let bars = (0..=phases.iter().map(|phase| phase.level).max().unwrap_or(0)).map(bar).collect_view();
     // The second level is listed too where all of it fits.
-    let deepest = usize::from(phases.iter().filter(|phase| phase.level <= 1).count() <= MOST_IN_LEGEND);
-    let listed = phases.iter().filter(|phase| phase.level <= deepest).take(MOST_IN_LEGEND).map(|phase| {
+    let deepest = usize::from(phases.iter().filter(|phase| phase.level <= 1).count() <= MAX_IN_LEGEND);
+    let listed = phases.iter().filter(|phase| phase.level <= deepest).take(MAX_IN_LEGEND).map(|phase| {
         view! {
             <tr class:inner={phase.level > 0}>
                 <th scope="row" title=phase.path.clone()><i class=phase.colour.clone() />{phase.name.clone()}</th>

@@ -2,7 +2,8 @@
 
 use crate::css_percent;
 use leptos::prelude::*;
-use tracedrop::internal::{Histogram, grouped};
+use tracedrop::base::grouped;
+use tracedrop::view::Histogram;
 
 #[component]
 pub fn HistogramChart(histogram: Histogram) -> impl IntoView {

@@ -2,7 +2,10 @@
 
 use crate::{Links, SteadyStateLink};
 use leptos::prelude::*;
-use tracedrop::internal::{Finding, Notices, counted, duration, percent, table_title};
+use tracedrop::base::{Notices, counted};
+use tracedrop::catalog::table_title;
+use tracedrop::run::Finding;
+use tracedrop::table::{duration, percent};
 
 /// More notices than this start folded.
 const OPEN_NOTICES: usize = 3;
@@ -19,7 +22,7 @@ fn with_code(text: &str) -> impl IntoView + use<> {
 #[component]
 pub fn Findings(findings: Vec<Finding>) -> impl IntoView {
     let item = |finding: Finding| {
-        let table = table_title(finding.evidence.table.as_deref().unwrap_or_default()).to_ascii_lowercase();
+        let table = finding.evidence.table.map_or("", table_title).to_ascii_lowercase();
         let steady =
             use_context::<SteadyStateLink>().filter(|_| finding.offers_steady_state()).and_then(|it| it.0.run(()));
         let steady = steady.map(|href| view! { " · " <a href=href>"Show the steady state"</a> });

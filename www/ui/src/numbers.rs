@@ -1,7 +1,8 @@
 //! One row of a table, as headline numbers or as a list of facts.
 
 use leptos::prelude::*;
-use tracedrop::internal::{Cell, Change, Column, Unit, Value, Window};
+use tracedrop::compare::Change;
+use tracedrop::table::{Cell, Column, Unit, Value, Window};
 
 fn pairs(window: Window) -> impl Iterator<Item = (Column, Cell)> {
     window.columns.into_iter().zip(window.rows.into_iter().take(1).flat_map(|row| row.cells))

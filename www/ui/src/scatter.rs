@@ -2,7 +2,8 @@
 
 use crate::{Links, css_percent};
 use leptos::prelude::*;
-use tracedrop::internal::{Place, Point, Roof, Scatter};
+use tracedrop::run::Route;
+use tracedrop::view::{Point, Roof, Scatter};
 
 fn along(place: f32) -> String {
     css_percent(place.into())
@@ -14,7 +15,7 @@ pub fn ScatterChart(scatter: Scatter) -> impl IntoView {
     let colour = |series: Option<usize>| series.map_or("tone-4".into(), |series| format!("colour-{series}"));
     // The table below is the keyboard's way to the same rows.
     let point = |Point { at, key, label, series }| {
-        let href = Links::to(Place { table: Some(table.clone()), row: Some(key) });
+        let href = Links::to(Route::to_row(table, key));
         view! { <a class=colour(series) href=href title=label tabindex="-1" style:left=along(at[0]) style:bottom=along(at[1]) /> }
     };
     let line = |from: [f32; 2], to: [f32; 2]| {

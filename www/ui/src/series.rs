@@ -2,7 +2,7 @@
 
 use crate::css_percent;
 use leptos::prelude::*;
-use tracedrop::internal::{Window, WindowRow};
+use tracedrop::table::{Window, WindowRow};
 
 /// The window's columns are a slice's start, its end and its value.
 #[component]

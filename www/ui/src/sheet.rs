@@ -3,7 +3,7 @@
 use crate::css_percent;
 use leptos::ev::{KeyboardEvent, MouseEvent};
 use leptos::prelude::*;
-use tracedrop::internal::{Cell, Column, Sort, Unit, Window, WindowRow};
+use tracedrop::table::{Cell, Column, Sort, Unit, Window, WindowRow};
 
 /// A tooltip longer than this would cover the screen. The row's details have the whole name.
 const LONGEST_TOOLTIP: usize = 600;

@@ -4,12 +4,15 @@ use crate::{Breakdown, Changes, Findings, NoticeList, Sheet, SheetEvent, Totals}
 use leptos::prelude::*;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use tracedrop::internal::{About, Change, Finding, Listing, SavedRun, Selection, WindowRow, table_title};
+use tracedrop::catalog::table_title;
+use tracedrop::compare::Change;
+use tracedrop::run::{Finding, Metadata, SavedRun};
+use tracedrop::table::{Listing, Selection, TableId, WindowRow};
 
 pub struct RunSummary {
-    pub about: About,
+    pub about: Metadata,
     pub findings: Vec<Finding>,
-    pub tables: BTreeMap<String, Rc<Listing>>,
+    pub tables: BTreeMap<TableId, Rc<Listing>>,
 }
 
 impl From<SavedRun> for RunSummary {
@@ -30,9 +33,9 @@ pub fn SummaryOverview(
     changes: Option<Vec<Change>>,
 ) -> impl IntoView {
     let findings: Vec<Finding> = run.findings.iter().take(findings).cloned().collect();
-    let phases = run.tables.get("phases").filter(|phases| !phases.table.is_empty());
+    let phases = run.tables.get(&TableId::PHASES).filter(|phases| !phases.table.is_empty());
     view! {
-        {run.tables.get("totals").filter(|_| changes.is_none()).map(|totals| view! { <Totals window=totals.totals() /> })}
+        {run.tables.get(&TableId::TOTALS).filter(|_| changes.is_none()).map(|totals| view! { <Totals window=totals.totals() /> })}
         {changes.map(|changes| view! { <Changes changes /> })}
         <NoticeList notices=run.about.notices.clone() />
         {(!findings.is_empty()).then(|| view! { <Findings findings /> })}
@@ -43,7 +46,7 @@ pub fn SummaryOverview(
 /// The top rows of a table. With `on_select` they can be sorted and chosen.
 #[component]
 pub fn SummaryTable(
-    name: String,
+    name: TableId,
     listing: Rc<Listing>,
     rows: usize,
     #[prop(optional)] on_select: Option<Callback<WindowRow>>,
@@ -64,5 +67,5 @@ pub fn SummaryTable(
             }
         })
     });
-    view! { <div class="top" data-table=name.clone()><Sheet window on_event pointed label=table_title(&name) /></div> }
+    view! { <div class="top" data-table=name.as_str()><Sheet window on_event pointed label=table_title(name) /></div> }
 }

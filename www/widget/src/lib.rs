@@ -7,9 +7,10 @@ use serde::Deserialize;
 use std::any::Any;
 use std::rc::Rc;
 use tracedrop::Export;
-use tracedrop::internal::{
-    Comparison, Listing, Place, Side, Summary, WindowRow, leading_table, table_info, table_title,
-};
+use tracedrop::catalog::{leading_table, table_info, table_title};
+use tracedrop::compare::{Comparison, Side};
+use tracedrop::run::{Route, Summary};
+use tracedrop::table::{Listing, TableId, WindowRow};
 use tracedrop_ui::{Address, Links, RunSummary, STYLES, SummaryOverview, SummaryTable};
 use trend::Trend;
 use wasm_bindgen::prelude::*;
@@ -34,7 +35,7 @@ impl Runs {
 
 #[derive(Deserialize)]
 struct Options {
-    table: Option<String>,
+    table: Option<TableId>,
     rows: usize,
     /// The full page with the same source open.
     page: Option<String>,
@@ -75,10 +76,10 @@ impl Card {
         &mut self,
         parent: web_sys::HtmlElement,
         runs: &Runs,
-        options: &str,
+        options: JsValue,
         on_select: js_sys::Function,
     ) -> Result<(), JsError> {
-        let options: Options = serde_json::from_str(options)?;
+        let options: Options = serde_wasm_bindgen::from_value(options)?;
         let (runs, history, baseline) = (runs.0.clone(), std::mem::take(&mut self.history), self.baseline.take());
         let mounted =
             leptos::mount::mount_to(parent, move || view! { <Widget runs history baseline options on_select /> });
@@ -121,33 +122,33 @@ fn Widget(
         let side = |run: &RunSummary| Side::new(run.about.clone(), run.tables.values().cloned().collect());
         Comparison::new(side(baseline.read_value().as_ref()?), side(&run()), &Default::default()).ok()
     };
-    let listing = move |name: &str| match comparison().and_then(|comparison| comparison.table(name)) {
+    let listing = move |name: TableId| match comparison().and_then(|comparison| comparison.table(name)) {
         Some(compared) => Some(Rc::new(Listing::new(compared))),
-        None => run().tables.get(name).cloned(),
+        None => run().tables.get(&name).cloned(),
     };
-    let table = Memo::new(move |_| {
-        wanted.get().or_else(|| Some(leading_table(|name| run().tables.contains_key(name))?.name.into()))
-    });
+    let table =
+        Memo::new(move |_| wanted.get().or_else(|| Some(leading_table(|name| run().tables.contains_key(&name))?.id)));
     let select = Callback::new(move |row: WindowRow| {
-        let table = table.get_untracked().unwrap_or_default();
-        let json = untrack(|| listing(&table))
+        let Some(table) = table.get_untracked() else { return };
+        let json = untrack(|| listing(table))
             .and_then(|listing| Some(listing.table.write(&[listing.row_of(&row.key)? as u32], Export::Json)));
         let on_select = kept.read_value().2.clone();
-        _ = on_select.call3(&JsValue::NULL, &chosen.get_untracked().into(), &table.into(), &json.into());
+        _ = on_select.call3(&JsValue::NULL, &chosen.get_untracked().into(), &table.as_str().into(), &json.into());
     });
     let top_rows = move || {
         let name = table.get()?;
-        Some(match listing(&name) {
+        Some(match listing(name) {
             Some(listing) => view! { <SummaryTable name listing rows on_select=select /> }.into_any(),
-            None => view! { <p class="muted" role="status">"This run has no table “" {name} "”."</p> }.into_any(),
+            None => {
+                view! { <p class="muted" role="status">"This run has no table “" {name.as_str()} "”."</p> }.into_any()
+            }
         })
     };
     let tables = move || {
         let run = run();
-        let choices = run.tables.keys().filter(|name| table_info(name).is_none_or(|info| info.has_tab())).map(|name| {
-            let (value, title) = (name.clone(), table_title(name).to_owned());
-            let name = name.clone();
-            view! { <option value=value prop:selected=move || table.get().as_ref() == Some(&name)>{title}</option> }
+        let choices = run.tables.keys().copied().filter(|&name| table_info(name).is_none_or(|info| info.has_tab())).map(|name| {
+
+            view! { <option value=name.as_str() prop:selected=move || table.get() == Some(name)>{table_title(name)}</option> }
         });
         choices.collect_view()
     };
@@ -158,11 +159,11 @@ fn Widget(
         {(rows > 0).then_some(top_rows)}
         <footer>
             {(rows > 0).then(|| view! {
-                <select aria-label="Table" on:change=move |change| wanted.set(Some(event_target_value(&change)))>{tables}</select>
+                <select aria-label="Table" on:change=move |change| wanted.set(Some(TableId::named(&event_target_value(&change))))>{tables}</select>
             })}
             {move || {
                 chosen.track();
-                Links::to(Place::default()).map(|href| view! { <a href=href target="_blank" rel="noopener">"Open in tracedrop"</a> })
+                Links::to(Route::default()).map(|href| view! { <a href=href target="_blank" rel="noopener">"Open in tracedrop"</a> })
             }}
         </footer>
     }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use std::rc::Rc;
-use tracedrop::internal::{Listing, Shown, Unit, Value, readable};
+use tracedrop::table::{Listing, Shown, TableId, Unit, Value, readable};
 use tracedrop_ui::{RunSummary, verdict};
 
 const TOP_ROWS: usize = 4;
@@ -20,12 +20,12 @@ struct Series {
 
 /// The first time among the latest run's totals.
 fn total(runs: &[Rc<RunSummary>]) -> Option<Series> {
-    let columns = runs.last()?.tables.get("totals")?.table.columns();
+    let columns = runs.last()?.tables.get(&TableId::TOTALS)?.table.columns();
     let column = columns
         .iter()
         .find(|column| matches!(column.unit, Unit::Nanos | Unit::Cycles) && column.shown == Shown::Always)?;
     let value = |run: &Rc<RunSummary>| {
-        run.tables.get("totals").filter(|totals| !totals.table.is_empty())?.table.get(0, &column.id).number()
+        run.tables.get(&TableId::TOTALS).filter(|totals| !totals.table.is_empty())?.table.get(0, &column.id).number()
     };
     Some(Series {
         id: column.id.clone(),
@@ -36,8 +36,8 @@ fn total(runs: &[Rc<RunSummary>]) -> Option<Series> {
 }
 
 /// The latest run's top rows; in a tree, those of the first level that has several.
-fn top_rows(runs: &[Rc<RunSummary>], table: &str) -> Option<Vec<Series>> {
-    let latest: &Listing = runs.last()?.tables.get(table)?;
+fn top_rows(runs: &[Rc<RunSummary>], table: TableId) -> Option<Vec<Series>> {
+    let latest: &Listing = runs.last()?.tables.get(&table)?;
     let name = latest.table.columns().iter().position(|column| column.unit.is_text())?;
     latest.table.column("total_ns")?;
     let level =
@@ -45,7 +45,7 @@ fn top_rows(runs: &[Rc<RunSummary>], table: &str) -> Option<Vec<Series>> {
     let series = latest.table.rows().filter(|&row| latest.depth(row) == level).take(TOP_ROWS).map(|row| {
         let key = latest.key(row);
         let value = |run: &Rc<RunSummary>| {
-            let listing = run.tables.get(table)?;
+            let listing = run.tables.get(&table)?;
             listing.table.get(listing.row_of(&key)?, "total_ns").number()
         };
         let values = runs.iter().map(value).collect();
@@ -55,8 +55,8 @@ fn top_rows(runs: &[Rc<RunSummary>], table: &str) -> Option<Vec<Series>> {
 }
 
 #[component]
-pub fn Trend(runs: Vec<Rc<RunSummary>>, table: Option<String>) -> impl IntoView {
-    let rows = table.and_then(|table| top_rows(&runs, &table)).unwrap_or_default();
+pub fn Trend(runs: Vec<Rc<RunSummary>>, table: Option<TableId>) -> impl IntoView {
+    let rows = table.and_then(|table| top_rows(&runs, table)).unwrap_or_default();
     let series: Vec<Series> = total(&runs).into_iter().chain(rows).collect();
     let label = |run: &Rc<RunSummary>| {
         run.about.date.as_ref().and_then(|date| date.get(..10)).unwrap_or(&run.about.name).to_owned()

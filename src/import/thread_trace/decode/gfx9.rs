@@ -3,7 +3,7 @@
 use super::gfx9_wave::Gfx9Wave;
 use super::{Decoded, Decoder, word_at};
 use crate::import::thread_trace::header::{bit, bits};
-use crate::model::{CounterSample, WaveSlot};
+use crate::model::waves::{CounterSample, WaveSlot};
 
 const TOKEN_BYTES: [usize; 16] = [2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6];
 const SLOTS: usize = 10;

@@ -1,7 +1,7 @@
 //! One gfx9 wave. An issue token opens a record, and a later instruction token says what it was.
 
 use super::{Ending, TracedWave};
-use crate::model::{Category, Record, WaveState};
+use crate::model::waves::{Category, Record, WaveState};
 use std::collections::VecDeque;
 
 const STALL: u64 = 1;

@@ -12,8 +12,8 @@ pub use registers::Marker;
 pub use wave::{Anchor, Ending, TracedWave};
 
 use super::header::{self, Generation, HEADER_BYTES};
-use crate::model::{CounterSample, Residency, WaveSlot};
-use crate::notice::Refusal;
+use crate::base::ImportError;
+use crate::model::waves::{CounterSample, Residency, WaveSlot};
 use registers::Registers;
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -46,11 +46,11 @@ trait Decoder {
     fn finish(&mut self, into: &mut Decoded);
 }
 
-pub fn decode(mut file: impl Read) -> Result<Decoded, Refusal> {
+pub fn decode(mut file: impl Read) -> Result<Decoded, ImportError> {
     let mut bytes = Vec::new();
     let mut read_more = |bytes: &mut Vec<u8>| file.by_ref().take(CHUNK_BYTES).read_to_end(bytes).map(|read| read == 0);
     let mut is_last = read_more(&mut bytes)?;
-    let (generation, header) = header::parse(&bytes).map_err(Refusal::unreadable)?;
+    let (generation, header) = header::parse(&bytes).map_err(ImportError::unreadable)?;
     bytes.drain(..HEADER_BYTES);
     let mut decoded = Decoded::new(generation, header);
     let mut decoder: Box<dyn Decoder> = match generation {

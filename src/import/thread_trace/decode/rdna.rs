@@ -4,7 +4,7 @@ use super::rdna_ops::{Operation, operations};
 use super::rdna_wave::RdnaWave;
 use super::{Decoded, Decoder, word_at};
 use crate::import::thread_trace::header::{Generation, bit, bits};
-use crate::model::{Category, WaveSlot};
+use crate::model::waves::{Category, WaveSlot};
 use Generation::{Gfx10, Gfx11, Gfx12};
 
 /// More than any token takes.

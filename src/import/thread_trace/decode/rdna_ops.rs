@@ -1,7 +1,7 @@
 //! What the operation numbers in the instruction tokens of gfx10 to gfx12 stand for.
 
 use crate::import::thread_trace::header::{Generation, bits};
-use crate::model::Category::{self, *};
+use crate::model::waves::Category::{self, *};
 use Generation::{Gfx10, Gfx11, Gfx12};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

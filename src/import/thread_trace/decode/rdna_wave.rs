@@ -2,7 +2,7 @@
 
 use super::rdna_ops::Operation;
 use super::{Ending, TracedWave};
-use crate::model::{Category, Record, WaveState};
+use crate::model::waves::{Category, Record, WaveState};
 
 pub struct RdnaWave {
     traced: TracedWave,

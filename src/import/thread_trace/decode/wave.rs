@@ -1,8 +1,8 @@
 //! What the decoders of all generations keep of a wave.
 
-use crate::model::{Record, Wave, WaveSlot, WaveState};
+use crate::model::waves::{Record, Wave, WaveSlot, WaveState};
 
-const MOST_EXPECTED_RECORDS: usize = 1 << 16;
+const MAX_EXPECTED_RECORDS: usize = 1 << 16;
 
 /// The only addresses in a trace: a wave's entry, and where an indirect jump or a trap's return led.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +47,7 @@ impl TracedWave {
 
     /// The waves of a kernel are about equally long, so room for as many records as the last had saves moving them.
     pub(super) fn like(self, earlier: Option<&Self>) -> Self {
-        Self { expected: earlier.map_or(0, |earlier| earlier.wave.records.len().min(MOST_EXPECTED_RECORDS)), ..self }
+        Self { expected: earlier.map_or(0, |earlier| earlier.wave.records.len().min(MAX_EXPECTED_RECORDS)), ..self }
     }
 
     pub fn entry(&self) -> Option<u64> {

@@ -1,7 +1,7 @@
 //! What an instruction means for an analysis, from its text alone, so that decoded folders are understood too.
 
 use super::{Generation, Gfx9, Gfx12};
-use crate::model::{Line, Purpose, Queue};
+use crate::model::waves::{Line, Purpose, Queue};
 
 pub fn branch_target(text: &str, address: u64) -> Option<u64> {
     let (mnemonic, distance) = text.split_once(' ')?;

@@ -5,7 +5,7 @@ use super::program::{Placement, Program};
 use crate::import::thread_trace::decode::{Decoded, Marker, TracedWave, decode};
 use crate::import::thread_trace::stitch::Stitcher;
 use crate::input::{Input, Source};
-use crate::model::Wave;
+use crate::model::waves::Wave;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::io::Read;

@@ -2,15 +2,13 @@
 
 use super::totals::{Totals, csv_rows, json_rows};
 use super::{NO_WAVES, brief_of, kernel_spans, part_of};
-use crate::display::counted;
-use crate::import::Imported;
-use crate::import::demangle::demangled;
+use crate::base::{ImportError, Notices, counted, demangled};
 use crate::import::thread_trace::header::Generation;
 use crate::import::thread_trace::names;
 use crate::import::thread_trace::plan::Brief;
-use crate::input::{Input, Job, Source};
-use crate::model::{Category, CounterSample, Record, Residency, Wave, WaveSlot, WaveTrace};
-use crate::notice::{Notices, Refusal};
+use crate::import::{Imported, Job};
+use crate::input::{Input, Source};
+use crate::model::waves::{Category, CounterSample, Record, Residency, Wave, WaveSlot, WaveTrace};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -96,7 +94,7 @@ impl<'a> Folder<'a> {
         parse(file?, self.input).map_err(report).ok()
     }
 
-    fn totals(&mut self, generation: Generation) -> Result<Totals, Refusal> {
+    fn totals(&mut self, generation: Generation) -> Result<Totals, ImportError> {
         let is_listing = |file: &&Source| !names::belongs_to_decoded_folder(file.file_name());
         let Some(file) = self.file("code.json").or(self.files.iter().find(is_listing)) else {
             return Ok(Totals::new(Vec::new(), generation));
@@ -173,7 +171,7 @@ pub fn decoded(job: &Job, input: &Input) -> Imported {
     let mut folder = Folder { files: &job.sources, input, notices: Notices::default() };
     let index: Index = folder.read(folder.file("filenames.json")).unwrap_or_default();
     if index.thread_trace == Some(false) {
-        return Err(Refusal::unreadable(
+        return Err(ImportError::unreadable(
             "This folder holds PC samples, not a thread trace. Record with `rocprofv3 --att`.",
         ));
     }
@@ -190,7 +188,7 @@ pub fn decoded(job: &Job, input: &Input) -> Imported {
     let wave_count: usize = engines.values().map(|engine| engine.waves.len()).sum();
     let listed_costs = totals.costs.take().filter(|_| wave_count == 0);
     if wave_count == 0 && listed_costs.is_none() {
-        return Err(Refusal::unreadable(
+        return Err(ImportError::unreadable(
             "This listing lacks some of the columns Hitcount, Latency, Stall and Idle, as older ones do. Give the \
              whole `ui_output` folder, or the `.att` files with their code objects.",
         ));

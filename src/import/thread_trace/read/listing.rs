@@ -1,12 +1,12 @@
 //! Gathers a dispatch's instructions with their functions, and finds their source files among those dropped.
 
-use crate::import::demangle::demangled;
+use crate::base::demangled;
 use crate::input::{Input, Source};
-use crate::model::{Line, SourceFile, WaveTrace};
+use crate::model::waves::{Line, SourceFile, WaveTrace};
 use serde_json::Value;
 
 /// Larger files are generated, and not read beside a listing.
-const MOST_SOURCE_BYTES: u64 = 8 << 20;
+const MAX_SOURCE_BYTES: u64 = 8 << 20;
 
 #[derive(Default)]
 pub struct Listing {
@@ -42,7 +42,7 @@ impl Listing {
     pub fn into_trace(self, dropped: &[Source], input: &Input) -> WaveTrace {
         let origins = if self.paths.is_empty() { Vec::new() } else { origins(dropped, input) };
         let text_of = |path: &str| {
-            let source = best_match(path, &origins).filter(|source| source.size <= MOST_SOURCE_BYTES)?;
+            let source = best_match(path, &origins).filter(|source| source.size <= MAX_SOURCE_BYTES)?;
             Some(String::from_utf8_lossy(&input.bytes(source).ok()?).into_owned())
         };
         let files = self.paths.into_iter().map(|path| SourceFile { text: text_of(&path), path }).collect();

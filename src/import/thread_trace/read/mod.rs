@@ -12,10 +12,10 @@ pub use decoded::decoded;
 pub use raw::raw;
 
 use super::plan::Brief;
-use crate::display::counted;
-use crate::input::Job;
-use crate::model::{Activity, ActivityKind, Part, Residency, WaveTrace};
-use crate::notice::Refusal;
+use crate::base::{ImportError, counted};
+use crate::import::Job;
+use crate::model::waves::{Residency, WaveTrace};
+use crate::model::{Activity, ActivityKind, Part};
 use crate::table::Unit;
 use std::collections::BTreeMap;
 
@@ -23,8 +23,8 @@ const NO_WAVES: &str = "No wave ran on the traced compute unit, so there are no 
                         workgroups, or trace another unit with `--att-target-cu` and more engines with \
                         `--att-shader-engine-mask`.";
 
-fn brief_of(job: &Job) -> Result<Brief, Refusal> {
-    serde_json::from_str(&job.note).map_err(|error| Refusal::unreadable(error.to_string()))
+fn brief_of(job: &Job) -> Result<Brief, ImportError> {
+    serde_json::from_str(&job.note).map_err(|error| ImportError::unreadable(error.to_string()))
 }
 
 /// The kernels of a dispatch in the order of their first waves, each with its cycles unless a wave's start or end is
@@ -81,7 +81,7 @@ fn part_of(brief: &Brief, mut trace: WaveTrace, mut kernels: Vec<(Option<String>
     }
     let (unstitched, records) = (trace.unstitched_count(), trace.record_count());
     part.notices().add_many("unstitched-records", u64::from(unstitched > 0), || {
-        let (unstitched, records) = (crate::display::grouped(unstitched as i64), counted(records, "record"));
+        let (unstitched, records) = (crate::base::grouped(unstitched as i64), counted(records, "record"));
         format!("No instruction was found for {unstitched} of its {records}. They count for waves and phases, but not in the listing.")
     });
     part.waves = Some(Box::new(trace));

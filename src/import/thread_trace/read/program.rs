@@ -2,13 +2,13 @@
 
 use super::code_object::{CodeObject, PRELOAD_BYTES};
 use super::listing::Listing;
+use crate::base::Notices;
 use crate::import::thread_trace::decode::Marker;
 use crate::import::thread_trace::header::Generation;
 use crate::import::thread_trace::isa::{branch_target, describe, disassemble};
 use crate::import::thread_trace::stitch::{Code, Step};
 use crate::input::{Input, Source};
-use crate::model::{Record, Wave};
-use crate::notice::Notices;
+use crate::model::waves::{Record, Wave};
 use foldhash::HashMap;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;

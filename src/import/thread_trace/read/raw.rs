@@ -2,15 +2,13 @@
 
 use super::program::Program;
 use super::{NO_WAVES, bases, brief_of, decoded, kernel_spans, part_of};
-use crate::display::counted;
-use crate::import::Imported;
-use crate::import::demangle::demangled;
+use crate::base::{ImportError, Notices, counted, demangled};
 use crate::import::thread_trace::decode::{Decoded, Ending, TracedWave, decode};
 use crate::import::thread_trace::names;
 use crate::import::thread_trace::stitch::Stitcher;
-use crate::input::{Input, Job, Source};
-use crate::model::{Wave, WaveTrace};
-use crate::notice::{Notices, Refusal};
+use crate::import::{Imported, Job};
+use crate::input::{Input, Source};
+use crate::model::waves::{Wave, WaveTrace};
 use std::collections::BTreeSet;
 
 pub fn raw(job: &Job, input: &Input) -> Imported {
@@ -18,7 +16,7 @@ pub fn raw(job: &Job, input: &Input) -> Imported {
     let mut decoded = decode(input.read(source)?)?;
     let is_sound = !decoded.occupancy.is_empty() && decoded.impossible_tokens + decoded.missed_starts == 0;
     if !is_sound && !names::is_trace(source.file_name()) {
-        return Err(Refusal::unrelated("binary data of an unknown kind"));
+        return Err(ImportError::unrelated("binary data of an unknown kind"));
     }
     let mut notices = input.take_damage();
     report_damage(&decoded, &mut notices);

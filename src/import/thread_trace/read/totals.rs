@@ -1,14 +1,14 @@
 //! The listing that rocprofv3 decoded, with each instruction's totals: `code.json`, or the `stats_` CSV file.
 
 use super::listing::Listing;
+use crate::base::{ImportError, Notices};
 use crate::import::gpu::csv_file::{CsvFile, Unusable, key_of};
 use crate::import::gpu::notation::NO_MARKS;
 use crate::import::thread_trace::header::Generation;
 use crate::import::thread_trace::is_listing;
 use crate::import::thread_trace::isa::describe;
 use crate::input::{Input, Source};
-use crate::model::{LineCost, Record};
-use crate::notice::{Notices, Refusal};
+use crate::model::waves::{LineCost, Record};
 use foldhash::HashMap;
 use serde_json::Value;
 
@@ -36,13 +36,13 @@ fn cost([hits, latency, stall, idle]: [Option<u64>; 4]) -> Option<LineCost> {
     Some(LineCost { hits: cycles(hits)?, latency: cycles(latency)?, stall: cycles(stall)?, idle: cycles(idle)? })
 }
 
-fn damaged(cause: impl std::fmt::Display) -> Refusal {
-    Refusal::unreadable(format!(
+fn damaged(cause: impl std::fmt::Display) -> ImportError {
+    ImportError::unreadable(format!(
         "This listing is cut off or damaged ({cause}). Copy it again, or give the `.att` files."
     ))
 }
 
-pub fn json_rows(bytes: &[u8]) -> Result<Vec<Row>, Refusal> {
+pub fn json_rows(bytes: &[u8]) -> Result<Vec<Row>, ImportError> {
     #[derive(serde::Deserialize)]
     struct File {
         code: Option<Vec<Vec<Value>>>,
@@ -60,7 +60,7 @@ pub fn json_rows(bytes: &[u8]) -> Result<Vec<Row>, Refusal> {
         .collect()
 }
 
-pub fn csv_rows(input: &Input, source: &Source, notices: &mut Notices) -> Result<Vec<Row>, Refusal> {
+pub fn csv_rows(input: &Input, source: &Source, notices: &mut Notices) -> Result<Vec<Row>, ImportError> {
     let (mut rows, mut lacking) = (Vec::new(), None);
     let skipped = CsvFile::open(input, source, is_listing)?.read(|row| {
         let number = |name: &str| {

@@ -2,7 +2,7 @@
 
 use super::Code;
 use super::step::Kind;
-use crate::model::{Category, Record, Wave, WaveState};
+use crate::model::waves::{Category, Record, Wave, WaveState};
 use foldhash::HashMap;
 
 /// How a wait turns out on one pass.

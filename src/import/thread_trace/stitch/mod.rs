@@ -9,12 +9,12 @@ pub use step::Step;
 
 use super::decode::{Anchor, TracedWave};
 use super::header::Generation;
-use crate::model::{Category, Record};
+use crate::model::waves::{Category, Record};
 use barrier_waits::{BarrierWaits, Verdict};
 use step::Kind;
 
 /// After passing over this many lines in a row, a walk is taken to be lost.
-const MOST_MISSES: u32 = 1000;
+const MAX_MISSES: u32 = 1000;
 
 /// Instructions by number, decoded as they are asked for.
 pub trait Code {
@@ -108,7 +108,7 @@ impl Stitcher {
         } else if step.is_wait && walk.skips > 0 {
             walk.skips -= 1;
             take(walk, records, line, code);
-        } else if step.is_certain || walk.misses == MOST_MISSES {
+        } else if step.is_certain || walk.misses == MAX_MISSES {
             return false;
         } else {
             walk.misses += 1;

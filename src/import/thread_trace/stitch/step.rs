@@ -1,7 +1,7 @@
 //! What the stitcher needs to know of an instruction.
 
 use crate::import::thread_trace::header::Generation;
-use crate::model::Category;
+use crate::model::waves::Category;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

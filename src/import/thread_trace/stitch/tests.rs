@@ -1,8 +1,8 @@
 //! One small case for each rule. A line's address is its number, and a branch's operand is the line that it goes to.
 
 use super::*;
-use crate::model::Category::*;
-use crate::model::WaveSlot;
+use crate::model::waves::Category::*;
+use crate::model::waves::WaveSlot;
 use Generation::{Gfx9, Gfx11, Gfx12};
 
 const NONE: u32 = Record::UNSTITCHED;

@@ -1,7 +1,7 @@
 //! Names the operator of a collective after the collective, since all of them run under the same few operators.
 
+use crate::base::StringId;
 use crate::model::{Part, SpanKind};
-use crate::strings::StringId;
 use foldhash::HashMap;
 
 const BACKENDS: [&str; 4] = ["nccl:", "rccl:", "xccl:", "gloo:"];

@@ -3,9 +3,9 @@
 //! Each process id gets its rank as a prefix, such as `[TP01] 701`. The header stays that of the first rank, and the
 //! correlation numbers repeat between ranks.
 
+use crate::base::StringId;
 use crate::import::trace_event::token::Token;
-use crate::model::{Part, Runs};
-use crate::strings::StringId;
+use crate::model::{Part, RowRanges};
 
 #[derive(Default)]
 pub struct MergedRanks {
@@ -69,8 +69,8 @@ impl MergedRanks {
         };
         let mut ranks = Vec::new();
         for (position, &prefix) in sorted.iter().enumerate() {
-            let activities = Runs::of(part.activities.len(), |row| activity_prefix(row) == prefix);
-            let marks = Runs::of(part.marks.len(), |row| prefix_of(mark_processes[row]) == prefix);
+            let activities = RowRanges::of(part.activities.len(), |row| activity_prefix(row) == prefix);
+            let marks = RowRanges::of(part.marks.len(), |row| prefix_of(mark_processes[row]) == prefix);
             let mut rank = part.subset(|process| prefix_of(process) == prefix, &activities, &marks);
             rank.info.about.ranks = vec![if are_ranks { firsts[position] } else { position as i64 }];
             rank.info.about.world_size = part.info.about.world_size.max(Some(sorted.len() as i64));

@@ -6,12 +6,11 @@ mod merged_ranks;
 use super::collect::Trace;
 use super::scanner::Event;
 use super::token::{Kind, Token};
+use crate::base::{StringId, distinct};
 use crate::import::Sniff;
 use crate::import::launch_links::{Correlation, LaunchLinks};
 use crate::input::Head;
 use crate::model::{Activity, ActivityKind, Part, SpanKind, ThreadRole};
-use crate::sorting::distinct;
-use crate::strings::StringId;
 use crate::table::Unit;
 
 /// Categories in every spelling since 2021.

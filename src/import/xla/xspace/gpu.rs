@@ -3,17 +3,17 @@
 use super::Capture;
 use super::file::File;
 use super::plane::{Event, Label, Number, Plane};
+use crate::base::StringId;
 use crate::model::{Activity, ActivityKind, SpanRow};
-use crate::strings::StringId;
 use crate::table::Unit;
 use foldhash::HashMap;
 use std::io;
 
 /// Past this many in a file, launches are summed and dropped: a row takes several times what its event does.
-pub const MOST_LAUNCHES: usize = 400_000;
+pub const MAX_LAUNCHES: usize = 400_000;
 const BATCH: usize = 100_000;
 /// AMD's tracer of 2025 leaves registers and shared memory uninitialised.
-const MOST_REGISTERS: f64 = 1024.0;
+const MAX_REGISTERS: f64 = 1024.0;
 
 const NUMBERS: [(&str, &str, Unit); 4] = [
     ("registers", "Registers", Unit::Count),
@@ -58,7 +58,7 @@ impl Capture {
             [Label::KernelDetails, Label::CopyDetails].map(|it| self.part.strings.text(event.label(it)));
         let number = |key| detail(details, key)?.parse::<f64>().ok();
         let registers = number("regs");
-        let is_sound = registers.is_none_or(|registers| registers <= MOST_REGISTERS);
+        let is_sound = registers.is_none_or(|registers| registers <= MAX_REGISTERS);
         let sizes = ["shm", "group_mem", "static_shared", "dynamic_shared"].into_iter().filter_map(number);
         let numbers = [
             registers.filter(|&registers| is_sound && registers > 0.0),
@@ -108,20 +108,20 @@ impl Capture {
         self.launches += launches.len();
         self.reach(launches.first().map(|first| first.start));
         let steps = self.steps_of(&plane.name);
-        if self.launches > MOST_LAUNCHES {
+        if self.launches > MAX_LAUNCHES {
             self.sum_and_drop_launches();
         }
         let mut busy_until = i64::MIN;
         let mut columns = self.define_metrics();
         for launch in launches {
-            if self.launches > MOST_LAUNCHES && self.part.activities.len() >= BATCH && launch.start >= busy_until {
+            if self.launches > MAX_LAUNCHES && self.part.activities.len() >= BATCH && launch.start >= busy_until {
                 self.sum_and_drop_launches();
                 columns = self.define_metrics();
             }
             busy_until = busy_until.max(launch.start + launch.duration);
             self.add_launch(&launch, &sites[launch.site as usize], &steps, &columns);
         }
-        if self.launches > MOST_LAUNCHES {
+        if self.launches > MAX_LAUNCHES {
             self.sum_and_drop_launches();
         }
         Ok(())

@@ -4,15 +4,15 @@ use super::Capture;
 use super::file::File;
 use super::op_sums::Executions;
 use super::plane::{Event, Label, Number, Plane};
+use crate::base::StringId;
 use crate::model::{Span, SpanKind, SpanRow, ThreadRole, Track};
 use crate::row;
-use crate::strings::StringId;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit};
 use foldhash::HashMap;
 use std::io;
 
 /// Past this many in a file, spans are summed by name and dropped: a row takes more than its event does.
-pub const MOST_SPANS: usize = 1_000_000;
+pub const MAX_SPANS: usize = 1_000_000;
 
 /// A call that launched work on a GPU.
 pub struct Call {
@@ -84,7 +84,7 @@ impl Capture {
         if let Some(number) = event.number(Number::Step) {
             let name = format!("{} {}", self.part.strings.text(span.name), number as i64);
             self.host_steps.push(Span { name: self.part.strings.intern(&name), kind: SpanKind::Step, ..span });
-        } else if self.spans.len() < MOST_SPANS && self.span_sums.is_empty() {
+        } else if self.spans.len() < MAX_SPANS && self.span_sums.is_empty() {
             self.spans.push(span);
         } else {
             for span in std::mem::take(&mut self.spans).iter().chain([span]) {
@@ -142,13 +142,13 @@ impl Capture {
         let own = Column::sum("self_ns", "Self", Unit::Nanos).in_details();
         let columns =
             [Column::key("name", "Span", Unit::Name), Column::calls(), Column::total("Total"), own, Column::mean()];
-        let mut table = Table::new("spans", Order::descending("total_ns"), columns);
+        let mut table = Table::new(TableId::SPANS, Order::descending("total_ns"), columns);
         for (&name, &(calls, total)) in &self.span_sums {
             table.push(row![self.part.strings.text(name), calls, total]);
         }
         self.part.tables.push(table);
         self.part.notices().add("spans-summed", || {
-            let most = crate::display::grouped(MOST_SPANS as i64);
+            let most = crate::base::grouped(MAX_SPANS as i64);
             format!("It has over {most} host events, so they are only added up by name, without self time. For that, record fewer steps.")
         });
     }

@@ -9,12 +9,10 @@ mod programs;
 
 use super::dump::{after_length, after_name};
 use crate::analysis::Fold;
-use crate::display::grouped;
-use crate::import::{Imported, Sniff};
-use crate::input::{Head, Input, Job, Plan, Source, without_extension};
+use crate::base::{ImportError, StringId, Strings, grouped, without_extension};
+use crate::import::{Imported, Job, Plan, Sniff};
+use crate::input::{Head, Input, Source};
 use crate::model::{Ops, Part, Span, Spans};
-use crate::notice::Refusal;
-use crate::strings::{StringId, Strings};
 use file::File;
 use foldhash::HashMap;
 use plane::{Number, Plane};
@@ -30,7 +28,7 @@ pub fn sniff(head: &Head) -> Sniff {
     // Real lengths and times have bytes that are not UTF-8.
     let is_text = !head.bytes.is_ascii() && str::from_utf8(head.bytes).err().is_none_or(|it| it.error_len().is_none());
     if names_plane && start.contains(&0x12) && (is_text || start.starts_with(b"\r\n")) {
-        return Sniff::Refuse(Refusal::unreadable(
+        return Sniff::Refuse(ImportError::unreadable(
             "This XSpace was mangled by a conversion to text, and its bytes cannot be recovered. Copy the original \
              again as binary data, not through an editor, a terminal or a text-mode transfer.",
         ));
@@ -181,10 +179,10 @@ impl Capture {
         Ok(())
     }
 
-    fn finish(mut self, damage: Option<u64>, unnamed_events: u64) -> Result<Part, Refusal> {
+    fn finish(mut self, damage: Option<u64>, unnamed_events: u64) -> Result<Part, ImportError> {
         let at = damage.map(|at| grouped(at as i64));
         let Some(first_event) = self.first_event else {
-            return Err(Refusal::unreadable(match at {
+            return Err(ImportError::unreadable(match at {
                 Some(at) => format!(
                     "This XSpace is cut off or damaged at byte {at}, before any event has its name. Copy it again."
                 ),
@@ -194,7 +192,7 @@ impl Capture {
         self.calls = Vec::new();
         self.settle_optima();
         let Self { mut part, mut ops, fold, launches, kernels_without_op, summed_events, .. } = self;
-        if launches > gpu::MOST_LAUNCHES {
+        if launches > gpu::MAX_LAUNCHES {
             fold.finish(&mut part);
         } else {
             part.finish_gpu_work(&[]);
@@ -220,12 +218,12 @@ impl Capture {
         notices.add_many("summed-event", summed_events, || {
             "An event stands for several and has no start, so it is left out.".into()
         });
-        notices.add_many("launches-summed", (launches > gpu::MOST_LAUNCHES).into(), || {
+        notices.add_many("launches-summed", (launches > gpu::MAX_LAUNCHES).into(), || {
             format!(
                 "Its {} launches and copies count in every total, but are too many to list or take percentiles of. For that, \
                  record fewer than {}.",
                 grouped(launches as i64),
-                grouped(gpu::MOST_LAUNCHES as i64),
+                grouped(gpu::MAX_LAUNCHES as i64),
             )
         });
         notices.add_many("kernel-without-op", if ops.rows.is_empty() { 0 } else { kernels_without_op }, || {

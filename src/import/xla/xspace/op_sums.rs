@@ -2,8 +2,8 @@
 
 use super::Capture;
 use super::plane::{Event, Label, Number};
+use crate::base::StringId;
 use crate::model::{Op, Spent};
-use crate::strings::StringId;
 use std::cmp::Reverse;
 
 /// The executions on one line, where a loop holds its ops: start and duration in picoseconds, and the op's row.

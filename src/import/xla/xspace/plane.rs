@@ -1,8 +1,8 @@
 //! A plane: one device or host, with lines of events whose names and stats are ids into its own maps.
 
 use super::file::{File, Place};
+use crate::base::{StringId, Strings};
 use crate::import::protobuf::{ById, Field, Fields};
-use crate::strings::{StringId, Strings};
 use std::io;
 
 /// The stats that are read as text.

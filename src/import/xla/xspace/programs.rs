@@ -1,8 +1,8 @@
 //! The programs that an XSpace embeds, which alone tell an op's category and source line.
 
 use super::plane::entry;
+use crate::base::{StringId, Strings};
 use crate::import::protobuf::{Field, Fields};
-use crate::strings::{StringId, Strings};
 use foldhash::HashMap;
 
 const ELEMENTWISE: &str = "abs add and atan2 bitcast-convert cbrt ceil clamp compare complex constant convert cosine \

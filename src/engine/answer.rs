@@ -1,0 +1,72 @@
+//! The one loop: ask, have the workers build what is missing, merge, and ask again.
+
+use super::grouping::group;
+use crate::screens;
+use crate::store::{AnswerError, Batch, BatchResults, Store, TableCache};
+use crate::view::{Reply, Request};
+use std::cell::RefCell;
+use std::task::{Context, Poll, Waker};
+
+/// The stores that hold a run's parts, wherever they run.
+pub trait Workers {
+    /// Each store's results, in the order of the parts, so that it does not show which store read what.
+    fn build(&mut self, batch: &Batch) -> impl Future<Output = Result<Vec<BatchResults>, String>>;
+}
+
+impl Workers for Store {
+    async fn build(&mut self, batch: &Batch) -> Result<Vec<BatchResults>, String> {
+        Store::build(self, batch).map(|results| vec![results]).map_err(|error| error.to_string())
+    }
+}
+
+/// Requests overlap in a browser, so the cache is never borrowed across an `await`.
+pub async fn answer(
+    cache: &RefCell<TableCache>,
+    workers: &mut impl Workers,
+    request: &Request,
+) -> Result<Reply, String> {
+    loop {
+        let attempt = reply(&mut cache.borrow_mut(), request);
+        let batches = match attempt {
+            Ok(reply) => return Ok(reply),
+            Err(AnswerError::Missing(batches)) => batches,
+            Err(AnswerError::Filter(refusal)) => return Err(refusal.to_string()),
+            Err(AnswerError::Failed(message)) => return Err(message),
+        };
+        for batch in batches {
+            let results = workers.build(&batch).await?;
+            cache.borrow_mut().insert(batch, results);
+        }
+    }
+}
+
+/// [`answer`] for workers that never wait, as one store and threads do not.
+pub fn answer_now(cache: &RefCell<TableCache>, workers: &mut impl Workers, request: &Request) -> Result<Reply, String> {
+    match std::pin::pin!(answer(cache, workers, request)).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(reply) => reply,
+        Poll::Pending => unreachable!("these workers give their results at once"),
+    }
+}
+
+fn reply(cache: &mut TableCache, request: &Request) -> Result<Reply, AnswerError> {
+    let reply = match request {
+        Request::Screen { run, place } => {
+            let screen = screens::screen(cache, run, place)?;
+            cache.keep_only_range(run.filter().range);
+            Reply::Screen(screen)
+        }
+        Request::Window { run, rows, offset, count } => {
+            Reply::Window(screens::listing(cache, run, rows)?.window(&rows.selection, *offset, *count))
+        }
+        Request::Slices { run, source, viewport } => Reply::Slices(screens::slices(cache, run, source, *viewport)?),
+        Request::Pick { run, source, pick } => Reply::Picked(screens::pick(cache, run, source, *pick)?),
+        Request::Export { run, rows, format } => {
+            Reply::Text(screens::listing(cache, run, rows)?.export(&rows.selection, *format))
+        }
+        Request::Summary { runs, top, also } => Reply::Text(screens::summary(cache, runs, *top, *also)?.to_json()),
+        Request::KokkosJson { run } => Reply::Text(screens::kokkos_json(cache, &run.unfiltered())?),
+        Request::Group { parts, grouping } => Reply::Runs(group(parts, *grouping)),
+    };
+    cache.trim();
+    Ok(reply)
+}

@@ -1,0 +1,183 @@
+//! Lays out the overview, a table's tab and a row's details as blocks, from the catalog.
+
+use super::code::code;
+use super::compared::compared_screen;
+use super::histogram::histogram;
+use super::listing;
+use super::scatter::scatter;
+use super::sections::{choices, lead_blocks};
+use super::summary::findings;
+use super::timeline::outline;
+use super::views::view;
+use crate::catalog::{Link, Panel, RANKS_BY_STEP, Shape, leading_table, table_info, table_title, view_named};
+use crate::run::{Route, Run, SelectedRow};
+use crate::store::{AnswerError, TableCache};
+use crate::table::{Listing, Selection, Table, TableId};
+use crate::view::TimelineSource;
+use crate::view::{Block, Content, Rows, Screen};
+
+pub(super) const TOP_ROWS: usize = 10;
+/// Enough to fill a screen before the page asks for more.
+pub(super) const FIRST_ROWS: usize = 60;
+
+pub(super) fn block(title: &str, about: &str, content: Content) -> Block {
+    Block { title: title.into(), about: about.into(), content }
+}
+
+/// Turns a refusal of the filter into a message to show, and passes any other error on.
+pub(super) fn unless_unfiltered<T>(result: Result<T, AnswerError>) -> Result<Result<T, String>, AnswerError> {
+    match result {
+        Err(AnswerError::Filter(refusal)) => Ok(Err(refusal.to_string())),
+        other => other.map(Ok),
+    }
+}
+
+/// Says so in place of what cannot honour the filter.
+pub(super) fn or_note(content: Result<Content, AnswerError>) -> Result<Content, AnswerError> {
+    Ok(unless_unfiltered(content)?.unwrap_or_else(Content::Note))
+}
+
+fn note_screen(note: String) -> Screen {
+    Screen { subject: None, blocks: vec![block("", "", Content::Note(note))] }
+}
+
+pub fn screen(cache: &mut TableCache, run: &Run, place: &Route) -> Result<Screen, AnswerError> {
+    let screen = match (place.table.and_then(view_named), run.filtered_baseline(), place.table, &place.row) {
+        (Some(info), .., row) => view(cache, run, info, row.as_deref()),
+        (_, Some(before), ..) => compared_screen(cache, &before, run, place),
+        (.., None, _) => overview(cache, run),
+        (.., Some(table), _) if !run.has(table) => {
+            Err(AnswerError::Failed(format!("This run has no table “{table}”.")))
+        }
+        (.., Some(table), None) => tab(cache, run, table),
+        (.., Some(table), Some(key)) => details(cache, run, table, key),
+    };
+    Ok(unless_unfiltered(screen)?.unwrap_or_else(note_screen))
+}
+
+fn overview(cache: &mut TableCache, run: &Run) -> Result<Screen, AnswerError> {
+    let leading = leading_table(|name| run.has(name)).map(|info| info.id);
+    let names: Vec<TableId> = [TableId::TOTALS, TableId::PHASES].into_iter().chain(leading).collect();
+    if run.filter().cuts_parts() {
+        // All in one batch, since each reads the evicted parts again.
+        let evidence = crate::findings::tables_needed(|name| run.has(name));
+        _ = unless_unfiltered(cache.tables(run, &[&names[..], &evidence].concat()))?;
+    }
+    let (listings, findings) =
+        (cache.tables(run, &names)?, unless_unfiltered(findings(cache, run))?.unwrap_or_default());
+    let mut blocks = vec![block("", "", Content::Totals(listings[0].totals()))];
+    if !findings.is_empty() {
+        blocks.push(block("Findings", "", Content::Findings(findings)));
+    }
+    if !listings[1].table.is_empty() {
+        blocks.push(block("Where the time goes", "", Content::Breakdown(listings[1].breakdown())));
+    }
+    if run.about.ranks.len() > 1 {
+        blocks.extend(panels(cache, run, &[RANKS_BY_STEP], None)?);
+    }
+    if let Some(table) = leading {
+        let window = listings[2].window(&Selection::default(), 0, TOP_ROWS);
+        let title = table_title(table);
+        // An abbreviation keeps its capitals.
+        let is_abbreviated = title.chars().nth(1).is_some_and(char::is_uppercase);
+        let title = format!("Top {}", if is_abbreviated { title.into() } else { title.to_lowercase() });
+        blocks.push(block(&title, "", Content::Top { table: table.into(), window }));
+    }
+    Ok(Screen { subject: None, blocks })
+}
+
+fn tab(cache: &mut TableCache, run: &Run, table: TableId) -> Result<Screen, AnswerError> {
+    let info = table_info(table);
+    let mut blocks = panels(cache, run, info.map_or(&[], |info| info.charts), None)?;
+    if table == TableId::RANKS {
+        blocks.extend(panels(cache, run, &[RANKS_BY_STEP], None)?);
+    }
+    let rows = rows_of(run, table);
+    let first = listing(cache, run, &rows)?.window(&rows.selection, 0, FIRST_ROWS);
+    blocks.push(block("", info.map_or("", |info| info.about), Content::Grid { rows, first }));
+    Ok(Screen { subject: None, blocks })
+}
+
+fn details(cache: &mut TableCache, run: &Run, table: TableId, key: &str) -> Result<Screen, AnswerError> {
+    // One launch is the same under any filter, so a link to it or a pinned baseline keeps working.
+    let unfiltered = (table == TableId::LAUNCHES).then(|| run.unfiltered());
+    let run = unfiltered.as_ref().unwrap_or(run);
+    let listing = listing(cache, run, &Rows::of(table))?;
+    let Some(row) = listing.row_of(key) else {
+        return match run.filter().is_active() {
+            true => Ok(note_screen("The filter leaves nothing of this row.".into())),
+            false => Err(AnswerError::Failed("This run has no such row.".into())),
+        };
+    };
+    let (subject, facts) = listing.facts(row);
+    let mut blocks = vec![block("", "", Content::Facts(facts))];
+    let details = table_info(table).map_or(&[][..], |info| info.details);
+    blocks.extend(panels(cache, run, details, Some(&focus_on(&listing.table, row)))?);
+    lead_blocks(&mut blocks);
+    Ok(Screen { subject, blocks })
+}
+
+fn panels(
+    cache: &mut TableCache,
+    run: &Run,
+    panels: &[Panel],
+    open: Option<&SelectedRow>,
+) -> Result<Vec<Block>, AnswerError> {
+    let mut blocks = Vec::new();
+    for panel in panels.iter().filter(|panel| run.has(panel.table)) {
+        let mut rows = rows_of(run, panel.table);
+        match (panel.link, open) {
+            (Link::Matching(pairs), Some(open)) => {
+                let pair = |&(theirs, ours): &(&str, &str)| (theirs.into(), open.get(ours).unwrap_or("").into());
+                rows.selection.matching = pairs.iter().map(pair).collect();
+            }
+            (Link::SelectedRow, _) => rows.focus = open.cloned(),
+            _ => {}
+        }
+        let drawn = match panel.shape {
+            Shape::Sections => Some(Content::Sections(cache.launch_details(run, open)?)),
+            Shape::Code => code(cache, run, open)?.map(Content::Code),
+            Shape::Timeline(id) if !run.timelines.contains(&id) => None,
+            Shape::Timeline(id) => {
+                outline(cache, run, TimelineSource { id, selected: rows.focus, search: String::new() })?
+                    .map(Content::Timeline)
+            }
+            shape => match unless_unfiltered(listing(cache, run, &rows))? {
+                Ok(listing) => content(shape, &listing, rows),
+                Err(note) => Some(Content::Note(note)).filter(|_| !panel.title.is_empty()),
+            },
+        };
+        blocks.extend(drawn.map(|content| block(panel.title, "", content)));
+    }
+    Ok(blocks)
+}
+
+fn rows_of(run: &Run, table: TableId) -> Rows {
+    let mut rows = Rows::of(table);
+    rows.selection.unscaled = run.settings.base_units;
+    rows
+}
+
+/// Nothing where there is nothing to draw.
+fn content(shape: Shape, listing: &Listing, rows: Rows) -> Option<Content> {
+    let first = listing.window(&rows.selection, 0, FIRST_ROWS);
+    if first.rows.is_empty() {
+        return None;
+    }
+    Some(match shape {
+        Shape::Scatter(plots) => Content::Scatter(plots.iter().find_map(|plot| scatter(listing, plot))?),
+        Shape::Heat(axes) => Content::Heat(super::heat::heat(listing, axes)?),
+        Shape::Choices => choices(&listing.table),
+        Shape::Grid => Content::Grid { rows, first },
+        Shape::Code | Shape::Timeline(_) | Shape::Sections => return None,
+        Shape::Breakdown => Content::Breakdown(listing.breakdown()),
+        Shape::Series => Content::Series(listing.window(&rows.selection, 0, usize::MAX)),
+        Shape::Histogram(column) => Content::Histogram(histogram(listing, &rows.selection, column)?),
+    })
+}
+
+fn focus_on(table: &Table, row: usize) -> SelectedRow {
+    let cells = table.columns().iter().enumerate().map(|(at, column)| (column, table.cell(row, at)));
+    let values = cells.filter(|(_, value)| value.is_known()).map(|(column, value)| (column.id.clone(), value.exact()));
+    SelectedRow { table: table.id.clone(), values: values.collect() }
+}

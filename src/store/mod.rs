@@ -1,0 +1,11 @@
+//! Holds the parts that a worker has read, and caches what was built from them.
+
+mod cache;
+mod feed;
+mod parts;
+mod request;
+
+pub use cache::{AnswerError, TableCache};
+pub use feed::Feed;
+pub use parts::Store;
+pub use request::{Batch, BatchResults, PartRequest, Product};

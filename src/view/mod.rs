@@ -1,0 +1,19 @@
+//! The requests that a surface makes, and the replies that it draws. A screen is data.
+
+mod code;
+mod flame;
+mod heat;
+mod metric_sections;
+mod protocol;
+mod scatter;
+mod timeline;
+
+pub use code::{Code, CodeLine};
+pub use flame::{Flame, FlameBox};
+pub use heat::{Heat, HeatAxis, Measure};
+pub use metric_sections::{Layout, Reading, Section};
+pub use protocol::{Block, Content, Histogram, Menu, Opened, Reply, Request, Rows, Screen};
+pub use scatter::{Axis, Point, Roof, Scatter};
+pub use timeline::{
+    Direction, Hue, LANES_PER_PART, LOWER_LANES, Lane, Pick, Picked, Slice, Slices, Timeline, TimelineSource, Viewport,
+};
