@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::io::{self, Cursor, Read};
 use std::sync::{Arc, Mutex};
-use tracedrop::view::{Content, Reply, Request, Rows, TimelineSource, Viewport};
-use tracedrop::store::{Store, TableCache};
-use tracedrop::table::TableId;
+use tracedrop::engine::{answer_now, group_into_runs};
+use tracedrop::import::Plan;
 use tracedrop::input::{Input, ReadSeek, Source, Storage};
 use tracedrop::run::{Route, Run, Summary, TimelineId};
-use tracedrop::import::{Plan};
-use tracedrop::engine::{answer_now, group_into_runs};
+use tracedrop::store::{Store, TableCache};
+use tracedrop::table::TableId;
+use tracedrop::view::{Content, Reply, Request, Rows, TimelineSource, Viewport};
 use tracedrop::{Export, Grouping};
 
 /// Begins each file of a drop, and is followed by its name on a line. `pack.sh` writes such drops.
@@ -83,7 +83,7 @@ impl Reader {
         }
         let viewport = Viewport { from: 0.0, to: 1e7, columns: 50, first_lane: 0, last_lane: i64::MAX };
         let source = TimelineSource { id: TimelineId::Events, selected: None, search: String::new() };
-self.ask(Request::Slices { run: run.clone(), source, viewport });
+        self.ask(Request::Slices { run: run.clone(), source, viewport });
         self.ask(Request::Export { run: run.clone(), rows: Rows::of(TableId::PHASES), format: Export::Csv });
         self.ask(Request::KokkosJson { run: run.clone() });
         if let Some(Reply::Text(saved)) =
@@ -102,5 +102,5 @@ self.ask(Request::Slices { run: run.clone(), source, viewport });
 
     fn ask(&mut self, request: Request) -> Option<Reply> {
         answer_now(&self.cache, &mut self.store, &request).ok()
-}
+    }
 }

@@ -1,8 +1,7 @@
 //! Which filters an analysis can honour.
 
 use crate::model::Part;
-use crate::run::Filter;
-use crate::run::FilterRefusal;
+use crate::run::{Filter, FilterRefusal};
 
 /// What an analysis reads. Its filtered copy of the part holds no more, since copying is most of the time that a dragged range takes.
 /// Up to `Metrics`, each includes those before it.

@@ -6,8 +6,7 @@ use super::filtered_part::passing_activities;
 use super::{Analysis, Reads, Scope};
 use crate::base::{PATH_SEPARATOR, StringId, Strings};
 use crate::model::{ActivityKind, Part, SpanKind};
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[Analysis::new(TableId::FLAME_KERNELS, Reads::AndFilters, has_launchers, kernels)];

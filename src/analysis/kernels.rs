@@ -5,8 +5,7 @@ use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
 use crate::base::{PATH_SEPARATOR, StringId};
 use crate::model::{ActivityKind, Metric, Part};
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[

@@ -4,8 +4,7 @@ use super::metrics::{chosen_metrics, words_of};
 use super::{Analysis, Reads, Scope};
 use crate::base::StringId;
 use crate::model::{Activity, ActivityKind, Metric, Part};
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[

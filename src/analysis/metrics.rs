@@ -4,8 +4,7 @@ use super::launches::own_columns;
 use super::{Analysis, Reads, Scope};
 use crate::base::{StringId, Terminology};
 use crate::model::{ActivityKind, Metric, Part};
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] =

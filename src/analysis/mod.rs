@@ -18,7 +18,6 @@ mod spans;
 mod steps;
 mod summed;
 mod timeline;
-#[cfg(feature = "all-formats")]
 mod waves;
 
 pub use fold::Fold;
@@ -36,8 +35,7 @@ use timeline::TimelineAnalysis;
 /// The order matters: when several analyses can build a table, a part uses the first that applies to it.
 /// `totals` is the exception, because every analysis that applies adds to it.
 const ANALYSES: &[&[Analysis]] = &[
-    #[cfg(feature = "all-formats")]
-    waves::ANALYSES,
+    in_full_engine(waves::ANALYSES),
     kernels::ANALYSES,
     steps::ANALYSES,
     launches::ANALYSES,
@@ -51,11 +49,7 @@ const ANALYSES: &[&[Analysis]] = &[
     spans::ANALYSES,
 ];
 
-const TIMELINES: &[&[TimelineAnalysis]] = &[
-    events::TIMELINES,
-    #[cfg(feature = "all-formats")]
-    waves::TIMELINES,
-];
+const TIMELINES: &[&[TimelineAnalysis]] = &[events::TIMELINES, in_full_engine(waves::TIMELINES)];
 
 /// What a table is built for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -97,7 +91,7 @@ impl Analysis {
 }
 
 /// The first engine reads no file that these apply to, and goes without their code.
-const fn in_full_engine(family: &'static [Analysis]) -> &'static [Analysis] {
+const fn in_full_engine<T>(family: &'static [T]) -> &'static [T] {
     if crate::IS_FULL { family } else { &[] }
 }
 

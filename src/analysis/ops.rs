@@ -4,8 +4,7 @@ use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
 use crate::base::child_path;
 use crate::model::{Op, Ops, Part, Spent};
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 
 pub const ANALYSES: &[Analysis] = &[
     Analysis::new(TableId::TOTALS, Reads::Sums, |part| has_ops(part) && !ops_of(part).are_kernels, totals),

@@ -1,9 +1,7 @@
 //! The shape that every phase tree has.
 
 use crate::base::child_path;
-use crate::row;
-use crate::table::TableId;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 
 /// A colour by meaning, for phases that should look the same in every run.
 #[derive(Clone, Copy)]

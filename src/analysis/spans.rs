@@ -5,8 +5,7 @@ use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
 use crate::base::StringId;
 use crate::model::{Part, SpanKind, Spans};
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, row};
 use foldhash::HashMap;
 
 pub const ANALYSES: &[Analysis] = &[

@@ -5,9 +5,8 @@ use super::kernels::tally_columns;
 use super::{Analysis, Reads, Scope};
 use crate::base::StringId;
 use crate::model::{Part, StepState, StepTime, WorkByStep};
-use crate::row;
 use crate::run::{overlaps, step_number};
-use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 
 pub const ANALYSES: &[Analysis] = &[
     Analysis::new(TableId::TOTALS, Reads::AndFilters, has_steps, totals),

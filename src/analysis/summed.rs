@@ -3,8 +3,7 @@
 use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
 use crate::model::{Part, Phase, TimerKind, Timers};
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 
 /// The notices that say that some of a process's kernels may be missing.
 const MISSING_ROWS: [&str; 5] =

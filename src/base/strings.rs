@@ -85,7 +85,7 @@ fn with_names_cut(path: &str) -> String {
 
 impl Strings {
     pub fn intern(&mut self, text: &str) -> StringId {
-        match cfg!(feature = "readers") && text.len() > LONGEST_NAME_BYTES {
+        match text.len() > LONGEST_NAME_BYTES {
             true => self.intern_whole(&with_names_cut(text)),
             false => self.intern_whole(text),
         }

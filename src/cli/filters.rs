@@ -1,8 +1,8 @@
 //! The page's filters as flags.
 
 use super::Outcome;
-use crate::Session;
 use crate::base::printable;
+use crate::native::Session;
 use crate::run::Filter;
 use crate::table::TableId;
 use crate::view::{Reply, Request, Rows};

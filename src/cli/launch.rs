@@ -1,12 +1,11 @@
 //! One launch's details, alone or against a baseline.
 
 use super::{Input, Outcome, choose_run, print_notices};
-use crate::base::Terminology;
-use crate::base::printable;
-use crate::run::Route;
+use crate::base::{Terminology, printable};
+use crate::native::Session;
+use crate::run::{Grouping, Route};
 use crate::table::TableId;
 use crate::view::{Content, Layout, Reading, Reply, Request, Rows, Section};
-use crate::{Grouping, Session};
 use clap::Args;
 use serde_json::json;
 use std::path::PathBuf;

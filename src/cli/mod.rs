@@ -6,10 +6,10 @@ mod launch;
 mod text;
 
 use crate::base::printable;
-use crate::run::{RECIPES, parse_clock_ghz};
-use crate::table::TableId;
+use crate::native::Session;
+use crate::run::{Grouping, RECIPES, parse_clock_ghz};
+use crate::table::{Export, TableId};
 use crate::view::Request;
-use crate::{Export, Grouping, Session};
 use clap::{Args, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::error::Error;

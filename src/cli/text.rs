@@ -1,9 +1,9 @@
 //! Summaries and tables, laid out for a terminal.
 
 use super::Outcome;
-use crate::Session;
 use crate::base::{counted, printable};
 use crate::catalog::table_title;
+use crate::native::Session;
 use crate::run::{Route, Run};
 use crate::table::{TableId, Window};
 use crate::view::{Content, Reply, Request, Rows};

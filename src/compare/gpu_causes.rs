@@ -6,9 +6,8 @@
 use super::Comparison;
 use super::rows::compare;
 use super::sentences::{ChangedRow, NOTABLE_PCT, finding, hardly_moved, moved};
-use crate::row;
 use crate::run::Finding;
-use crate::table::{Column, Listing, Order, Table, TableId, Unit, duration, percent};
+use crate::table::{Column, Listing, Order, Table, TableId, Unit, duration, percent, row};
 
 /// A run whose GPU waits for the host for this share of its time is bound by the host.
 const HOST_BOUND_PCT: f64 = 50.0;

@@ -58,7 +58,7 @@ pub struct Side {
 impl Side {
     /// From all the tables of a run.
     pub fn new(about: Metadata, tables: Vec<Rc<Listing>>) -> Self {
-        Self { about, names: tables.iter().map(|listing| listing.table.id.clone()).collect(), tables }
+        Self { about, names: tables.iter().map(|listing| listing.table.id).collect(), tables }
     }
 
     fn has(&self, table: TableId) -> bool {

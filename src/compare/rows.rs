@@ -1,8 +1,7 @@
 //! Lines two tables up by key.
 
 use crate::base::name_stem;
-use crate::row;
-use crate::table::{Column, Merge, Order, Shown, Table, Unit, Value};
+use crate::table::{Column, Merge, Order, Shown, Table, Unit, Value, row};
 use foldhash::HashMap;
 use std::borrow::Cow;
 

@@ -94,7 +94,7 @@ impl Metrics {
     }
 
     /// Makes room for this many more values, if there is any.
-    pub fn expect(&mut self, metric: usize, values: usize) {
+    pub fn reserve_if_possible(&mut self, metric: usize, values: usize) {
         _ = self.metrics[metric].values.try_reserve_exact(values.min(MAX_METRIC_VALUES - self.held_values));
     }
 

@@ -22,8 +22,8 @@ macro_rules! columns {
                 self.len() - 1
             }
 
-            // Inlined, the fields that the caller ignores are not read. The first engine has no room for that.
-            #[cfg_attr(feature = "all-formats", inline(always))]
+            // Inlined, the fields that the caller ignores are not read.
+            #[inline(always)]
             pub fn get(&self, row: usize) -> $row {
                 $row { $($field: self.$field[row],)* }
             }
@@ -41,9 +41,9 @@ macro_rules! columns {
                 self.len() == 0
             }
 
-            /// Makes room if there is any. Room that is never written takes no memory.
-            pub fn expect(&mut self, rows: usize) {
-                $(_ = self.$field.try_reserve_exact(rows);)*
+            /// Ignores a failed allocation, because the count is only an estimate.
+            pub fn reserve_if_possible(&mut self, estimated_rows: usize) {
+                $(_ = self.$field.try_reserve_exact(estimated_rows);)*
             }
 
             /// Keeps these rows, in this order.

@@ -98,22 +98,20 @@ impl Spans {
     /// By track, then start, then longest first, so that a span comes before those inside it.
     /// Gives the old row of each span.
     pub fn put_in_order(&mut self) -> Vec<u32> {
-        // Dealt out by track first, since a track's spans are mostly in order already.
-        let mut ends = vec![0usize; self.track.iter().max().map_or(0, |&last| last as usize + 1)];
-        self.track.iter().for_each(|&track| ends[track as usize] += 1);
-        ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        let mut rows = vec![0u32; self.len()];
-        for (row, &track) in (0..).zip(&self.track) {
-            rows[ends[track as usize]] = row;
-            ends[track as usize] += 1;
+        // The rows are grouped by track first, since a track's spans are mostly in order already.
+        let track_count = self.track.iter().max().map_or(0, |&last| last as usize + 1);
+        let mut span_counts = vec![0; track_count];
+        for &track in &self.track {
+            span_counts[track as usize] += 1;
         }
-        ends.into_iter().fold(0, |start, end| {
-            rows[start..end].sort_by(|&a, &b| {
-                let (a, b) = (a as usize, b as usize);
-                self.start[a].cmp(&self.start[b]).then_with(|| self.duration[b].cmp(&self.duration[a]))
-            });
-            end
-        });
+        let mut rows_by_track: Vec<Vec<u32>> = span_counts.into_iter().map(Vec::with_capacity).collect();
+        for (row, &track) in (0..).zip(&self.track) {
+            rows_by_track[track as usize].push(row);
+        }
+        for rows in &mut rows_by_track {
+            rows.sort_by_key(|&row| (self.start[row as usize], std::cmp::Reverse(self.duration[row as usize])));
+        }
+        let rows = rows_by_track.concat();
         self.keep(&rows);
         rows
     }
@@ -125,35 +123,20 @@ impl Spans {
 
     /// The rows of the steps.
     pub fn steps(&self) -> Vec<usize> {
-        let mut rows = Vec::new();
-        for (row, &kind) in self.kind.iter().enumerate() {
-            if kind == SpanKind::Step {
-                rows.push(row);
-            }
-        }
-        rows
+        (0..self.len()).filter(|&row| self.kind[row] == SpanKind::Step).collect()
     }
 
     /// Visits each span with the spans that are open at its start, outermost first.
     #[inline(always)]
     pub fn walk(&self, mut visit: impl FnMut(usize, &[usize])) {
-        // By hand, since the first engine does not inline a `Vec`'s own pushing and popping.
-        let (mut open, mut ends, mut depth, mut latest_track) = (Vec::new(), Vec::new(), 0, 0);
+        let mut open: Vec<usize> = Vec::new();
         for row in 0..self.len() {
-            let (track, start) = (self.track[row], self.start[row]);
-            if track != latest_track {
-                (depth, latest_track) = (0, track);
+            let encloses = |outer: usize| self.track[outer] == self.track[row] && self.end(outer) > self.start[row];
+            while open.last().is_some_and(|&outer| !encloses(outer)) {
+                open.pop();
             }
-            while depth > 0 && ends[depth - 1] <= start {
-                depth -= 1;
-            }
-            visit(row, &open[..depth]);
-            if depth == open.len() {
-                open.push(0);
-                ends.push(0);
-            }
-            (open[depth], ends[depth]) = (row, self.end(row));
-            depth += 1;
+            visit(row, &open);
+            open.push(row);
         }
     }
 }

@@ -18,7 +18,7 @@ fn agrees(table: &Table, row: usize, focus: &SelectedRow, columns: &[&str]) -> b
 }
 
 fn place(listing: &Listing, row: usize) -> Route {
-    Route { table: Some(listing.table.id.clone()), row: Some(listing.key(row)) }
+    Route { table: Some(listing.table.id), row: Some(listing.key(row)) }
 }
 
 /// Nothing if the row that is open has no code.

@@ -117,5 +117,5 @@ pub fn flame(sides: &[(&Table, f64)], zoomed: Option<i64>) -> Flame {
         calls: tree.number(0, id, "calls"),
         before_ns: (sides.len() > 1).then(|| tree.total(1, id)),
     });
-    Flame { table: sides[0].0.id.clone(), boxes: boxes.collect(), zoomed: ancestors, name: tree.name(zoomed).into() }
+    Flame { table: sides[0].0.id, boxes: boxes.collect(), zoomed: ancestors, name: tree.name(zoomed).into() }
 }

@@ -13,8 +13,7 @@ use crate::catalog::{Link, Panel, RANKS_BY_STEP, Shape, leading_table, table_inf
 use crate::run::{Route, Run, SelectedRow};
 use crate::store::{AnswerError, TableCache};
 use crate::table::{Listing, Selection, Table, TableId};
-use crate::view::TimelineSource;
-use crate::view::{Block, Content, Rows, Screen};
+use crate::view::{Block, Content, Rows, Screen, TimelineSource};
 
 pub(super) const TOP_ROWS: usize = 10;
 /// Enough to fill a screen before the page asks for more.
@@ -81,7 +80,7 @@ fn overview(cache: &mut TableCache, run: &Run) -> Result<Screen, AnswerError> {
         // An abbreviation keeps its capitals.
         let is_abbreviated = title.chars().nth(1).is_some_and(char::is_uppercase);
         let title = format!("Top {}", if is_abbreviated { title.into() } else { title.to_lowercase() });
-        blocks.push(block(&title, "", Content::Top { table: table.into(), window }));
+        blocks.push(block(&title, "", Content::Top { table, window }));
     }
     Ok(Screen { subject: None, blocks })
 }
@@ -179,5 +178,5 @@ fn content(shape: Shape, listing: &Listing, rows: Rows) -> Option<Content> {
 fn focus_on(table: &Table, row: usize) -> SelectedRow {
     let cells = table.columns().iter().enumerate().map(|(at, column)| (column, table.cell(row, at)));
     let values = cells.filter(|(_, value)| value.is_known()).map(|(column, value)| (column.id.clone(), value.exact()));
-    SelectedRow { table: table.id.clone(), values: values.collect() }
+    SelectedRow { table: table.id, values: values.collect() }
 }

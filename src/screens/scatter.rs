@@ -133,7 +133,7 @@ pub fn scatter(listing: &Listing, plot: &Plot) -> Option<Scatter> {
     Some(Scatter {
         title: plot.title.into(),
         note: left_out.into_iter().chain(merged).collect::<Vec<_>>().join(" "),
-        table: table.id.clone(),
+        table: table.id,
         x: across.axis(x_column),
         y: up.axis(y_column),
         series: series.iter().map(|&(_, row)| listing.text(row, name)).collect(),

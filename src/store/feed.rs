@@ -1,8 +1,7 @@
 //! Feeds a streaming importer with bytes that its caller reads, unpacking gzip on the way.
 
 use crate::import::{Imported, Job, Reader, Stream, formats};
-use crate::input::Gunzip;
-use crate::input::{Codec, Input, check_unpacked};
+use crate::input::{Codec, Gunzip, Input, check_unpacked};
 use std::io;
 
 /// Takes the bytes of a job's first source, cut anywhere: as they are stored, or as another thread has unpacked them.

@@ -29,11 +29,10 @@ use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
 /// The values of a row, for [`Table::push`].
-#[macro_export]
-#[doc(hidden)]
 macro_rules! row {
     ($($value:expr),* $(,)?) => { [$($crate::table::Value::from($value)),*] };
 }
+pub(crate) use row;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Table {

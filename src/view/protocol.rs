@@ -2,10 +2,8 @@
 
 use crate::base::Terminology;
 use crate::run::{Finding, Grouping, PartInfo, Route, Run, SelectedRow};
-use crate::table::TableId;
-use crate::table::{Cell, Export, Selection, Window};
-use crate::view::TimelineSource;
-use crate::view::{Code, Flame, Heat, Pick, Picked, Scatter, Section, Slices, Timeline, Viewport};
+use crate::table::{Cell, Export, Selection, TableId, Window};
+use crate::view::{Code, Flame, Heat, Pick, Picked, Scatter, Section, Slices, Timeline, TimelineSource, Viewport};
 use serde::{Deserialize, Serialize};
 
 /// What a drop came to.

@@ -1,7 +1,6 @@
 //! What the page needs to draw a timeline.
 
-use crate::run::{PartId, Route};
-use crate::run::{SelectedRow, TimelineId};
+use crate::run::{PartId, Route, SelectedRow, TimelineId};
 use crate::table::Unit;
 use serde::{Deserialize, Serialize};
 

@@ -82,7 +82,7 @@ fn a_rank_is_found_in_traces_but_not_in_the_summary_of_several() {
     (0..2).for_each(|at| _ = scratch.write(&format!("{at}.json"), rank(at, 2, &[kernel("k", 5.0, f64::from(at + 1))])));
     let mut run = open(&[scratch.path()]);
     assert_eq!(filtered(&mut run, &[("rank", "1")]).columns("kernels", &["total_ns"]), json!([[2000]]));
-    assert_eq!(run.summary()["filter"], json!({"rank": "1"}));
+    assert_eq!(run.summary()["filter"]["rank"], json!(1));
     let mut saved = open_bytes(filtered(&mut run, &[]).0.summary_json(None).unwrap());
     assert_eq!(saved.columns("kernels", &["total_ns"]), json!([[3000]]));
     for filter in [("rank", "1"), ("range", "0..10"), ("device", "0")] {

@@ -4,9 +4,7 @@ use super::tally::{self, tally};
 use super::unit_of;
 use crate::base::{StringId, Strings, demangled};
 use crate::model::Part;
-use crate::row;
-use crate::table::TableId;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 use foldhash::HashMap;
 
 pub fn functions(name: TableId, part: &Part) -> Table {

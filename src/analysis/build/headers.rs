@@ -6,8 +6,7 @@ use crate::analysis::Scope;
 use crate::base::StringId;
 use crate::catalog::is_standard_header;
 use crate::model::{Nested, Part};
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 
 const CALLS: &str = "Times parsed";
 const LINK: &str = " → ";

@@ -12,8 +12,7 @@ use super::summed::stated_phases;
 use super::{Analysis, Reads, Scope};
 use crate::base::{child_path, without_extension};
 use crate::model::{Build, BuildUnit, Part};
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 use foldhash::HashMap;
 
 /// Link-time optimisation nests its passes far deeper than is of use in a tree.

@@ -2,9 +2,8 @@
 
 use crate::analysis::Scope;
 use crate::model::{Part, Step};
-use crate::row;
 use crate::run::overlaps;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, row};
 
 const SLICES: i64 = 80;
 

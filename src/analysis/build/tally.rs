@@ -3,9 +3,7 @@
 use crate::analysis::flames::Flame;
 use crate::base::StringId;
 use crate::model::{BuildUnit, Nested, Part};
-use crate::row;
-use crate::table::TableId;
-use crate::table::{Column, Order, Table, Unit, Value};
+use crate::table::{Column, Order, Table, TableId, Unit, Value, row};
 use foldhash::HashMap;
 
 #[derive(Clone, Copy, Default)]

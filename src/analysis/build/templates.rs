@@ -6,8 +6,7 @@ use super::unit_of;
 use crate::analysis::Scope;
 use crate::base::{StringId, Strings};
 use crate::model::{Nested, Part};
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 
 const CALLS: &str = "Instantiations";
 

@@ -4,8 +4,7 @@ use super::{has_timeline, with_steady_state};
 use crate::analysis::Scope;
 use crate::model::sweep::{Cause, DeviceTimes, HostGap};
 use crate::model::{Part, SpanKind};
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 
 pub fn has_launch_calls(part: &Part) -> bool {
     part.activities.call_start.iter().any(Option::is_some) && has_timeline(part)

@@ -12,8 +12,7 @@ use super::{Analysis, Reads, Scope};
 use crate::model::Part;
 use crate::model::intervals::ALWAYS;
 use crate::model::sweep::{Cause, Coverage, DeviceTimes, Times};
-use crate::row;
-use crate::table::{Column, Merge, Merger, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Merger, Order, Table, TableId, Unit, Value, row};
 
 pub const ANALYSES: &[Analysis] = &[
     Analysis::new(TableId::TOTALS, Reads::AndFilters, has_timeline, totals),

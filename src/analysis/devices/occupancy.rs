@@ -3,8 +3,7 @@
 use crate::analysis::Scope;
 use crate::base::StringId;
 use crate::model::{ActivityKind, Metric, Part};
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, row};
 use foldhash::HashMap;
 
 /// Each under our own id, and under NVIDIA's. A trace's estimate is none of them: it knows nothing of how a kernel ran.

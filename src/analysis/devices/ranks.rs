@@ -7,10 +7,8 @@ use crate::analysis::steps::{PassingStep, passing_steps};
 use crate::base::StringId;
 use crate::model::Part;
 use crate::model::sweep::{Times, sweep};
-use crate::row;
 use crate::run::step_number;
-use crate::table::TableId;
-use crate::table::{Column, Merge, Order, Table, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 use foldhash::HashMap;
 
 fn has_peers(part: &Part) -> bool {

@@ -6,8 +6,7 @@ use super::nanos;
 use crate::analysis::Scope;
 use crate::model::Part;
 use crate::model::sweep::KERNEL_GAP_NS;
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 use foldhash::HashMap;
 
 #[derive(Default)]

@@ -10,8 +10,7 @@ use crate::base::StringId;
 use crate::model::calls::CallKind;
 use crate::model::sweep::{DeviceTimes, HostGap, KERNEL_GAP_NS};
 use crate::model::{Part, SpanKind};
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 use foldhash::HashMap;
 
 /// A copy call that only queues its copy returns sooner than this.

@@ -4,8 +4,7 @@ use super::Traced;
 use crate::analysis::phases::Tone;
 use crate::base::child_path;
 use crate::model::waves::{Category, Line, LineCost, Purpose, Queue, Record, WaveTrace};
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 use crate::view::Hue;
 use foldhash::HashMap;
 

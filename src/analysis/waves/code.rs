@@ -2,8 +2,7 @@
 
 use super::{Traced, classes, cost_columns, cost_values, flow, line_keys};
 use crate::model::waves::LineCost;
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 use foldhash::HashMap;
 
 pub fn instructions(traced: &Traced) -> Table {

@@ -2,9 +2,7 @@
 
 use super::{Traced, cost_columns, cost_values, line_keys, sum};
 use crate::model::waves::{Line, LineCost, Purpose, WaveTrace};
-use crate::row;
-use crate::table::TableId;
-use crate::table::{Column, Order, Table, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 

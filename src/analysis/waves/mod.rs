@@ -10,9 +10,8 @@ use super::timeline::TimelineAnalysis;
 use super::{Analysis, Reads, Scope};
 use crate::model::Part;
 use crate::model::waves::{Line, LineCost, Wave, WaveTrace};
-use crate::row;
 use crate::run::TimelineId;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, Value, row};
 use std::borrow::Cow;
 
 macro_rules! analysis {

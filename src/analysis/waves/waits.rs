@@ -2,8 +2,7 @@
 
 use super::{Traced, line_keys};
 use crate::model::waves::{Line, Purpose, Queue, Wave};
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 use foldhash::HashMap;
 use std::collections::VecDeque;
 

@@ -1,8 +1,7 @@
 //! Statistics that a profiler has already added up by name, as the tables that launches would have given.
 
 use crate::model::Part;
-use crate::row;
-use crate::table::{Column, Merge, Order, Table, TableId, Unit};
+use crate::table::{Column, Merge, Order, Table, TableId, Unit, row};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Subject {

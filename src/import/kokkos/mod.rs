@@ -9,8 +9,7 @@ mod text;
 
 use super::log_text::{mentions, text_of};
 use super::{Format, Imported, Reader, Sniff};
-use crate::base::demangled_type;
-use crate::base::{ImportError, StringId, without_extension};
+use crate::base::{ImportError, StringId, demangled_type, without_extension};
 use crate::import::Job;
 use crate::input::{Head, Input, Source};
 use crate::model::{Part, Timer, TimerKind, Timers};

@@ -10,8 +10,7 @@ use crate::import::gpu::{kernel_name, nvidia, set_text, shape};
 use crate::import::{Imported, Job, Sniff};
 use crate::input::{Head, Input};
 use crate::model::{Activity, ActivityKind, Part};
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit, readable};
+use crate::table::{Column, Order, Table, TableId, Unit, readable, row};
 use foldhash::HashMap;
 
 fn is_header(header: &Header) -> bool {

@@ -188,7 +188,7 @@ fn share_out(samples: &[(i64, f64)], metric: usize, launches: &[Slice], part: &m
             continue;
         }
         if !std::mem::replace(&mut is_owned, true) {
-            part.metrics.expect(metric, launches.len().min(samples.len()));
+            part.metrics.reserve_if_possible(metric, launches.len().min(samples.len()));
         }
         part.metrics.set(metric, launch.activity, if adds_up || count == 1 { sum } else { sum / f64::from(count) });
         if !is_duration && throughput.is_none() {

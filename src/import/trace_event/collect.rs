@@ -96,7 +96,7 @@ impl Trace {
             .sources
             .first()
             .map_or(0, |it| it.size.saturating_mul(if it.codecs.is_empty() { 1 } else { USUAL_COMPRESSION }));
-        part.spans.expect((bytes / USUAL_SPAN_BYTES).min(MAX_EXPECTED_SPANS) as usize);
+        part.spans.reserve_if_possible((bytes / USUAL_SPAN_BYTES).min(MAX_EXPECTED_SPANS) as usize);
         Self {
             job,
             part,

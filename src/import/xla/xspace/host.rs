@@ -6,8 +6,7 @@ use super::op_sums::Executions;
 use super::plane::{Event, Label, Number, Plane};
 use crate::base::StringId;
 use crate::model::{Span, SpanKind, SpanRow, ThreadRole, Track};
-use crate::row;
-use crate::table::{Column, Order, Table, TableId, Unit};
+use crate::table::{Column, Order, Table, TableId, Unit, row};
 use foldhash::HashMap;
 use std::io;
 

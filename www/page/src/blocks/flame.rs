@@ -6,8 +6,7 @@ use leptos::ev::{KeyboardEvent, MouseEvent};
 use leptos::html::Div;
 use leptos::prelude::*;
 use tracedrop::run::Route;
-use tracedrop::table::TableId;
-use tracedrop::table::{Unit, duration, percent, readable};
+use tracedrop::table::{TableId, Unit, duration, percent, readable};
 use tracedrop::view::{Flame, FlameBox};
 use tracedrop_ui::css_percent;
 

@@ -7,8 +7,7 @@ use leptos::ev::{self, KeyboardEvent, MouseEvent};
 use leptos::html::Canvas;
 use leptos::prelude::*;
 use tracedrop::run::Route;
-use tracedrop::table::TableId;
-use tracedrop::table::readable;
+use tracedrop::table::{TableId, readable};
 use tracedrop::view::{Heat, Hue, Measure};
 
 const GUTTER_PX: f64 = 72.0;
