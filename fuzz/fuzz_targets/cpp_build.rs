@@ -2,7 +2,8 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(
-    bytes,
-    &["trace-event", "ninja-log", "compile-commands"]
-));
+use tracedrop::import::FormatId;
+
+const FORMATS: &[FormatId] = &[FormatId::TraceEvent, FormatId::NinjaLog, FormatId::CompileCommands];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(bytes, FORMATS));

@@ -2,4 +2,8 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(bytes, &["ncu-", "nsys-"]));
+use tracedrop::import::FormatId;
+
+const FORMATS: &[FormatId] = &[FormatId::NcuReport, FormatId::NcuCsv, FormatId::NsysCsv];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(bytes, FORMATS));

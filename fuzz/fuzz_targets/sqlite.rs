@@ -2,4 +2,8 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(bytes, &["sqlite", "rocprof"]));
+use tracedrop::import::FormatId;
+
+const FORMATS: &[FormatId] = &[FormatId::Sqlite, FormatId::Rocprof];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(bytes, FORMATS));

@@ -2,4 +2,8 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(bytes, &["thread-trace", "amd-code-object"]));
+use tracedrop::import::FormatId;
+
+const FORMATS: &[FormatId] = &[FormatId::RawThreadTrace, FormatId::DecodedThreadTrace, FormatId::AmdCodeObject];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(bytes, FORMATS));

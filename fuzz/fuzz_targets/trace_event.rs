@@ -2,4 +2,8 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(bytes, &["trace-event"]));
+use tracedrop::import::FormatId;
+
+const FORMATS: &[FormatId] = &[FormatId::TraceEvent];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tracedrop_fuzz::open(bytes, FORMATS));

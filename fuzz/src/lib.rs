@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io::{self, Cursor, Read};
 use std::sync::{Arc, Mutex};
 use tracedrop::engine::{answer_now, group_into_runs};
-use tracedrop::import::Plan;
+use tracedrop::import::{FormatId, Plan};
 use tracedrop::input::{Input, ReadSeek, Source, Storage};
 use tracedrop::run::{Route, Run, Summary, TimelineId};
 use tracedrop::store::{Store, TableCache};
@@ -47,14 +47,14 @@ fn files_in(mut bytes: &[u8], memory: &Memory) -> Vec<Source> {
     }
 }
 
-/// Reads the files whose format's id begins with one of `formats`.
-pub fn open(bytes: &[u8], formats: &[&str]) {
+/// Reads the files that have one of these formats.
+pub fn open(bytes: &[u8], formats: &[FormatId]) {
     let memory = Arc::new(Memory::default());
     let files = files_in(bytes, &memory);
     let input = Input::new(memory);
     let (mut planned, mut store) = (Plan::make(&input, files), Store::new(input, usize::MAX));
     let jobs = (0..).zip(std::mem::take(&mut planned.jobs));
-    let wanted = jobs.filter(|(_, job)| formats.iter().any(|format| job.format.starts_with(format)));
+    let wanted = jobs.filter(|(_, job)| formats.contains(&job.format));
     let results = wanted.map(|(id, job)| store.read(id, job)).collect();
     if let Ok(opened) = group_into_runs(planned, results, Grouping::Together) {
         let mut reader = Reader { store, cache: RefCell::default() };

@@ -4,9 +4,9 @@ use crate::input::Head;
 use memchr::memmem::Finder;
 use std::io::BufRead;
 
-/// A log's text without a byte order mark, and with every line ending in `\n`, however it was saved.
+/// A log's text with every line ending in `\n`, however it was saved.
 pub fn text_of(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+    String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Whether a text file holds one of these phrases. A report comes at the end of a log, so all of it is searched.

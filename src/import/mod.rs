@@ -2,8 +2,10 @@
 
 mod counter_names;
 mod cpp_build;
+mod format_id;
 #[cfg(feature = "all-formats")]
 mod gpu;
+mod job;
 mod kokkos;
 mod launch_links;
 mod log_text;
@@ -23,10 +25,12 @@ mod thread_trace;
 mod trace_event;
 mod xla;
 
-pub use plan::{Entry, Job, Plan, Planned, refuse};
+pub use format_id::FormatId;
+pub use job::{Job, JobDetails};
+pub use plan::{Entry, Plan, Planned, refuse};
 
 use crate::base::ImportError;
-use crate::input::{Head, Input};
+use crate::input::{Head, Input, unrelated_kind};
 use crate::model::Part;
 
 /// The first whose sniffer says yes reads a file.
@@ -50,7 +54,16 @@ const FORMATS: &[&[Format]] = &[
     xla::LOG_FORMATS,
 ];
 
-const FIRST_ENGINE_FORMATS: &[&[Format]] = &[saved_summary::FORMATS, trace_event::FIRST_ENGINE_FORMATS];
+const FIRST_ENGINE_FORMATS: &[&[Format]] =
+    &[saved_summary::FORMATS, trace_event::FIRST_ENGINE_FORMATS, &[FOR_FULL_ENGINE]];
+
+/// The first engine stops planning at such a file, so it never reads one.
+const FOR_FULL_ENGINE: Format =
+    Format::new(FormatId::ForFullEngine, may_be_profile, Reader::Pulling(|_, _| Ok(Vec::new())));
+
+fn may_be_profile(head: &Head) -> Sniff {
+    (!head.bytes.is_empty() && unrelated_kind(head.bytes).is_none()).into()
+}
 
 pub fn formats() -> impl Iterator<Item = &'static Format> {
     const { if crate::IS_FULL { FORMATS } else { FIRST_ENGINE_FORMATS } }.iter().copied().flatten()
@@ -65,7 +78,7 @@ pub fn lacking_column(head: &Head) -> Option<String> {
 }
 
 pub struct Format {
-    pub id: &'static str,
+    pub id: FormatId,
     pub sniff: fn(&Head) -> Sniff,
     /// For formats whose files belong together, or repeat one another.
     pub plan: Option<fn(&mut Plan)>,
@@ -73,7 +86,7 @@ pub struct Format {
 }
 
 impl Format {
-    pub const fn new(id: &'static str, sniff: fn(&Head) -> Sniff, reader: Reader) -> Self {
+    pub const fn new(id: FormatId, sniff: fn(&Head) -> Sniff, reader: Reader) -> Self {
         Self { id, sniff, plan: None, reader }
     }
 }

@@ -1,6 +1,6 @@
 //! A saved summary as an input: each of its runs is a part whose tables are ready-made.
 
-use super::{Format, Imported, Reader, Sniff};
+use super::{Format, FormatId, Imported, Reader, Sniff};
 use crate::base::ImportError;
 use crate::import::Job;
 use crate::input::{Head, Input};
@@ -8,7 +8,7 @@ use crate::model::Part;
 use crate::run::{SavedRun, Summary, step_numbers};
 use crate::table::TableId;
 
-pub const FORMATS: &[Format] = &[Format::new("summary", sniff, Reader::Pulling(read))];
+pub const FORMATS: &[Format] = &[Format::new(FormatId::Summary, sniff, Reader::Pulling(read))];
 
 fn sniff(head: &Head) -> Sniff {
     let first_key = head.text_start().strip_prefix(b"{").unwrap_or_default().trim_ascii_start();

@@ -12,8 +12,11 @@ pub enum Archive {
 }
 
 impl Archive {
+    #[inline]
     pub fn sniff(head: &[u8]) -> Option<Self> {
-        if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
+        if !crate::IS_FULL {
+            None
+        } else if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
             Some(Self::Zip)
         } else {
             head.get(257..262).filter(|magic| magic == b"ustar").map(|_| Self::Tar)

@@ -1,5 +1,7 @@
-//! The kinds of compression that a source may be wrapped in.
+//! The kinds of compression and of text encoding that a source may be wrapped in.
 
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
@@ -12,6 +14,8 @@ pub enum Codec {
     Zstd,
     /// A zip entry.
     Deflate,
+    /// Text that begins with a byte order mark, such as the UTF-16 of a PowerShell redirect. It is read as UTF-8.
+    Text,
 }
 
 impl Codec {
@@ -23,12 +27,19 @@ impl Codec {
         }
     }
 
+    pub fn sniff_text(head: &[u8]) -> Option<Self> {
+        (crate::IS_FULL && Encoding::for_bom(head).is_some()).then_some(Self::Text)
+    }
+
     pub(super) fn reader(self, packed: Box<dyn BufRead>) -> Box<dyn Read> {
         match self {
             Self::Gzip => Box::new(MultiGzDecoder::new(packed)),
             Self::Deflate => Box::new(DeflateDecoder::new(packed)),
             Self::Zstd if crate::IS_FULL => Box::new(zstd_reader(packed)),
-            Self::Zstd => Box::new(io::empty()),
+            Self::Text if crate::IS_FULL => {
+                Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(packed))
+            }
+            Self::Zstd | Self::Text => Box::new(io::empty()),
         }
     }
 }

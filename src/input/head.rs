@@ -16,9 +16,9 @@ pub struct Head<'a> {
 }
 
 impl Head<'_> {
-    /// The bytes after a byte order mark and white space.
+    /// The bytes after any white space.
     pub fn text_start(&self) -> &[u8] {
-        self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.bytes).trim_ascii_start()
+        self.bytes.trim_ascii_start()
     }
 
     pub fn contains(&self, text: &str) -> bool {

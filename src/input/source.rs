@@ -45,6 +45,10 @@ impl Source {
         [".gz", ".zst", ".zstd"].iter().find_map(|suffix| without_extension(name, suffix)).unwrap_or(name)
     }
 
+    pub fn is_compressed(&self) -> bool {
+        self.codecs.iter().any(|&codec| codec != Codec::Text)
+    }
+
     /// Whether its name ends in a suffix of compression.
     pub fn is_named_as_compressed(&self) -> bool {
         !self.path.ends_with(self.file_name())

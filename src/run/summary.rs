@@ -51,7 +51,6 @@ impl Summary {
         struct Versioned {
             tracedrop: u64,
         }
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         let damaged = |error| format!("This tracedrop summary is damaged: {error}. Save it again from its trace.");
         let version = serde_json::from_slice::<Versioned>(json).map_err(damaged)?.tracedrop;
         if !(1..=VERSION).contains(&version) {

@@ -81,7 +81,7 @@ fn archives_survive_damage() {
 
 #[test]
 fn a_refusal_names_the_file_and_what_it_seems_to_be() {
-    let cases: [(&[u8], &str); 10] = [
+    let cases: [(&[u8], &str); 9] = [
         (b"", "is empty"),
         (b"\xff\xd8\xff\xe0\0\x10JFIF", "a JPEG image"),
         (b"hello\n", "plain text"),
@@ -89,7 +89,6 @@ fn a_refusal_names_the_file_and_what_it_seems_to_be() {
         (br#"{"name": "left-pad"}"#, "JSON without trace events"),
         (br#"{"schema": "1.0.1", "nodes": []}"#, "PyTorch execution trace"),
         (br#"{"traceEvents": []}"#, "holds no events"),
-        (b"\xff\xfe{\0", "Save it as UTF-8"),
         (b"\x1f\x8b\x08\0\0", "compressed data is cut off"),
         (b"PK\x03\x04 and no more", "zip archive is damaged"),
     ];

@@ -7,6 +7,7 @@ mod comparison;
 mod counters;
 mod cpp_builds;
 mod damage;
+mod encodings;
 mod filters;
 mod findings;
 mod flames;

@@ -3,7 +3,7 @@
 use crate::support::{Scratch, open_bytes, refusal};
 use crate::traces::*;
 use serde_json::{Value, json};
-use tracedrop::import::{Job, Reader, formats};
+use tracedrop::import::{FormatId, Job, JobDetails, Reader, formats};
 use tracedrop::{Grouping, Session};
 
 const SPAN_COLUMNS: [&str; 4] = ["name", "calls", "total_ns", "self_ns"];
@@ -144,14 +144,15 @@ fn corrupted(random: &mut fastrand::Rng, text: &str) -> Vec<u8> {
 
 #[test]
 fn any_split_into_chunks_gives_the_same_part() {
-    let Reader::Streaming(begin) = formats().find(|format| format.id == "trace-event").unwrap().reader else {
+    let Reader::Streaming(begin) = formats().find(|format| format.id == FormatId::TraceEvent).unwrap().reader else {
         panic!()
     };
     for seed in 0..200 {
         let mut random = fastrand::Rng::with_seed(seed);
         let bytes = corrupted(&mut random, &trace(&random_events(seed)[..20]));
         let read = |size: usize| {
-            let mut stream = begin(&Job::default());
+            let mut stream =
+                begin(&Job { format: FormatId::TraceEvent, sources: Vec::new(), details: JobDetails::None });
             bytes.chunks(size).for_each(|chunk| stream.push(chunk));
             stream.finish().map(|parts| format!("{:?} {:?} {:?}", parts[0].info, parts[0].spans, parts[0].activities))
         };

@@ -60,8 +60,7 @@ impl Command<'_> {
 impl Commands {
     pub fn add(&mut self, input: &Input, database: &Source) -> Result<(), Box<dyn std::error::Error>> {
         let bytes = input.bytes(database)?;
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        for command in serde_json::from_slice::<Vec<Command>>(json)? {
+        for command in serde_json::from_slice::<Vec<Command>>(&bytes)? {
             let object = command.absolute(command.object());
             let entry = (without_extension(&object).into(), command.absolute(&command.file));
             self.0.entry(key(&object).into()).or_default().push(entry);

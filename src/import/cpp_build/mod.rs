@@ -4,7 +4,7 @@ mod commands;
 mod ninja;
 mod roots;
 
-use super::{Format, Reader, Sniff};
+use super::{Format, FormatId, JobDetails, Reader, Sniff};
 use crate::base::{ImportError, without_extension};
 use crate::import::{Entry, Job, Plan};
 use crate::input::Head;
@@ -13,13 +13,13 @@ use commands::Commands;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-const NINJA: &str = "ninja-log";
-const COMMANDS: &str = "compile-commands";
-const TRACE: &str = "trace-event";
-
 pub const FORMATS: &[Format] = &[
-    Format::new(NINJA, |head| head.text_start().starts_with(b"# ninja log v").into(), Reader::Pulling(ninja::read)),
-    Format::new(COMMANDS, sniff_commands, Reader::Pulling(|_, _| Err(commands_alone()))),
+    Format::new(
+        FormatId::NinjaLog,
+        |head| head.text_start().starts_with(b"# ninja log v").into(),
+        Reader::Pulling(ninja::read),
+    ),
+    Format::new(FormatId::CompileCommands, sniff_commands, Reader::Pulling(|_, _| Err(commands_alone()))),
 ];
 
 fn sniff_commands(head: &Head) -> Sniff {
@@ -35,8 +35,8 @@ fn commands_alone() -> ImportError {
     )
 }
 
-/// Where a file lies in its build. It travels as the job's note.
-#[derive(Default, Serialize, Deserialize)]
+/// Where a file lies in its build.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Placement {
     root: String,
     /// Under the root, without a suffix of compression.
@@ -52,8 +52,10 @@ pub struct Placement {
 
 impl Placement {
     pub fn of(job: &Job) -> Self {
-        let alone = || Self { path: job.sources[0].file_name().into(), ..Self::default() };
-        serde_json::from_str(&job.note).unwrap_or_else(|_| alone())
+        match &job.details {
+            JobDetails::CppBuild(placement) => placement.clone(),
+            _ => Self { path: job.sources[0].file_name().into(), ..Self::default() },
+        }
     }
 
     pub fn join_build(&self, part: &mut Part) {
@@ -98,12 +100,13 @@ pub fn plan(plan: &mut Plan) {
     let marked = roots::marked(&plan.entries);
     leave_out_probes(plan);
     leave_out_earlier_traces(plan, &marked);
-    let entries: Vec<Entry> = plan.entries.extract_if(.., |entry| entry.is(TRACE) || entry.is(NINJA)).collect();
+    let entries: Vec<Entry> =
+        plan.entries.extract_if(.., |entry| entry.is(FormatId::TraceEvent) || entry.is(FormatId::NinjaLog)).collect();
     if entries.is_empty() {
         return;
     }
     name_spoiled_traces(plan);
-    let databases = plan.take(|entry| entry.is(COMMANDS));
+    let databases = plan.take(|entry| entry.is(FormatId::CompileCommands));
     let roots = roots::assign(&entries, &marked, &plan.archives);
     let is_for_device = |entry: &Entry| super::trace_event::split_device(entry.source.file_name()).1.is_some();
     let device_builds: HashSet<&String> =
@@ -112,7 +115,7 @@ pub fn plan(plan: &mut Plan) {
     for (entry, root) in entries.iter().zip(&roots) {
         let (files, has_units, _) = builds.entry(root).or_default();
         *files += 1;
-        *has_units |= entry.is(TRACE) && !entry.source.has_extension(".time-trace");
+        *has_units |= entry.is(FormatId::TraceEvent) && !entry.source.has_extension(".time-trace");
     }
     for database in &databases {
         // Editors want a copy in the source folder, which is of use only to a build that has none.
@@ -128,7 +131,7 @@ pub fn plan(plan: &mut Plan) {
     for (Entry { source, format }, root) in entries.into_iter().zip(&roots) {
         let (Ok(format), (files, has_units, commands)) = (format, &builds[root.as_str()]) else { continue };
         let folder = source.folder()[root.len()..].trim_start_matches('/');
-        if format.id == NINJA && !folder.is_empty() {
+        if format.id == FormatId::NinjaLog && !folder.is_empty() {
             plan.planned.notices.add_for(&source.path, "nested-ninja-log", 1, || {
                 "The log of a build inside the build is left out: its steps ran inside steps of the outer one.".into()
             });
@@ -144,8 +147,8 @@ pub fn plan(plan: &mut Plan) {
             has_units: *has_units,
             has_devices: device_builds.contains(root),
         };
-        let note = serde_json::to_string(&placement).unwrap_or_default();
-        plan.planned.jobs.push(Job { note, ..Job::new(format, vec![source]) });
+
+        plan.planned.jobs.push(Job::new(format, vec![source]).with(JobDetails::CppBuild(placement)));
     }
 }
 
@@ -153,7 +156,8 @@ pub fn plan(plan: &mut Plan) {
 fn leave_out_earlier_traces(plan: &mut Plan, marked: &HashSet<String>) {
     let is_unit = |entry: &Entry| {
         let is_in_build = || roots::ancestors(entry.source.folder()).any(|folder| marked.contains(folder));
-        entry.is(NINJA) || entry.is(TRACE) && (is_named_like_a_unit(entry.source.file_name()) || is_in_build())
+        entry.is(FormatId::NinjaLog)
+            || entry.is(FormatId::TraceEvent) && (is_named_like_a_unit(entry.source.file_name()) || is_in_build())
     };
     let plain = plan.entries.iter().filter(|entry| is_unit(entry) && !entry.source.is_named_as_compressed());
     let plain_paths: HashSet<String> = plain.map(|entry| entry.source.path.clone()).collect();
@@ -169,8 +173,12 @@ fn leave_out_earlier_traces(plan: &mut Plan, marked: &HashSet<String>) {
 }
 
 fn leave_out_probes(plan: &mut Plan) {
-    if plan.entries.iter().any(|entry| (entry.is(TRACE) || entry.is(NINJA)) && !is_probe(&entry.source.path)) {
-        let probes = plan.take(|entry| entry.is(TRACE) && is_probe(&entry.source.path));
+    if plan
+        .entries
+        .iter()
+        .any(|entry| (entry.is(FormatId::TraceEvent) || entry.is(FormatId::NinjaLog)) && !is_probe(&entry.source.path))
+    {
+        let probes = plan.take(|entry| entry.is(FormatId::TraceEvent) && is_probe(&entry.source.path));
         if let Some(first) = probes.first() {
             let message = "Left out: CMake's own tests of the compiler are no part of the build.";
             plan.planned.notices.add_for_files(&first.path, "cmake-probes", probes.len() as u64, message);

@@ -1,6 +1,6 @@
 //! Finds the root folder of each build in a drop.
 
-use crate::import::Entry;
+use crate::import::{Entry, FormatId};
 use foldhash::{HashMap, HashSet};
 
 const MARKERS: [&str; 3] = [".ninja_log", "build.ninja", "CMakeCache.txt"];
@@ -9,7 +9,7 @@ const MARKERS: [&str; 3] = [".ninja_log", "build.ninja", "CMakeCache.txt"];
 pub fn marked(entries: &[Entry]) -> HashSet<String> {
     let root_of = |entry: &Entry| {
         let folder = entry.source.folder();
-        let is_marker = entry.is(super::NINJA) || MARKERS.contains(&entry.source.file_name());
+        let is_marker = entry.is(FormatId::NinjaLog) || MARKERS.contains(&entry.source.file_name());
         let above_probe = || folder.split_once("CMakeFiles/").filter(|_| super::is_probe(&entry.source.path));
         is_marker.then_some(folder).or_else(|| Some(above_probe()?.0.trim_end_matches('/'))).map(String::from)
     };

@@ -7,13 +7,11 @@ use crate::input::{Head, Input, Source, past_limit};
 use crate::model::Part;
 use csv::{ByteRecord, StringRecord};
 use std::cell::Cell;
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{self, BufRead, Read};
 
 const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
 /// Each header that is read has one of these.
 const HEADER_WORDS: [&[u8]; 6] = [b"name", b"time", b"dura", b"addr", b"arch", b"hbmb"];
-/// What Windows PowerShell's `>` begins a file with.
-const UTF16_MARK: &[u8] = b"\xff\xfe";
 /// How the profilers' own messages begin, which may come between rows.
 const MESSAGES: [&str; 5] = ["==", "Processing ", "Generating ", "SKIPPED", "NOTICE"];
 /// How `nsys stats` begins the line that names the export of the next table.
@@ -43,9 +41,7 @@ pub fn key_of(name: &str) -> String {
 
 impl Header {
     pub fn new<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        let bare = |name: &str| {
-            name.trim_matches(|letter: char| "\"\u{feff}".contains(letter) || letter.is_whitespace()).to_owned()
-        };
+        let bare = |name: &str| name.trim_matches(|letter: char| letter == '"' || letter.is_whitespace()).to_owned();
         let names: Vec<String> = names.map(bare).collect();
         Self { keys: names.iter().map(|name| key_of(name)).collect(), names, title: String::new(), separator: b',' }
     }
@@ -60,8 +56,7 @@ impl Header {
 
     /// The first header in the start of a file.
     pub fn sniff(head: &Head, is_header: IsHeader) -> Option<Self> {
-        let text = from_utf16(head.bytes);
-        let text = text.as_ref().map_or(head.bytes, |text| text.as_bytes());
+        let text = head.bytes;
         if text.starts_with(b"{\"") || memchr::memchr(0, text).is_some() {
             return None;
         }
@@ -98,11 +93,6 @@ fn check_row(bytes: usize) -> io::Result<()> {
         true => Err(past_limit(format!("has a row longer than the limit of {} MiB", LONGEST_ROW_BYTES >> 20))),
         false => Ok(()),
     }
-}
-
-fn from_utf16(bytes: &[u8]) -> Option<String> {
-    let units = bytes.strip_prefix(UTF16_MARK)?.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit));
-    Some(String::from_utf16_lossy(&units.collect::<Vec<_>>()))
 }
 
 /// Goes by lines rather than records, since the text above a header may hold a stray quote.
@@ -227,9 +217,6 @@ pub struct Unusable;
 impl CsvFile {
     pub fn open(input: &Input, source: &Source, is_header: IsHeader) -> Result<Self, ImportError> {
         let mut text = input.read(source)?;
-        if text.fill_buf()?.starts_with(UTF16_MARK) {
-            text = Box::new(Cursor::new(from_utf16(&input.bytes(source)?).unwrap_or_default()));
-        }
         let Some((header, header_line)) = first_header(&mut text, is_header)? else {
             return Err(refuse(&Head { bytes: &input.head(source)?, source, input }));
         };

@@ -1,8 +1,8 @@
 //! Sorts a folder's files into the ranks of a job, and the reports that only repeat them.
 
 use super::jobs::{self, ProcessFile};
-use super::{DAT, JSON, LOG, TRACING, dat, json};
-use crate::import::{Entry, Job, Plan, Reader};
+use super::{dat, json};
+use crate::import::{Entry, FormatId, Job, JobDetails, Plan, Reader};
 use crate::input::Input;
 use crate::model::Part;
 use crate::table::percent;
@@ -14,8 +14,8 @@ const LARGEST_REPORT_BYTES: u64 = 16 << 20;
 /// Reports print six digits, or five decimals.
 const ROUNDING: f64 = 1e-5;
 
-/// How a process stands to the others of its folder. It travels as the job's note.
-#[derive(Default, Serialize, Deserialize)]
+/// How a process stands to the others of its folder.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Membership {
     /// Shared with the other ranks of its job, if there are any.
     pub group: Option<String>,
@@ -26,7 +26,10 @@ pub struct Membership {
 
 impl Membership {
     pub fn of(job: &Job) -> Self {
-        serde_json::from_str(&job.note).unwrap_or_default()
+        match &job.details {
+            JobDetails::Kokkos(membership) => membership.clone(),
+            _ => Self::default(),
+        }
     }
 
     pub fn join_job(self, part: &mut Part) {
@@ -52,12 +55,14 @@ impl Membership {
 fn is_one_process(entry: &Entry) -> bool {
     let stem = super::process_of(&entry.source);
     let is_pid = |word: &str| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_digit());
-    entry.is(DAT) || entry.is(TRACING) || (entry.is(JSON) && stem.rsplit('-').take(2).any(is_pid))
+    entry.is(FormatId::KokkosDat)
+        || entry.is(FormatId::KokkosTracing)
+        || (entry.is(FormatId::KokkosJson) && stem.rsplit('-').take(2).any(is_pid))
 }
 
 pub fn plan(plan: &mut Plan) {
     leave_out_repeats(plan);
-    let mut folders: HashMap<(String, &str), Vec<Job>> = HashMap::default();
+    let mut folders: HashMap<(String, FormatId), Vec<Job>> = HashMap::default();
     for Entry { source, format } in plan.entries.extract_if(.., |entry| is_one_process(entry)) {
         if let Ok(format) = format {
             folders.entry((source.folder().into(), format.id)).or_default().push(Job::new(format, vec![source]));
@@ -73,12 +78,12 @@ pub fn plan(plan: &mut Plan) {
             for &rank in ranks {
                 let is_first = rank == ranks[0];
                 let membership = Membership {
-                    group: (ranks.len() > 1).then(|| format!("{format} in {folder}, job {number}")),
+                    group: (ranks.len() > 1).then(|| format!("{format:?} in {folder}, job {number}")),
                     has_other_jobs: is_first && all_ranks.len() > 1,
                     uneven_spread: uneven_spread.filter(|_| is_first),
                 };
-                let note = serde_json::to_string(&membership).unwrap_or_default();
-                plan.planned.jobs.push(Job { note, ..processes[rank].clone() });
+
+                plan.planned.jobs.push(processes[rank].clone().with(JobDetails::Kokkos(membership)));
             }
         }
     }
@@ -87,9 +92,9 @@ pub fn plan(plan: &mut Plan) {
 fn process_file<'a>(process: &'a Job, input: &Input) -> ProcessFile<'a> {
     let source = &process.sources[0];
     let head = || input.head(source).unwrap_or_default();
-    let app_seconds = match &*process.format {
-        DAT => dat::app_seconds(&mut &head()[..]),
-        JSON => json::app_seconds_in(&String::from_utf8_lossy(&head())),
+    let app_seconds = match process.format {
+        FormatId::KokkosDat => dat::app_seconds(&mut &head()[..]),
+        FormatId::KokkosJson => json::app_seconds_in(&String::from_utf8_lossy(&head())),
         _ => None,
     };
     let is_compressed = source.is_named_as_compressed();
@@ -98,7 +103,8 @@ fn process_file<'a>(process: &'a Job, input: &Input) -> ProcessFile<'a> {
 
 /// The application's time in a file that holds one of the timer's reports and nothing else.
 fn reported_seconds(entry: &Entry, input: &Input) -> Option<f64> {
-    let format = entry.format.as_ref().ok().filter(|format| [JSON, LOG].contains(&format.id))?;
+    let format =
+        entry.format.as_ref().ok().filter(|format| [FormatId::KokkosJson, FormatId::KokkosLog].contains(&format.id))?;
     let (Reader::Pulling(read), ..=LARGEST_REPORT_BYTES) = (&format.reader, entry.source.size) else { return None };
     match &read(&Job::new(format, vec![entry.source.clone()]), input).ok()?[..] {
         [part] if part.phases.is_empty() => part.timers.as_ref()?.app_seconds,
@@ -109,8 +115,8 @@ fn reported_seconds(entry: &Entry, input: &Input) -> Option<f64> {
 /// `kp_reader` and `kp_json_writer` add up the application's time over their files, which tells what they were given.
 fn leave_out_repeats(plan: &mut Plan) {
     let mut seconds: HashMap<String, f64> = HashMap::default();
-    if plan.entries.iter().any(|entry| entry.is(JSON) || entry.is(LOG)) {
-        for Entry { source, .. } in plan.entries.iter().filter(|entry| entry.is(DAT)) {
+    if plan.entries.iter().any(|entry| entry.is(FormatId::KokkosJson) || entry.is(FormatId::KokkosLog)) {
+        for Entry { source, .. } in plan.entries.iter().filter(|entry| entry.is(FormatId::KokkosDat)) {
             let head = plan.input.head(source).unwrap_or_default();
             *seconds.entry(source.folder().into()).or_default() += dat::app_seconds(&mut &head[..]).unwrap_or(0.0);
         }

@@ -74,7 +74,7 @@ fn parse(text: &str, part: &mut Part) -> Result<Value, ImportError> {
 
 pub fn read(job: &Job, input: &Input) -> Imported {
     let (bytes, mut part) = (input.bytes(&job.sources[0])?, Part::default());
-    let document = parse(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'), &mut part)?;
+    let document = parse(&String::from_utf8_lossy(&bytes), &mut part)?;
     let mut process = Process::new(job, part);
     if let Some(nodes) = document[STACK].as_array() {
         return Ok(vec![stack::from_json(process, nodes)?]);

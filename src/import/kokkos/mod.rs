@@ -8,25 +8,26 @@ mod stack;
 mod text;
 
 use super::log_text::{mentions, text_of};
-use super::{Format, Imported, Reader, Sniff};
+use super::{Format, FormatId, Imported, Reader, Sniff};
 use crate::base::{ImportError, StringId, demangled_type, without_extension};
 use crate::import::Job;
 use crate::input::{Head, Input, Source};
 use crate::model::{Part, Timer, TimerKind, Timers};
-use folder::Membership;
 use foldhash::HashMap;
 
-const DAT: &str = "kokkos-dat";
-const JSON: &str = "kokkos-json";
-const LOG: &str = "kokkos-log";
-pub const TRACING: &str = "kokkos-tracing";
+pub use folder::Membership;
 
 pub const FORMATS: &[Format] = &[
-    Format { plan: Some(folder::plan), ..Format::new(DAT, dat::sniff, Reader::Pulling(dat::read)) },
-    Format::new(JSON, json::sniff, Reader::Pulling(json::read)),
+    Format { plan: Some(folder::plan), ..Format::new(FormatId::KokkosDat, dat::sniff, Reader::Pulling(dat::read)) },
+    Format::new(FormatId::KokkosJson, json::sniff, Reader::Pulling(json::read)),
 ];
 
-pub const LOG_FORMATS: &[Format] = &[Format::new(LOG, sniff_log, Reader::Pulling(read_log))];
+pub const LOG_FORMATS: &[Format] = &[Format::new(FormatId::KokkosLog, sniff_log, Reader::Pulling(read_log))];
+
+/// A `.dat` file begins with a float, whose bytes can look like a byte order mark.
+pub fn is_dat(head: &Head) -> bool {
+    matches!(dat::sniff(head), Sniff::Yes)
+}
 
 fn sniff_log(head: &Head) -> Sniff {
     mentions(head, &[text::APP_TIME, " (ParFor) ", " (ParRed) ", stack::BEGINNING]).into()

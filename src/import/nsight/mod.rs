@@ -11,20 +11,24 @@ mod systems_reports;
 pub use systems_export::read_export;
 
 use super::gpu::Known;
-use super::{Format, Reader, Sniff};
+use super::{Format, FormatId, Reader, Sniff};
 use crate::base::{ImportError, Notices, without_extension};
 use crate::import::{Entry, Job, Plan};
 use crate::input::{Head, Source};
 use crate::table::Unit;
 
 pub const FORMATS: &[Format] = &[
-    Format::new("ncu-rep", |head| head.bytes.starts_with(report::MAGIC).into(), Reader::Pulling(report::read)),
-    Format::new("ncu-csv", compute_csv::sniff, Reader::Pulling(compute_csv::read)),
+    Format::new(
+        FormatId::NcuReport,
+        |head| head.bytes.starts_with(report::MAGIC).into(),
+        Reader::Pulling(report::read),
+    ),
+    Format::new(FormatId::NcuCsv, compute_csv::sniff, Reader::Pulling(compute_csv::read)),
     SYSTEMS_CSV,
 ];
 
 const SYSTEMS_CSV: Format =
-    Format { plan: Some(plan), ..Format::new("nsys-csv", sniff_systems, Reader::Pulling(systems_csv::read)) };
+    Format { plan: Some(plan), ..Format::new(FormatId::NsysCsv, sniff_systems, Reader::Pulling(systems_csv::read)) };
 
 const STATIC_SHARED: Known = ("launch__shared_mem_per_block_static", "Static shared memory", Unit::Bytes);
 const DYNAMIC_SHARED: Known = ("launch__shared_mem_per_block_dynamic", "Dynamic shared memory", Unit::Bytes);
@@ -74,13 +78,13 @@ fn plan(plan: &mut Plan) {
     let origins_of = |plan: &Plan, format| -> std::collections::BTreeSet<String> {
         plan.entries.iter().filter(|entry| entry.is(format)).map(|entry| origin(&entry.source)).collect()
     };
-    let (exported, printed) = (origins_of(plan, "sqlite"), origins_of(plan, SYSTEMS_CSV.id));
+    let (exported, printed) = (origins_of(plan, FormatId::Sqlite), origins_of(plan, FormatId::NsysCsv));
     for recording in exported.union(&printed) {
-        let mut files = plan.take(|entry| entry.is(SYSTEMS_CSV.id) && origin(&entry.source) == *recording);
+        let mut files = plan.take(|entry| entry.is(FormatId::NsysCsv) && origin(&entry.source) == *recording);
         plan.take(|entry| is_report(entry) && origin(&entry.source) == *recording);
         if !exported.contains(recording) {
             // Compressed files may be of an earlier recording, whose reports must then come together.
-            files.sort_by_key(|file| file.codecs.len());
+            files.sort_by_key(|file| file.is_compressed());
             plan.planned.jobs.push(Job::new(&SYSTEMS_CSV, files));
         } else if let Some(first) = files.first() {
             let mut notice = Notices::default();

@@ -8,13 +8,13 @@ mod stages;
 mod tracks;
 
 use super::protobuf::{Fault, Field, FieldStream, Fields};
-use super::{Format, Imported, Reader, Sniff, Stream};
+use super::{Format, FormatId, Imported, Reader, Sniff, Stream};
 use crate::base::{ImportError, grouped};
 use crate::import::Job;
 use crate::input::Head;
 use packets::Trace;
 
-pub const FORMATS: &[Format] = &[Format::new("perfetto", sniff, Reader::Streaming(begin))];
+pub const FORMATS: &[Format] = &[Format::new(FormatId::Perfetto, sniff, Reader::Streaming(begin))];
 
 /// Other protobuf files, and text after a blank line, also begin like a packet. So many sound ones settle it.
 const CONVINCING_PACKETS: usize = 3;

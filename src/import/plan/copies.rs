@@ -36,7 +36,7 @@ pub fn originals(input: &Input, files: &[Candidate]) -> Vec<Option<usize>> {
     let names = files.iter().map(|file| original_name(&file.source)).collect();
     let mut search = Search { input, files, names, originals: vec![None; files.len()] };
     search.within_folders();
-    if crate::IS_FULL && files.iter().any(|file| file.archive.is_some()) {
+    if files.iter().any(|file| file.archive.is_some()) {
         search.across_archives();
     }
     search.originals
@@ -116,7 +116,8 @@ impl Search<'_> {
             return false;
         }
         // A compressed copy that was cut off has a shorter head.
-        let may_be_cut = !is_plain && copy.source.file_name() == original.source.file_name();
+        let is_compressed = copy.source.is_compressed() || original.source.is_compressed();
+        let may_be_cut = is_compressed && copy.source.file_name() == original.source.file_name();
         let is_worth_reading = may_be_cut || copy.head_hash == original.head_hash;
         // The job that reads a file reports an error in it.
         is_worth_reading && holds_nothing_new(self.input, &copy.source, &original.source).unwrap_or(false)

@@ -4,7 +4,6 @@ use crate::base::ImportError;
 use crate::input::{Head, unrelated_kind};
 
 const UNPACK: &str = "Unpack it, or pack it with gzip, zstd, zip or tar.";
-const RESAVE: &str = "Save it as UTF-8.";
 
 /// What users may well mistake for something that tracedrop opens.
 const MISTAKEN: &[(&[u8], &str, &str)] = &[
@@ -12,8 +11,6 @@ const MISTAKEN: &[(&[u8], &str, &str)] = &[
     (b"BZh", "a bzip2 archive", UNPACK),
     (b"7z\xbc\xaf", "a 7-Zip archive", UNPACK),
     (b"Rar!", "a RAR archive", UNPACK),
-    (b"\xff\xfe", "UTF-16 text", RESAVE),
-    (b"\xfe\xff", "UTF-16 text", RESAVE),
     (b"version https://git-lfs", "a Git LFS pointer", "Fetch the real file with `git lfs pull`."),
     (b"PERFILE2", "a Linux perf recording", "Convert it to Trace Event JSON, or open it with `perf report`."),
 ];
@@ -45,7 +42,7 @@ pub fn refuse(head: &Head) -> ImportError {
         let message = "The file is empty. The profiler may have stopped before it wrote anything: record it again.";
         return ImportError { unrelated: true, ..ImportError::unreadable(message) };
     }
-    if let Some(message) = crate::IS_FULL.then(|| spoilt_text(head)).flatten() {
+    if let Some(message) = spoilt_text(head) {
         // In a folder it may as well be somebody's notes.
         return ImportError { unrelated: true, ..ImportError::unreadable(message) };
     }

@@ -6,30 +6,10 @@ mod lookalike;
 pub use lookalike::refuse;
 
 use crate::base::{ImportError, Notices};
-use crate::import::{Format, Sniff, formats};
-use crate::input::{Archive, Codec, Head, Input, MAX_FILES, MAX_LAYERS, Source, check_unpacked, unrelated_kind};
+use crate::import::{Format, FormatId, Job, Sniff, formats};
+use crate::input::{Archive, Codec, Head, Input, MAX_FILES, MAX_LAYERS, Source, check_unpacked};
 use copies::Candidate;
 use serde::{Deserialize, Serialize};
-
-/// Files that one importer reads in one go. Jobs run side by side, each in any worker.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Job {
-    pub format: String,
-    /// The first names the job in messages.
-    pub sources: Vec<Source>,
-    /// Whatever the format's planner tells its reader.
-    pub note: String,
-}
-
-impl Job {
-    pub fn new(format: &Format, sources: Vec<Source>) -> Self {
-        Self { format: format.id.into(), sources, note: String::new() }
-    }
-
-    pub fn path(&self) -> &str {
-        self.sources.first().map_or("", |source| &source.path)
-    }
-}
 
 /// A file that no job has taken yet.
 pub struct Entry {
@@ -38,7 +18,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn is(&self, format: &str) -> bool {
+    pub fn is(&self, format: FormatId) -> bool {
         self.format.as_ref().is_ok_and(|found| found.id == format)
     }
 }
@@ -173,21 +153,29 @@ impl Plan<'_> {
             return self.unpack(source, layers + 1);
         }
         let damage = self.input.take_damage();
-        if let Some(archive) = Archive::sniff(&bytes).filter(|_| crate::IS_FULL) {
+        if let Some(archive) = Archive::sniff(&bytes) {
             return self.add_archive(archive, source, layers).map(|()| None);
         }
         let head = Head { bytes: &bytes, source, input: self.input };
+        if let Some(codec) = Codec::sniff_text(&bytes)
+            && !super::kokkos::is_dat(&head)
+        {
+            source.codecs.push(codec);
+            return self.unpack(source, layers + 1);
+        }
         let sniffed = |format, is_recognised| Sniffed { format, is_recognised, head_hash: copies::hash_of(&bytes) };
         let mut fallback = None;
         for format in formats() {
             match (format.sniff)(&head) {
-                Sniff::Yes => return Ok(Some(sniffed(format, true))),
+                Sniff::Yes => {
+                    self.planned.needs_full_engine |= format.id == FormatId::ForFullEngine;
+                    return Ok(Some(sniffed(format, true)));
+                }
                 Sniff::Refuse(refusal) => return Err(refusal),
                 Sniff::Perhaps => fallback = fallback.or(Some(format)),
                 Sniff::No => {}
             }
         }
-        self.planned.needs_full_engine |= !crate::IS_FULL && !bytes.is_empty() && unrelated_kind(&bytes).is_none();
         match fallback {
             None if let Some(notice) = damage.iter().next() => {
                 let cause = notice.message.split_inclusive(").").next().unwrap_or_default();

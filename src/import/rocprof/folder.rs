@@ -9,7 +9,7 @@ use super::recording::Recording;
 use super::runs::{self, Execution};
 use super::survey::Survey;
 use super::{FORMAT, perfetto_files};
-use crate::import::{Job, Plan};
+use crate::import::{FormatId, Job, JobDetails, Plan};
 use crate::input::{Input, Source};
 use crate::model::Part;
 use serde::{Deserialize, Serialize};
@@ -40,23 +40,21 @@ struct Set {
     files: Vec<File>,
 }
 
-/// What a job's reader is told. It travels as the job's note.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Brief {
+/// How the files of a job make up one process, and which run that belongs to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ProcessDetails {
     /// How many of the job's sources each set has. The first set is the process's own.
     pub set_sizes: Vec<usize>,
     pub group: Option<String>,
     pub has_other_runs: bool,
 }
 
-impl Brief {
+impl ProcessDetails {
     pub fn of(job: &Job) -> Self {
-        let alone = || Self { set_sizes: vec![job.sources.len()], ..Self::default() };
-        serde_json::from_str(&job.note).unwrap_or_else(|_| alone())
-    }
-
-    pub fn note(&self) -> String {
-        serde_json::to_string(self).unwrap_or_default()
+        match &job.details {
+            JobDetails::Rocprof(details) => details.clone(),
+            _ => Self { set_sizes: vec![job.sources.len()], ..Self::default() },
+        }
     }
 
     pub fn sets<'a>(&self, job: &'a Job) -> Vec<&'a [Source]> {
@@ -101,7 +99,7 @@ pub fn pattern_of(path: &str) -> String {
 
 pub fn plan(plan: &mut Plan) {
     let mut folders: BTreeMap<String, Vec<File>> = BTreeMap::new();
-    for source in plan.take(|entry| entry.is(FORMAT.id)) {
+    for source in plan.take(|entry| entry.is(FormatId::Rocprof)) {
         let form = Form::of_source(plan.input, &source).unwrap_or(Form::Launches);
         folders.entry(folder_and_pass(&source).0).or_default().push(File { source, form });
     }
@@ -131,8 +129,8 @@ fn workload(mut files: Vec<File>) -> Job {
     }
     files.sort_by_key(|file| (file.form, file.source.path.clone()));
     let group = format!("rocprof {}", files[0].source.folder());
-    let brief = Brief { set_sizes: vec![files.len()], group: Some(group), has_other_runs: false };
-    Job { note: brief.note(), ..Job::new(&FORMAT, files.into_iter().map(|file| file.source).collect()) }
+    let details = ProcessDetails { set_sizes: vec![files.len()], group: Some(group), has_other_runs: false };
+    Job::new(&FORMAT, files.into_iter().map(|file| file.source).collect()).with(JobDetails::Rocprof(details))
 }
 
 fn sets(files: Vec<File>, plan: &mut Plan) -> Vec<Set> {
@@ -146,8 +144,8 @@ fn sets(files: Vec<File>, plan: &mut Plan) -> Vec<Set> {
         let folder = files[0].source.folder().to_owned();
         let is_twin = |source: &Source| source.folder() == folder && prefix_of(source) == prefix;
         if files[0].form <= Form::WideCounters {
-            plan.take(|entry| entry.is("perfetto") && is_twin(&entry.source));
-        } else if plan.entries.iter().any(|entry| entry.is("perfetto") && is_twin(&entry.source)) {
+            plan.take(|entry| entry.is(FormatId::Perfetto) && is_twin(&entry.source));
+        } else if plan.entries.iter().any(|entry| entry.is(FormatId::Perfetto) && is_twin(&entry.source)) {
             continue;
         }
         let compressed = take_compressed_recording(&mut files);
@@ -276,13 +274,13 @@ fn jobs(sets: Vec<Set>, input: &Input) -> Vec<Job> {
         if jobs.is_empty() {
             members.extend(&machines);
         }
-        let brief = Brief {
+        let details = ProcessDetails {
             set_sizes: members.iter().map(|set| set.files.len()).collect(),
             group: Some(process.group),
             has_other_runs: process.has_other_runs,
         };
         let sources = members.into_iter().flat_map(Set::sources).collect();
-        jobs.push(Job { note: brief.note(), ..Job::new(&FORMAT, sources) });
+        jobs.push(Job::new(&FORMAT, sources).with(JobDetails::Rocprof(details)));
     }
     jobs
 }

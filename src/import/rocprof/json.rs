@@ -6,11 +6,12 @@ use super::recording::{Recording, Timed};
 use crate::base::{ImportError, Notices};
 use crate::import::gpu::kernel_name;
 use crate::input::{Input, Source};
+use crate::model::Part;
 use foldhash::HashMap;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use std::io::{BufRead, BufReader};
+use std::io::BufReader;
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
@@ -27,22 +28,31 @@ struct Axes {
     z: i64,
 }
 
-/// The fields of all kinds of record and of what they nest, in one type, which keeps the engine small.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Record {
-    kind: usize,
-    operation: usize,
-    thread_id: Option<i64>,
+struct KernelSymbol {
+    kernel_id: i64,
+    formatted_kernel_name: String,
+    kernel_name: String,
+    arch_vgpr_count: Option<i64>,
+    accum_vgpr_count: Option<i64>,
+    sgpr_count: Option<i64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct DispatchRecord {
     correlation_id: Option<Id>,
     start_timestamp: Option<i64>,
     end_timestamp: Option<i64>,
-    #[serde(alias = "dispatch_info", alias = "dispatch_data")]
-    inner: Option<Box<Record>>,
-    #[serde(alias = "dst_agent_id")]
-    agent_id: Option<Id>,
-    src_agent_id: Option<Id>,
     stream_id: Option<Id>,
+    dispatch_info: DispatchInfo,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct DispatchInfo {
+    agent_id: Option<Id>,
     queue_id: Option<Id>,
     kernel_id: i64,
     dispatch_id: Option<i64>,
@@ -50,12 +60,13 @@ struct Record {
     workgroup_size: Axes,
     group_segment_size: Option<i64>,
     private_segment_size: Option<i64>,
-    bytes: Option<i64>,
-    formatted_kernel_name: String,
-    kernel_name: String,
-    arch_vgpr_count: Option<i64>,
-    accum_vgpr_count: Option<i64>,
-    sgpr_count: Option<i64>,
+}
+
+/// The counters that were collected for one dispatch.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CounterRecord {
+    dispatch_data: DispatchRecord,
     records: Vec<Counter>,
 }
 
@@ -66,18 +77,41 @@ struct Counter {
     value: Option<f64>,
 }
 
-/// A call's kind, operation, thread, correlation id, start and end. There can be millions.
-type Call = (usize, usize, Option<i64>, Option<i64>, Option<i64>, Option<i64>);
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CopyRecord {
+    kind: usize,
+    operation: usize,
+    correlation_id: Option<Id>,
+    start_timestamp: Option<i64>,
+    end_timestamp: Option<i64>,
+    src_agent_id: Option<Id>,
+    dst_agent_id: Option<Id>,
+    stream_id: Option<Id>,
+    bytes: Option<i64>,
+}
+
+/// A call of any library, or a marker.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CallRecord {
+    kind: usize,
+    operation: usize,
+    thread_id: Option<i64>,
+    correlation_id: Option<Id>,
+    start_timestamp: Option<i64>,
+    end_timestamp: Option<i64>,
+}
 
 #[derive(Default)]
 struct Process {
     /// Those of `metadata`, `agents`, `counters` and `strings` that have come.
     tables: HashMap<String, Value>,
-    symbols: HashMap<i64, Record>,
-    dispatches: Vec<Record>,
-    counted: Vec<Record>,
-    copies: Vec<Record>,
-    calls: Vec<Call>,
+    symbols: Vec<KernelSymbol>,
+    dispatches: Vec<DispatchRecord>,
+    counted: Vec<CounterRecord>,
+    copies: Vec<CopyRecord>,
+    calls: Vec<CallRecord>,
 }
 
 /// Goes down to the lists of records. `key` is that of the value being read.
@@ -135,32 +169,32 @@ impl<'de> Visitor<'de> for Descent<'_> {
             while items.next_element_seed(Descent { key: "process", processes: self.processes })?.is_some() {}
             return Ok(());
         }
-        while let Some((record, process)) = items.next_element::<Record>()?.zip(self.processes.last_mut()) {
-            let Timed { start, end, correlation, .. } = record.timed();
-            match self.key {
-                "kernel_symbols" => _ = process.symbols.insert(record.kernel_id, record),
-                "kernel_dispatch" => process.dispatches.push(record),
-                "counter_collection" => process.counted.push(record),
-                "memory_copy" => process.copies.push(record),
-                _ => process.calls.push((record.kind, record.operation, record.thread_id, correlation, start, end)),
-            }
+        let Some(process) = self.processes.last_mut() else { return Ok(()) };
+        match self.key {
+            "kernel_symbols" => read_records(items, &mut process.symbols),
+            "kernel_dispatch" => read_records(items, &mut process.dispatches),
+            "counter_collection" => read_records(items, &mut process.counted),
+            "memory_copy" => read_records(items, &mut process.copies),
+            _ => read_records(items, &mut process.calls),
         }
-        Ok(())
     }
 }
 
-impl Record {
-    fn timed(&self) -> Timed {
-        let (name, correlation) = (crate::base::StringId::NONE, self.correlation_id.map(|id| id.handle));
-        Timed { name, start: self.start_timestamp, end: self.end_timestamp, correlation }
+/// After an error, `records` keeps those that came before it.
+fn read_records<'de, A: SeqAccess<'de>, T: Deserialize<'de>>(
+    mut items: A,
+    records: &mut Vec<T>,
+) -> Result<(), A::Error> {
+    while let Some(record) = items.next_element()? {
+        records.push(record);
     }
+    Ok(())
 }
 
 pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result<Notices, ImportError> {
-    let (mut processes, mut notices, mut file) = (Vec::new(), Notices::default(), input.read(source)?);
-    if file.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
-        file.consume(3);
-    }
+    let mut processes = Vec::new();
+    let mut notices = Notices::default();
+    let file = input.read(source)?;
     let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(64 << 10, file));
     if let Err(error) = (Descent { key: "", processes: &mut processes }).deserialize(&mut json) {
         let (code, what) = if error.is_eof() { ("cut-short", "incomplete") } else { ("damaged-event", "damaged") };
@@ -174,78 +208,122 @@ pub fn read(input: &Input, source: &Source, recording: &mut Recording) -> Result
     Ok(notices)
 }
 
+/// The logical node of each agent, by its handle.
+type Devices = HashMap<i64, i64>;
+
+fn device_of(agent: Option<Id>, devices: &Devices) -> Option<i64> {
+    devices.get(&agent?.handle).copied()
+}
+
+fn handle(id: Option<Id>) -> Option<i64> {
+    Some(id?.handle)
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+impl DispatchRecord {
+    fn to_dispatch(&self, symbols: &HashMap<i64, &KernelSymbol>, devices: &Devices, part: &mut Part) -> Dispatch {
+        let info = &self.dispatch_info;
+        let unknown = KernelSymbol::default();
+        let symbol = symbols.get(&info.kernel_id).copied().unwrap_or(&unknown);
+        let name =
+            if symbol.formatted_kernel_name.is_empty() { &symbol.kernel_name } else { &symbol.formatted_kernel_name };
+        let mut dispatch = Dispatch { name: kernel_name(part, name), facts: Default::default() };
+        dispatch.set(Fact::Id, info.dispatch_id);
+        dispatch.set(Fact::Correlation, handle(self.correlation_id));
+        dispatch.set(Fact::Start, self.start_timestamp);
+        dispatch.set(Fact::End, self.end_timestamp);
+        dispatch.set(Fact::Device, device_of(info.agent_id, devices));
+        dispatch.set(Fact::Stream, handle(self.stream_id.or(info.queue_id)));
+        dispatch.set(Fact::Vgprs, symbol.arch_vgpr_count);
+        dispatch.set(Fact::AccumulationVgprs, symbol.accum_vgpr_count);
+        dispatch.set(Fact::Sgprs, symbol.sgpr_count);
+        dispatch.set(Fact::Lds, info.group_segment_size);
+        dispatch.set(Fact::Scratch, info.private_segment_size);
+        dispatch.set(Fact::GridX, Some(info.grid_size.x));
+        dispatch.set(Fact::GridY, Some(info.grid_size.y));
+        dispatch.set(Fact::GridZ, Some(info.grid_size.z));
+        dispatch.set(Fact::GroupX, Some(info.workgroup_size.x));
+        dispatch.set(Fact::GroupY, Some(info.workgroup_size.y));
+        dispatch.set(Fact::GroupZ, Some(info.workgroup_size.z));
+        dispatch
+    }
+}
+
 impl Process {
+    fn table(&self, name: &str) -> &Value {
+        self.tables.get(name).unwrap_or(&Value::Null)
+    }
+
     fn add_to(&self, recording: &mut Recording) {
-        let table = |name: &str| self.tables.get(name).unwrap_or(&Value::Null);
-        let list = |list: &Value| list.as_array().cloned().unwrap_or_default();
         if let Some(survey) = recording.survey() {
-            let metadata = table("metadata");
+            let metadata = self.table("metadata");
             survey.host = metadata["node"]["hostname"].as_str().unwrap_or_default().into();
             survey.note_lifetime(metadata["init_time"].as_i64(), metadata["fini_time"].as_i64());
         }
-        let mut devices = HashMap::default();
-        for agent in list(table("agents")) {
+        let mut devices = Devices::default();
+        for agent in items(self.table("agents")) {
             devices.extend(agent["id"]["handle"].as_i64().zip(agent["logical_node_id"].as_i64()));
-            recording.agents.add(Agent::from_json(&agent));
+            recording.agents.add(Agent::from_json(agent));
         }
-        let device = |agent: Option<Id>| devices.get(&agent?.handle).copied();
-        let dispatch = |record: &Record, recording: &mut Recording| {
-            let (info, unknown) = (record.inner.as_deref().unwrap_or(record), Record::default());
-            let symbol = self.symbols.get(&info.kernel_id).unwrap_or(&unknown);
-            let name = [&symbol.formatted_kernel_name, &symbol.kernel_name].into_iter().find(|name| !name.is_empty());
-            let name = kernel_name(&mut recording.part, name.map_or("", |name| name));
-            let (grid, group, timed) = (info.grid_size, info.workgroup_size, record.timed());
-            let mut dispatch = Dispatch { name, facts: Default::default() };
-            let facts = [
-                (Fact::Id, info.dispatch_id),
-                (Fact::Correlation, timed.correlation),
-                (Fact::Start, timed.start),
-                (Fact::End, timed.end),
-                (Fact::Device, device(info.agent_id)),
-                (Fact::Stream, record.stream_id.or(info.queue_id).map(|id| id.handle)),
-                (Fact::Vgprs, symbol.arch_vgpr_count),
-                (Fact::AccumulationVgprs, symbol.accum_vgpr_count),
-                (Fact::Sgprs, symbol.sgpr_count),
-                (Fact::Lds, info.group_segment_size),
-                (Fact::Scratch, info.private_segment_size),
-            ];
-            let axes = [Fact::GridX, Fact::GridY, Fact::GridZ, Fact::GroupX, Fact::GroupY, Fact::GroupZ];
-            let sizes = axes.into_iter().zip([grid.x, grid.y, grid.z, group.x, group.y, group.z].map(Some));
-            facts.into_iter().chain(sizes).for_each(|(fact, value)| dispatch.set(fact, value));
-            dispatch
-        };
+        self.add_dispatches(&devices, recording);
+        self.add_calls(recording);
+        self.add_copies(&devices, recording);
+    }
+
+    fn add_dispatches(&self, devices: &Devices, recording: &mut Recording) {
+        let symbols = self.symbols.iter().map(|symbol| (symbol.kernel_id, symbol)).collect();
         for record in &self.dispatches {
-            let dispatch = dispatch(record, recording);
+            let dispatch = record.to_dispatch(&symbols, devices, &mut recording.part);
             recording.launch(&dispatch);
         }
-        let named = |counter: &Value| Some((counter["id"]["handle"].as_i64()?, counter["name"].as_str()?.to_owned()));
-        let counters: HashMap<i64, String> = list(table("counters")).iter().filter_map(named).collect();
+        let id_and_name =
+            |counter: &Value| Some((counter["id"]["handle"].as_i64()?, counter["name"].as_str()?.to_owned()));
+        let names: HashMap<i64, String> = items(self.table("counters")).iter().filter_map(id_and_name).collect();
         recording.after_trace(!self.dispatches.is_empty(), |recording| {
             for record in &self.counted {
-                let dispatch = dispatch(record.inner.as_deref().unwrap_or(record), recording);
+                let dispatch = record.dispatch_data.to_dispatch(&symbols, devices, &mut recording.part);
                 let row = recording.counted(&dispatch);
                 for Counter { counter_id: Id { handle }, value } in &record.records {
-                    let name = counters.get(handle).cloned().unwrap_or_else(|| format!("COUNTER_{handle}"));
+                    let name = names.get(handle).cloned().unwrap_or_else(|| format!("COUNTER_{handle}"));
                     let metric = counter_named(&mut recording.part, &name);
                     recording.counter(row, None, metric, value.unwrap_or(f64::NAN));
                 }
             }
         });
+    }
 
-        let kinds = &table("strings")["buffer_records"];
-        let operation = |kind: usize, operation: usize| kinds[kind]["operations"][operation].as_str().unwrap_or("");
-        let message = |entry: &Value| Some((entry["key"].as_i64()?, entry["value"].as_str()?.to_owned()));
-        let messages: HashMap<i64, String> = list(&table("strings")["marker_api"]).iter().filter_map(message).collect();
-        for &(kind, number, thread, correlation, start, end) in &self.calls {
-            let domain = kinds[kind]["kind"].as_str().unwrap_or_default();
-            let message = correlation.filter(|_| domain.starts_with("MARKER")).and_then(|id| messages.get(&id));
-            let name = kernel_name(&mut recording.part, message.map_or(operation(kind, number), |message| message));
-            recording.call(domain, thread, Timed { name, start, end, correlation });
+    fn operation_name(&self, kind: usize, operation: usize) -> &str {
+        self.table("strings")["buffer_records"][kind]["operations"][operation].as_str().unwrap_or_default()
+    }
+
+    fn add_calls(&self, recording: &mut Recording) {
+        let strings = self.table("strings");
+        let id_and_text = |entry: &Value| Some((entry["key"].as_i64()?, entry["value"].as_str()?.to_owned()));
+        let messages: HashMap<i64, String> = items(&strings["marker_api"]).iter().filter_map(id_and_text).collect();
+        for call in &self.calls {
+            let domain = strings["buffer_records"][call.kind]["kind"].as_str().unwrap_or_default();
+            let correlation = handle(call.correlation_id);
+            let name = match correlation.and_then(|id| messages.get(&id)) {
+                Some(message) if domain.starts_with("MARKER") => message,
+                _ => self.operation_name(call.kind, call.operation),
+            };
+            let name = kernel_name(&mut recording.part, name);
+            let timed = Timed { name, start: call.start_timestamp, end: call.end_timestamp, correlation };
+            recording.call(domain, call.thread_id, timed);
         }
+    }
+
+    fn add_copies(&self, devices: &Devices, recording: &mut Recording) {
         for copy in &self.copies {
-            let name = kernel_name(&mut recording.part, operation(copy.kind, copy.operation));
-            let gpu = super::copying_device(device(copy.src_agent_id), device(copy.agent_id));
-            recording.copy(Timed { name, ..copy.timed() }, gpu, copy.stream_id.map(|id| id.handle), copy.bytes);
+            let name = kernel_name(&mut recording.part, self.operation_name(copy.kind, copy.operation));
+            let correlation = handle(copy.correlation_id);
+            let timed = Timed { name, start: copy.start_timestamp, end: copy.end_timestamp, correlation };
+            let gpu =
+                super::copying_device(device_of(copy.src_agent_id, devices), device_of(copy.dst_agent_id, devices));
+            recording.copy(timed, gpu, handle(copy.stream_id), copy.bytes);
         }
     }
 }

@@ -1,20 +1,20 @@
 //! Processes that wrote only a Perfetto trace. Another importer reads it, and this module tells its run.
 
-use super::folder::{Brief, pattern_of, prefix_of, start_of};
+use super::folder::{ProcessDetails, pattern_of, prefix_of, start_of};
 use super::runs::{self, Execution};
 use super::survey::Survey;
 use crate::base::ImportError;
-use crate::import::{Format, Imported, Job, Plan, Reader, Sniff, perfetto};
+use crate::import::{Format, FormatId, Imported, Job, JobDetails, Plan, Reader, Sniff, perfetto};
 use crate::input::{Input, Source};
 use std::collections::BTreeMap;
 use std::io::BufRead;
 
 /// Only the planner gives a file this format.
-pub const FORMAT: Format = Format::new("rocprof-perfetto", |_| Sniff::No, Reader::Pulling(read));
+pub const FORMAT: Format = Format::new(FormatId::RocprofPerfetto, |_| Sniff::No, Reader::Pulling(read));
 
 pub fn plan(plan: &mut Plan) {
     let mut by_pattern: BTreeMap<String, Vec<Source>> = BTreeMap::new();
-    for source in plan.take(|entry| entry.is("perfetto") && entry.source.has_extension("_results.pftrace")) {
+    for source in plan.take(|entry| entry.is(FormatId::Perfetto) && entry.source.has_extension("_results.pftrace")) {
         by_pattern.entry(pattern_of(&source.path)).or_default().push(source);
     }
     for (pattern, sources) in by_pattern {
@@ -32,9 +32,14 @@ pub fn plan(plan: &mut Plan) {
         };
         let mut executions: Vec<Execution> = sources.iter().map(execution).collect();
         for process in runs::arrange(&mut executions, &mut |at| survey(input, sources[at].clone())) {
-            let brief =
-                Brief { set_sizes: vec![1], group: Some(process.group), has_other_runs: process.has_other_runs };
-            plan.planned.jobs.push(Job { note: brief.note(), ..Job::new(&FORMAT, vec![sources[process.own].clone()]) });
+            let details = ProcessDetails {
+                set_sizes: vec![1],
+                group: Some(process.group),
+                has_other_runs: process.has_other_runs,
+            };
+            plan.planned
+                .jobs
+                .push(Job::new(&FORMAT, vec![sources[process.own].clone()]).with(JobDetails::Rocprof(details)));
         }
     }
 }
@@ -59,9 +64,9 @@ fn read(job: &Job, input: &Input) -> Imported {
         stream.push(chunk);
         bytes.consume(length);
     }
-    let (mut parts, brief) = (stream.finish()?, Brief::of(job));
-    for part in parts.iter_mut().filter(|part| part.info.about.format == super::FORMAT.id) {
-        brief.join_run(part);
+    let (mut parts, details) = (stream.finish()?, ProcessDetails::of(job));
+    for part in parts.iter_mut().filter(|part| part.info.about.format == super::FORMAT_NAME) {
+        details.join_run(part);
     }
     Ok(parts)
 }

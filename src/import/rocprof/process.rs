@@ -1,6 +1,6 @@
 //! Reads a process's files and those of its counter passes, and parts the recordings that share a file.
 
-use super::folder::Brief;
+use super::folder::ProcessDetails;
 use super::form::Form;
 use super::recording::Recording;
 use super::runs::{self, Execution, Process};
@@ -39,8 +39,9 @@ impl Records<'_> {
 type Run<'a> = (Records<'a>, Vec<Records<'a>>);
 
 pub fn read(job: &Job, input: &Input) -> Imported {
-    let brief = Brief::of(job);
-    let mut sets: Vec<Records> = brief.sets(job).into_iter().map(|files| Records { files, processes: None }).collect();
+    let details = ProcessDetails::of(job);
+    let mut sets: Vec<Records> =
+        details.sets(job).into_iter().map(|files| Records { files, processes: None }).collect();
     let own = sets.remove(0);
     let mut whole = Recording::default();
     let outcome = add_files(input, own.files, false, &mut whole);
@@ -72,7 +73,7 @@ pub fn read(job: &Job, input: &Input) -> Imported {
             recording.part.info.about.name = format!("{}, recording {number}", job.sources[0].file_name());
             note_other_runs(&mut recording.part);
         } else {
-            brief.join_run(&mut recording.part);
+            details.join_run(&mut recording.part);
         }
         parts.push(recording.finish());
     }

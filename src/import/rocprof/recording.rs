@@ -227,7 +227,7 @@ impl Recording {
                  folder, of a run with `rocprofv3 --kernel-trace`."
             )));
         }
-        (part.info.about.format, part.metrics.words) = (super::FORMAT.id.into(), Terminology::Hip);
+        (part.info.about.format, part.metrics.words) = (super::FORMAT_NAME.into(), Terminology::Hip);
         derive(&mut part, &agents);
         part.notices().add_many("counters-of-another-pass", joined, || {
             "Counters from another run of the program were matched to a launch by dispatch number, name and \

@@ -5,7 +5,7 @@ mod pages;
 
 pub use database::{Cell, Database};
 
-use super::{Format, Imported, Reader};
+use super::{Format, FormatId, Imported, Reader};
 use crate::base::ImportError;
 use crate::import::Job;
 use crate::input::Input;
@@ -13,7 +13,7 @@ use crate::input::Input;
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 
 pub const FORMATS: &[Format] =
-    &[Format::new("sqlite", |head| head.bytes.starts_with(MAGIC).into(), Reader::Pulling(read))];
+    &[Format::new(FormatId::Sqlite, |head| head.bytes.starts_with(MAGIC).into(), Reader::Pulling(read))];
 
 fn read(job: &Job, input: &Input) -> Imported {
     let database = Database::open(input, &job.sources[0])?;

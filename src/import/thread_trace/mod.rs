@@ -11,16 +11,19 @@ mod plan;
 mod read;
 mod stitch;
 
+pub use plan::DispatchDetails;
+
 use super::gpu::csv_file::Header;
-use super::{Format, Imported, Reader, Sniff};
+use super::{Format, FormatId, Imported, Reader, Sniff};
 use crate::base::ImportError;
 use crate::import::Job;
 use crate::input::{Head, Input};
 
 const RAW: Format =
-    Format { plan: Some(plan::plan), ..Format::new("thread-trace", sniff_raw, Reader::Pulling(read::raw)) };
-const DECODED: Format = Format::new("thread-trace-decoded", sniff_decoded, Reader::Pulling(read::decoded));
-const CODE_OBJECT: Format = Format::new("amd-code-object", sniff_code_object, Reader::Pulling(refuse_code_object));
+    Format { plan: Some(plan::plan), ..Format::new(FormatId::RawThreadTrace, sniff_raw, Reader::Pulling(read::raw)) };
+const DECODED: Format = Format::new(FormatId::DecodedThreadTrace, sniff_decoded, Reader::Pulling(read::decoded));
+const CODE_OBJECT: Format =
+    Format::new(FormatId::AmdCodeObject, sniff_code_object, Reader::Pulling(refuse_code_object));
 
 pub const FORMATS: &[Format] = &[RAW, DECODED, CODE_OBJECT];
 

@@ -1,15 +1,15 @@
 //! Pairs each engine's trace with its code objects and sources, and sees that no dispatch is read twice.
 
 use super::names::{self, DispatchName};
-use super::{CODE_OBJECT, DECODED, RAW};
-use crate::import::{Format, Job, Plan};
+use super::{DECODED, RAW};
+use crate::import::{Format, FormatId, Job, JobDetails, Plan};
 use crate::input::Source;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a job's reader is told. These files are read only if they turn out to be needed.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Brief {
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct DispatchDetails {
     /// The profiler's output folder, whose dispatches form one run.
     pub output: String,
     pub process: u32,
@@ -45,7 +45,7 @@ pub fn plan(plan: &mut Plan) {
     if raws.is_empty() && decodeds.is_empty() {
         return;
     }
-    let objects = plan.take(|entry| entry.is(CODE_OBJECT.id));
+    let objects = plan.take(|entry| entry.is(FormatId::AmdCodeObject));
     let mut sources = plan.take(|entry| entry.format.is_err() && names::is_source(entry.source.file_name()));
     sources.extend(decodeds.iter().filter_map(|decoded| decoded.file("snapshots.json")));
     pass_over_other_output(plan, &raws);
@@ -61,24 +61,25 @@ pub fn plan(plan: &mut Plan) {
     });
     for raw in &raws {
         let twins: Vec<Decoded> = decodeds.extract_if(.., |decoded| decoded.repeats(raw)).collect();
-        let brief = Brief {
+        let details = DispatchDetails {
             code_objects: code_objects_of(raw, &objects),
             sources: sources.clone(),
             counter_names: twins.iter().find_map(|twin| twin.file("filenames.json")),
-            ..jobs.brief(&raw.folder, &raw.name)
+            ..jobs.details(&raw.folder, &raw.name)
         };
         // The engine with most to say is the likeliest to have traced waves.
         let lead = raw.engines.iter().rev().max_by_key(|(_, source)| source.size).map(|(engine, _)| engine);
         for (engine, source) in &raw.engines {
             let other_engines = raw.engines.values().filter(|other| *other != source).cloned().collect();
-            let brief = Brief { engine: *engine, leads: Some(engine) == lead, other_engines, ..brief.clone() };
-            jobs.add(&RAW, vec![source.clone()], &brief);
+            let details =
+                DispatchDetails { engine: *engine, leads: Some(engine) == lead, other_engines, ..details.clone() };
+            jobs.add(&RAW, vec![source.clone()], &details);
         }
     }
     for Decoded { output, name, files } in decodeds {
         let output = raws.iter().map(|raw| &raw.folder).find(|folder| lies_in(folder, &output)).unwrap_or(&output);
-        let brief = Brief { leads: true, sources: sources.clone(), ..jobs.brief(output, &name) };
-        jobs.add(&DECODED, files, &brief);
+        let details = DispatchDetails { leads: true, sources: sources.clone(), ..jobs.details(output, &name) };
+        jobs.add(&DECODED, files, &details);
     }
     plan.planned.jobs.extend(jobs.all);
 }
@@ -90,7 +91,7 @@ fn lies_in(raw_folder: &str, output: &str) -> bool {
 
 fn raw_dispatches(plan: &mut Plan) -> Vec<Raw> {
     let mut found: BTreeMap<(String, DispatchName), BTreeMap<Option<u32>, Source>> = BTreeMap::new();
-    for source in plan.take(|entry| entry.is(RAW.id)) {
+    for source in plan.take(|entry| entry.is(FormatId::RawThreadTrace)) {
         let (name, engine) = names::of_trace(source.file_name());
         let engines = found.entry((source.folder().into(), name)).or_default();
         if let Some(copy) = engines.insert(engine, source) {
@@ -104,7 +105,7 @@ fn raw_dispatches(plan: &mut Plan) -> Vec<Raw> {
 /// Of those that hold the same dispatch, such as a folder and its CSV file, the fullest.
 fn decoded_dispatches(plan: &mut Plan) -> Vec<Decoded> {
     let in_folder = |source: &Source| names::belongs_to_decoded_folder(source.file_name());
-    let known = plan.entries.iter().filter(|entry| entry.is(DECODED.id) && in_folder(&entry.source));
+    let known = plan.entries.iter().filter(|entry| entry.is(FormatId::DecodedThreadTrace) && in_folder(&entry.source));
     let mut folders: BTreeMap<String, Vec<Source>> =
         known.map(|entry| (entry.source.folder().into(), Vec::new())).collect();
     for source in plan.take(|entry| folders.contains_key(entry.source.folder()) && in_folder(&entry.source)) {
@@ -115,7 +116,7 @@ fn decoded_dispatches(plan: &mut Plan) -> Vec<Decoded> {
         let (output, name) = (names::above_decoded(folder).into(), names::of_decoded(folder));
         found.push(Decoded { output, name, files: files.clone() });
     }
-    for source in plan.take(|entry| entry.is(DECODED.id)) {
+    for source in plan.take(|entry| entry.is(FormatId::DecodedThreadTrace)) {
         let name = names::of_decoded(&source.path);
         if name.dispatch.is_some() || !folders.contains_key(source.folder()) {
             found.push(Decoded { output: names::above_decoded(source.folder()).into(), name, files: vec![source] });
@@ -193,7 +194,7 @@ struct Jobs {
 }
 
 impl Jobs {
-    fn brief(&mut self, output: &str, name: &DispatchName) -> Brief {
+    fn details(&mut self, output: &str, name: &DispatchName) -> DispatchDetails {
         let (processes, unnumbered) = self.outputs.entry(output.into()).or_default();
         let is_same = |known: &DispatchName| {
             (known.agent, known.dispatch.is_some()) == (name.agent, name.dispatch.is_some())
@@ -206,10 +207,11 @@ impl Jobs {
         });
         *unnumbered += u64::from(name.dispatch.is_none());
         let dispatch = name.dispatch.unwrap_or(*unnumbered);
-        Brief { output: output.into(), process: process as u32, dispatch, ..Brief::default() }
+        DispatchDetails { output: output.into(), process: process as u32, dispatch, ..DispatchDetails::default() }
     }
 
-    fn add(&mut self, format: &Format, sources: Vec<Source>, brief: &Brief) {
-        self.all.push(Job { note: serde_json::to_string(brief).unwrap_or_default(), ..Job::new(format, sources) });
+    fn add(&mut self, format: &Format, sources: Vec<Source>, details: &DispatchDetails) {
+        let details = JobDetails::ThreadTrace(Box::new(details.clone()));
+        self.all.push(Job::new(format, sources).with(details));
     }
 }

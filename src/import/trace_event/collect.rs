@@ -95,7 +95,7 @@ impl Trace {
         let bytes = job
             .sources
             .first()
-            .map_or(0, |it| it.size.saturating_mul(if it.codecs.is_empty() { 1 } else { USUAL_COMPRESSION }));
+            .map_or(0, |it| it.size.saturating_mul(if it.is_compressed() { USUAL_COMPRESSION } else { 1 }));
         part.spans.reserve_if_possible((bytes / USUAL_SPAN_BYTES).min(MAX_EXPECTED_SPANS) as usize);
         Self {
             job,
@@ -115,16 +115,16 @@ impl Trace {
         }
     }
 
-    /// Pairs what was opened and closed, and orders the spans. Tracks keep their process's id for the dialects.
-    pub fn close(&mut self) {
+    /// Pairs what was opened and closed. Tracks keep their process's id for the dialects.
+    pub fn pair_and_link(&mut self) {
         std::mem::take(&mut self.edges).pair(&mut self.part);
         std::mem::take(&mut self.kineto.links).link(&mut self.part);
         for track in &mut self.part.tracks {
             track.name = self.thread_names.get(&(track.process, track.name)).copied().unwrap_or(track.name);
         }
-        if crate::IS_FULL {
-            super::xla::take_gpu_work(self);
-        }
+    }
+
+    pub fn put_in_order(&mut self) {
         self.part.put_spans_in_order();
         name_counters_apart(&mut self.part, &self.mark_processes, |part, process| {
             let name = self.process_names.get(&process).map_or("process", |&name| part.strings.text(name));
@@ -235,7 +235,7 @@ impl Trace {
         let row = self.part.spans.push(span);
         if category != Category::Other {
             self.kineto.note_span(event, row, &mut self.part);
-        } else if crate::IS_FULL && event.cat().is_absent() {
+        } else if event.cat().is_absent() {
             self.xla.note_span(event, row, &mut self.part.strings);
         }
     }

@@ -2,8 +2,8 @@
 
 use super::collect::Trace;
 use crate::base::StringId;
-use crate::import::Sniff;
-use crate::import::kokkos::{Process, TRACING, kind_named};
+use crate::import::kokkos::{Process, kind_named};
+use crate::import::{FormatId, Sniff};
 use crate::input::Head;
 
 pub fn sniff(head: &Head) -> Sniff {
@@ -14,7 +14,7 @@ pub fn sniff(head: &Head) -> Sniff {
 
 /// A span's detail is its category here.
 pub fn interpret(trace: &mut Trace) -> bool {
-    if trace.job.format != TRACING {
+    if trace.job.format != FormatId::KokkosTracing {
         return false;
     }
     let mut spans = std::mem::take(&mut trace.part.spans);

@@ -12,7 +12,7 @@ mod separators;
 pub(super) mod token;
 mod xla;
 
-use super::{Format, Imported, Reader, Sniff, Stream};
+use super::{Format, FormatId, Imported, Reader, Sniff, Stream};
 use crate::base::ImportError;
 use crate::import::Job;
 use crate::input::Head;
@@ -22,21 +22,55 @@ use scanner::Scanner;
 pub use clang::split_device;
 
 pub const FORMATS: &[Format] = &[
-    Format::new(super::kokkos::TRACING, kokkos::sniff, Reader::Streaming(begin)),
-    Format { plan: Some(super::cpp_build::plan), ..Format::new("trace-event", sniff, Reader::Streaming(begin)) },
+    Format::new(FormatId::KokkosTracing, kokkos::sniff, Reader::Streaming(begin)),
+    Format { plan: Some(super::cpp_build::plan), ..Format::new(FormatId::TraceEvent, sniff, Reader::Streaming(begin)) },
 ];
 
-pub const FIRST_ENGINE_FORMATS: &[Format] = &[Format::new("trace-event", pytorch::sniff, Reader::Streaming(begin))];
+pub const FIRST_ENGINE_FORMATS: &[Format] =
+    &[Format::new(FormatId::TraceEvent, pytorch::sniff, Reader::Streaming(begin))];
 
-/// Each recognises its producer in a parsed trace, says so, and gives the part its meaning.
-const DIALECTS: &[fn(&mut Trace) -> bool] = &[
-    clang::interpret,
-    kokkos::interpret,
-    xla::interpret,
-    pytorch::interpret, // one line a dialect
-];
+/// A producer whose files mean more than spans. Each hook must recognise the producer by itself.
+struct Dialect {
+    /// Sees the spans as they were written, before those that open and close are paired.
+    before_pairing: fn(&mut Trace),
+    /// Sees all spans, in the rows that they got when they were read.
+    before_sorting: fn(&mut Trace),
+    /// Gives the part its meaning, and says whether it did. No later dialect is then asked.
+    interpret: fn(&mut Trace) -> bool,
+}
 
-const FIRST_ENGINE_DIALECTS: &[fn(&mut Trace) -> bool] = &[pytorch::interpret];
+impl Dialect {
+    const fn new(interpret: fn(&mut Trace) -> bool) -> Self {
+        Self { before_pairing: |_| {}, before_sorting: |_| {}, interpret }
+    }
+}
+
+const DIALECTS: &[Dialect] = if crate::IS_FULL {
+    &[
+        Dialect { before_pairing: clang::prepare, ..Dialect::new(clang::interpret) },
+        Dialect::new(kokkos::interpret),
+        Dialect { before_sorting: xla::take_gpu_work, ..Dialect::new(xla::interpret) },
+        Dialect::new(pytorch::interpret),
+    ]
+} else {
+    &[Dialect::new(pytorch::interpret)]
+};
+
+fn interpret(trace: &mut Trace) {
+    for dialect in DIALECTS {
+        (dialect.before_pairing)(trace);
+    }
+    trace.pair_and_link();
+    for dialect in DIALECTS {
+        (dialect.before_sorting)(trace);
+    }
+    trace.put_in_order();
+    for dialect in DIALECTS {
+        if (dialect.interpret)(trace) {
+            break;
+        }
+    }
+}
 
 fn sniff(head: &Head) -> Sniff {
     match head.text_start().first() {
@@ -89,20 +123,14 @@ impl Stream for TraceStream {
             return Err(ImportError::unreadable(message));
         }
         trace.part.notices().extend(&outcome.notices);
-        if outcome.lacks_closing_bracket && trace.job.format == super::kokkos::TRACING {
+        if outcome.lacks_closing_bracket && trace.job.format == FormatId::KokkosTracing {
             trace.part.notices().add("cut-short", || {
                 "The file is incomplete: Kokkos closes it when the program ends, and it is not closed. Totals cover \
                  only the events before the cut."
                     .into()
             });
         }
-        if crate::IS_FULL {
-            clang::prepare(&mut trace);
-        }
-        trace.close();
-        const { if crate::IS_FULL { DIALECTS } else { FIRST_ENGINE_DIALECTS } }
-            .iter()
-            .any(|interpret| interpret(&mut trace));
+        interpret(&mut trace);
         let mut parts = std::mem::take(&mut trace.ranks);
         if parts.is_empty() {
             parts.push(trace.part);

@@ -180,7 +180,7 @@ impl Reader {
     ) -> Result<(), Stop> {
         match (self.state, first) {
             (State::Events, b'{') => self.event(cursor, buffer, is_last, visitor)?,
-            (State::Events | State::Members, b',') | (State::Start, 0xef | 0xbb | 0xbf) => cursor.at += 1,
+            (State::Events | State::Members, b',') => cursor.at += 1,
             (State::Events, b']') => self.close_array(cursor),
             (State::Start, b'{') => {
                 (self.state, self.is_object_form) = (State::Members, true);

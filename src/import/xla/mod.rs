@@ -6,36 +6,36 @@ mod report;
 mod xspace;
 
 use super::log_text::{mentions, text_of};
-use super::{Format, Imported, Reader};
+use super::{Format, FormatId, Imported, JobDetails, Reader};
 use crate::base::{ImportError, Notices};
 use crate::import::{Job, Plan};
 use crate::input::Input;
 use execution::Execution;
 
-const DUMP: &str = "hlo-dump";
-const LOG: &str = "hlo-log";
-
 pub const FORMATS: &[Format] = &[
-    Format { plan: Some(xspace::plan), ..Format::new(xspace::FORMAT, xspace::sniff, Reader::Pulling(xspace::read)) },
-    Format { plan: Some(plan), ..Format::new(DUMP, dump::sniff, Reader::Pulling(read)) },
+    Format { plan: Some(xspace::plan), ..Format::new(FormatId::Xspace, xspace::sniff, Reader::Pulling(xspace::read)) },
+    Format { plan: Some(plan), ..Format::new(FormatId::HloDump, dump::sniff, Reader::Pulling(read)) },
 ];
 
 pub const LOG_FORMATS: &[Format] =
-    &[Format::new(LOG, |head| mentions(head, &[report::HEADING_END]).into(), Reader::Pulling(read))];
+    &[Format::new(FormatId::HloLog, |head| mentions(head, &[report::HEADING_END]).into(), Reader::Pulling(read))];
 
 /// A log has the cycles and the clock, and a dump the exact costs, so they are read together.
 fn plan(plan: &mut Plan) {
     let has = |format| plan.entries.iter().any(|entry| entry.is(format));
-    if has(LOG) && has(DUMP) {
-        let mut sources = plan.take(|entry| entry.is(LOG));
-        let note = sources.len().to_string();
-        sources.extend(plan.take(|entry| entry.is(DUMP)));
-        plan.planned.jobs.push(Job { note, ..Job::new(&LOG_FORMATS[0], sources) });
+    if has(FormatId::HloLog) && has(FormatId::HloDump) {
+        let mut sources = plan.take(|entry| entry.is(FormatId::HloLog));
+        let details = JobDetails::HloProfile { logs: sources.len() };
+        sources.extend(plan.take(|entry| entry.is(FormatId::HloDump)));
+        plan.planned.jobs.push(Job::new(&LOG_FORMATS[0], sources).with(details));
     }
 }
 
 fn read(job: &Job, input: &Input) -> Imported {
-    let logs = job.note.parse().unwrap_or(usize::from(job.format == LOG));
+    let logs = match job.details {
+        JobDetails::HloProfile { logs } => logs,
+        _ => usize::from(job.format == FormatId::HloLog),
+    };
     let (mut logged, mut dumped, mut refusals) = (Vec::<Execution>::new(), Vec::new(), Vec::<ImportError>::new());
     for (at, source) in job.sources.iter().enumerate() {
         let read = input.bytes(source).map_err(ImportError::from).and_then(|bytes| match at < logs {

@@ -5,7 +5,7 @@ use super::wire::{double, int, nested, text};
 use crate::support::{open_bytes, refusal};
 use serde_json::json;
 use std::io::Write;
-use tracedrop::import::{Job, Reader, formats};
+use tracedrop::import::{FormatId, Job, JobDetails, Reader, formats};
 
 const COUNTERS: [&str; 2] = ["gpu__time_duration.sum", "sm__throughput.avg.pct_of_peak_sustained_elapsed"];
 
@@ -171,13 +171,15 @@ fn damage_never_panics() {
 
 #[test]
 fn any_split_into_chunks_gives_the_same_part() {
-    let Reader::Streaming(begin) = formats().find(|format| format.id == "perfetto").unwrap().reader else { panic!() };
+    let Reader::Streaming(begin) = formats().find(|format| format.id == FormatId::Perfetto).unwrap().reader else {
+        panic!()
+    };
     for seed in 0..100 {
         let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), [two_gpus().concat(), slices()].concat());
         let length = bytes.len();
         (0..seed % 3).for_each(|_| bytes[random.usize(..length)] = random.u8(..));
         let read = |size: usize| {
-            let mut stream = begin(&Job::default());
+            let mut stream = begin(&Job { format: FormatId::Perfetto, sources: Vec::new(), details: JobDetails::None });
             bytes.chunks(size).for_each(|chunk| stream.push(chunk));
             stream.finish().map(|parts| format!("{:?} {:?} {:?}", parts[0].info, parts[0].spans, parts[0].activities))
         };

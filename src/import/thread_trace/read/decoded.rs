@@ -1,11 +1,11 @@
 //! Reads a `ui_output` folder, which rocprofv3 has decoded and stitched already. Its numbers are shown as they are.
 
 use super::totals::{Totals, csv_rows, json_rows};
-use super::{NO_WAVES, brief_of, kernel_spans, part_of};
+use super::{NO_WAVES, details_of, kernel_spans, part_of};
 use crate::base::{ImportError, Notices, counted, demangled};
 use crate::import::thread_trace::header::Generation;
 use crate::import::thread_trace::names;
-use crate::import::thread_trace::plan::Brief;
+use crate::import::thread_trace::plan::DispatchDetails;
 use crate::import::{Imported, Job};
 use crate::input::{Input, Source};
 use crate::model::waves::{Category, CounterSample, Record, Residency, Wave, WaveSlot, WaveTrace};
@@ -167,7 +167,7 @@ fn kernel_name(label: &str, code: &WaveTrace) -> Option<String> {
 }
 
 pub fn decoded(job: &Job, input: &Input) -> Imported {
-    let brief = brief_of(job)?;
+    let details = details_of(job)?;
     let mut folder = Folder { files: &job.sources, input, notices: Notices::default() };
     let index: Index = folder.read(folder.file("filenames.json")).unwrap_or_default();
     if index.thread_trace == Some(false) {
@@ -205,7 +205,7 @@ pub fn decoded(job: &Job, input: &Input) -> Imported {
     let size =
         |engine: &Engine| (engine.waves.iter().map(|wave| wave.records.len()).sum::<usize>(), engine.occupancy.len());
     let lead = engines.iter().rev().max_by_key(|(_, engine)| size(engine)).map(|(number, _)| *number);
-    let code = totals.listing.into_trace(&brief.sources, input);
+    let code = totals.listing.into_trace(&details.sources, input);
     let part_of_engine = |(number, engine): (Option<u32>, Engine)| {
         let leads = Some(number) == lead;
         let name_of = |kernel: i64| kernel_name(occupancy["dispatches"][kernel.to_string()].as_str()?, &code);
@@ -224,7 +224,7 @@ pub fn decoded(job: &Job, input: &Input) -> Imported {
             reference_hertz: clocks["metadata"]["frequency"].as_f64().filter(|&hertz| hertz > 0.0),
             ..base
         };
-        let mut part = part_of(&Brief { engine: number, leads, ..brief.clone() }, trace, kernels.collect());
+        let mut part = part_of(&DispatchDetails { engine: number, leads, ..details.clone() }, trace, kernels.collect());
         if job.sources.len() > 1 {
             part.info.path = job.sources[0].folder().into();
         }

@@ -11,9 +11,9 @@ mod totals;
 pub use decoded::decoded;
 pub use raw::raw;
 
-use super::plan::Brief;
+use super::plan::DispatchDetails;
 use crate::base::{ImportError, counted};
-use crate::import::Job;
+use crate::import::{Job, JobDetails};
 use crate::model::waves::{Residency, WaveTrace};
 use crate::model::{Activity, ActivityKind, Part};
 use crate::table::Unit;
@@ -23,8 +23,11 @@ const NO_WAVES: &str = "No wave ran on the traced compute unit, so there are no 
                         workgroups, or trace another unit with `--att-target-cu` and more engines with \
                         `--att-shader-engine-mask`.";
 
-fn brief_of(job: &Job) -> Result<Brief, ImportError> {
-    serde_json::from_str(&job.note).map_err(|error| ImportError::unreadable(error.to_string()))
+fn details_of(job: &Job) -> Result<DispatchDetails, ImportError> {
+    match &job.details {
+        JobDetails::ThreadTrace(details) => Ok(details.as_ref().clone()),
+        _ => Err(ImportError::unreadable("It was not matched with a dispatch. Give its whole output folder.")),
+    }
 }
 
 /// The kernels of a dispatch in the order of their first waves, each with its cycles unless a wave's start or end is
@@ -45,10 +48,10 @@ fn kernel_spans<K: Ord + Copy>(occupancy: &[Residency], kernels: &[Option<K>]) -
 }
 
 /// `kernels` holds names and cycles. Only the engine that leads counts them as launches.
-fn part_of(brief: &Brief, mut trace: WaveTrace, mut kernels: Vec<(Option<String>, Option<i64>)>) -> Part {
+fn part_of(details: &DispatchDetails, mut trace: WaveTrace, mut kernels: Vec<(Option<String>, Option<i64>)>) -> Part {
     let mut part = Part::new("thread-trace");
-    part.info.group = Some(format!("thread trace in {}", brief.output));
-    (trace.dispatch, trace.process, trace.engine) = (brief.dispatch, brief.process, brief.engine);
+    part.info.group = Some(format!("thread trace in {}", details.output));
+    (trace.dispatch, trace.process, trace.engine) = (details.dispatch, details.process, details.engine);
     trace.occupancy.sort_by_key(|event| event.time);
     trace.counters.sort_by_key(|sample| sample.time);
     trace.waves.sort_by_key(|wave| (wave.place, wave.begin));
@@ -62,8 +65,8 @@ fn part_of(brief: &Brief, mut trace: WaveTrace, mut kernels: Vec<(Option<String>
     trace.kernel =
         kernels.iter().max_by_key(|(name, cycles)| (name.is_some(), *cycles)).and_then(|(name, _)| name.clone());
     // Said of the whole output folder, so that many dispatches make one notice.
-    let output = Some(brief.output.as_str()).filter(|output| !output.is_empty()).unwrap_or("Thread trace");
-    for (name, cycles) in kernels.into_iter().filter(|_| brief.leads) {
+    let output = Some(details.output.as_str()).filter(|output| !output.is_empty()).unwrap_or("Thread trace");
+    for (name, cycles) in kernels.into_iter().filter(|_| details.leads) {
         let name = part.strings.intern(name.as_deref().unwrap_or("(unknown kernel)"));
         let duration = cycles.and_then(|cycles| trace.nanos(cycles));
         part.notices().add_for(output, "kernel-time-from-waves", u64::from(duration.is_some()), || {
@@ -71,7 +74,7 @@ fn part_of(brief: &Brief, mut trace: WaveTrace, mut kernels: Vec<(Option<String>
         });
         let launch = part.activities.push(Activity { duration, ..Activity::new(ActivityKind::Kernel, name) });
         let metrics = [
-            ("dispatch", "Dispatch", Unit::Id, Some(brief.dispatch as i64)),
+            ("dispatch", "Dispatch", Unit::Id, Some(details.dispatch as i64)),
             ("span_cycles", "Span", Unit::Cycles, cycles),
         ];
         for (id, label, unit, value) in metrics {

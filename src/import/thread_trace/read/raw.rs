@@ -1,7 +1,7 @@
 //! Reads one engine's `.att` file: decodes it, places its code, and stitches its waves.
 
 use super::program::Program;
-use super::{NO_WAVES, bases, brief_of, decoded, kernel_spans, part_of};
+use super::{NO_WAVES, bases, decoded, details_of, kernel_spans, part_of};
 use crate::base::{ImportError, Notices, counted, demangled};
 use crate::import::thread_trace::decode::{Decoded, Ending, TracedWave, decode};
 use crate::import::thread_trace::names;
@@ -12,7 +12,7 @@ use crate::model::waves::{Wave, WaveTrace};
 use std::collections::BTreeSet;
 
 pub fn raw(job: &Job, input: &Input) -> Imported {
-    let (mut brief, source) = (brief_of(job)?, &job.sources[0]);
+    let (mut details, source) = (details_of(job)?, &job.sources[0]);
     let mut decoded = decode(input.read(source)?)?;
     let is_sound = !decoded.occupancy.is_empty() && decoded.impossible_tokens + decoded.missed_starts == 0;
     if !is_sound && !names::is_trace(source.file_name()) {
@@ -23,17 +23,17 @@ pub fn raw(job: &Job, input: &Input) -> Imported {
 
     // The engine that leads is only the largest file, and another may know more of the dispatch.
     let stand_in =
-        if brief.leads && !has_records(&decoded) { best_informed(&brief.other_engines, input) } else { None };
+        if details.leads && !has_records(&decoded) { best_informed(&details.other_engines, input) } else { None };
     let witness =
         stand_in.as_ref().filter(|other| has_records(other) || decoded.occupancy.is_empty()).unwrap_or(&decoded);
-    if brief.leads && !has_records(witness) {
+    if details.leads && !has_records(witness) {
         notices.add("no-traced-waves", || NO_WAVES.into());
     }
     let spans = kernel_spans(&witness.occupancy, &witness.entries);
     let anchors = decoded.waves.iter().flat_map(|traced| &traced.anchors).filter_map(|anchor| anchor.address);
-    let wanted = anchors.chain(spans.iter().filter(|_| brief.leads).map(|(entry, _)| *entry)).collect();
-    let mut program = Program::new(input, decoded.generation, std::mem::take(&mut brief.code_objects));
-    bases::pool_markers(&mut program, &decoded, &wanted, &brief.other_engines, input);
+    let wanted = anchors.chain(spans.iter().filter(|_| details.leads).map(|(entry, _)| *entry)).collect();
+    let mut program = Program::new(input, decoded.generation, std::mem::take(&mut details.code_objects));
+    bases::pool_markers(&mut program, &decoded, &wanted, &details.other_engines, input);
     let inferred = bases::infer(&mut program, witness);
     for &file in &inferred {
         notices.add_for(&program.files[file].source.path, "inferred-load-address", 1, || {
@@ -49,8 +49,8 @@ pub fn raw(job: &Job, input: &Input) -> Imported {
     let name_of =
         |entry: u64| code_of(entry).and_then(|(object, address)| Some(demangled(&object.function_at(address)?.name)));
     let kernels = spans.iter().map(|&(entry, cycles)| (name_of(entry), cycles)).collect();
-    let code = program.list(&mut waves).into_trace(&brief.sources, input);
-    let names = brief.counter_names.as_ref().filter(|_| !decoded.counters.is_empty());
+    let code = program.list(&mut waves).into_trace(&details.sources, input);
+    let names = details.counter_names.as_ref().filter(|_| !decoded.counters.is_empty());
     let trace = WaveTrace {
         waves,
         unfinished_waves,
@@ -62,9 +62,9 @@ pub fn raw(job: &Job, input: &Input) -> Imported {
         base_is_inferred: !inferred.is_empty(),
         ..code
     };
-    let mut part = part_of(&brief, trace, kernels);
+    let mut part = part_of(&details, trace, kernels);
     // The folder is named after the host, which says little without the folder above it.
-    let folders: Vec<&str> = brief.output.split('/').filter(|name| !matches!(*name, "" | "." | "..")).collect();
+    let folders: Vec<&str> = details.output.split('/').filter(|name| !matches!(*name, "" | "." | "..")).collect();
     part.info.about.name = folders[folders.len().saturating_sub(2)..].join("/");
     part.info.about.hardware.extend(spans.iter().find_map(|&(entry, _)| Some(code_of(entry)?.0.chip_name.into())));
     program.report_unusable_files(&mut notices);

@@ -10,15 +10,13 @@ mod programs;
 use super::dump::{after_length, after_name};
 use crate::analysis::Fold;
 use crate::base::{ImportError, StringId, Strings, grouped, without_extension};
-use crate::import::{Imported, Job, Plan, Sniff};
+use crate::import::{FormatId, Imported, Job, JobDetails, Plan, Sniff};
 use crate::input::{Head, Input, Source};
 use crate::model::{Ops, Part, Span, Spans};
 use file::File;
 use foldhash::HashMap;
 use plane::{Number, Plane};
 use std::io;
-
-pub const FORMAT: &str = "xspace";
 
 /// A first plane, perhaps its id, and its name.
 pub fn sniff(head: &Head) -> Sniff {
@@ -40,12 +38,12 @@ pub fn sniff(head: &Head) -> Sniff {
 
 /// The hosts in a folder are one job. What lies beside them under a host's name was derived from its XSpace.
 pub fn plan(plan: &mut Plan) {
-    let mut hosts = plan.take(|entry| entry.is(FORMAT));
+    let mut hosts = plan.take(|entry| entry.is(FormatId::Xspace));
     hosts.sort_by(|a, b| (a.folder(), &a.path).cmp(&(b.folder(), &b.path)));
     for folder in hosts.chunk_by(|a, b| a.folder() == b.folder()) {
         for (rank, source) in folder.iter().enumerate() {
-            let note = if folder.len() > 1 { rank.to_string() } else { String::new() };
-            plan.planned.jobs.push(Job { note, ..Job::new(&super::FORMATS[0], vec![source.clone()]) });
+            let details = if folder.len() > 1 { JobDetails::Xspace { rank: rank as i64 } } else { JobDetails::None };
+            plan.planned.jobs.push(Job::new(&super::FORMATS[0], vec![source.clone()]).with(details));
         }
     }
     let is_copy_of = |file: &Source, host: &Source| {
@@ -89,8 +87,8 @@ impl AsMut<Strings> for Capture {
 
 pub fn read(job: &Job, input: &Input) -> Imported {
     let mut file = File::new(input.seekable(&job.sources[0])?)?;
-    let mut capture = Capture { part: Part::new(FORMAT), ..Capture::default() };
-    if let Ok(rank) = job.note.parse() {
+    let mut capture = Capture { part: Part::new("xspace"), ..Capture::default() };
+    if let JobDetails::Xspace { rank } = job.details {
         capture.part.info.about.ranks.push(rank);
         capture.part.info.group = Some(format!("hosts in {}", job.sources[0].folder()));
     }
