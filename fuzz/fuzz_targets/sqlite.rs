@@ -1,4 +1,4 @@
-//! The reading of pages, and the databases of both vendors.
+//! The reading of pages, and the databases of Nsight Systems, nvprof, rocprof and rocmProfileData.
 
 #![no_main]
 

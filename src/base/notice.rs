@@ -128,8 +128,8 @@ impl ImportError {
     /// A file that seems to be `what`, such as "a JPEG image".
     pub fn unrelated(what: &str) -> Self {
         let message = format!(
-            "This seems to be {what}, not a profiler's output. Give a trace or profile in a supported format: \
-             the start page and `tracedrop --help` show how to record each."
+            "This seems to be {what}, which is not a format that tracedrop reads. The formats, and how to record each, \
+             are listed on the start page, by `tracedrop --help` and in docs/formats.md."
         );
         Self { file: String::new(), message, unrelated: true }
     }

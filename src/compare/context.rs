@@ -172,6 +172,7 @@ impl Comparison {
                 let fault = match notice.code.as_str() {
                     _ if notice.means_cut_short() => "is cut short",
                     "lost-kernels" => "lost some of its kernels",
+                    "kernels-not-listed" => "lists only some of its kernels",
                     code if LOST_RECORDS.contains(&code) => "lost some of its records",
                     // In PyTorch's traces these are Python frames as a rule, and a lost kernel has its own notice.
                     "damaged-event" if about.format != "pytorch" => "lost some of its records",

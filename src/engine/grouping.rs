@@ -38,7 +38,7 @@ pub fn group_into_runs(
             &first.file,
             "unrelated-files",
             unrelated.len() as u64,
-            "Passed over: no profiler's output.",
+            "Passed over: not a format that tracedrop reads.",
         );
     }
     parts.sort_by_key(|part| part.id);

@@ -12,17 +12,25 @@ mod log_text;
 #[cfg(feature = "all-formats")]
 mod nsight;
 #[cfg(feature = "all-formats")]
+mod nvprof;
+#[cfg(feature = "all-formats")]
 mod perfetto;
 mod plan;
+#[cfg(feature = "all-formats")]
+mod printed;
 pub mod protobuf;
 #[cfg(feature = "all-formats")]
 mod rocprof;
+#[cfg(feature = "all-formats")]
+mod rpd;
 mod saved_summary;
 #[cfg(feature = "all-formats")]
 mod sqlite;
 #[cfg(feature = "all-formats")]
 mod thread_trace;
 mod trace_event;
+#[cfg(feature = "all-formats")]
+mod trtexec;
 mod xla;
 
 pub use format_id::FormatId;
@@ -49,9 +57,13 @@ const FORMATS: &[&[Format]] = &[
     nsight::FORMATS,
     #[cfg(feature = "all-formats")]
     sqlite::FORMATS,
+    #[cfg(feature = "all-formats")]
+    trtexec::FORMATS,
     trace_event::FORMATS, // after all other JSON, since it tries any that no other wants
     kokkos::LOG_FORMATS,  // logs last, since they are searched to their end
     xla::LOG_FORMATS,
+    #[cfg(feature = "all-formats")]
+    printed::FORMATS,
 ];
 
 const FIRST_ENGINE_FORMATS: &[&[Format]] =

@@ -13,22 +13,21 @@ pub const RECIPES: &[Recipe] = &[
     Recipe {
         format: "pytorch",
         title: "PyTorch profiler",
-        files: "One trace, or a folder with one for each rank. NVIDIA and AMD.",
+        files: "One trace, or a folder with one for each rank. NVIDIA, AMD, Intel, Ascend and plug-in devices.",
         command: "with torch.profiler.profile(record_shapes=True) as prof:\n    train_step()\n\
                   prof.export_chrome_trace(\"trace.json.gz\")",
     },
     Recipe {
         format: "nsight-compute",
         title: "Nsight Compute",
-        files: "The .ncu-rep or .ncu-repz report, or any page of it as CSV. The full set gives a roofline.",
+        files: "The .ncu-rep or .ncu-repz report, any page of it as CSV, or the printed details. The full set gives a roofline.",
         command: "ncu --set full -o report ./app",
     },
     Recipe {
         format: "nsight-systems",
         title: "Nsight Systems",
-        files: "The SQLite export, or the CSV of nsys stats. NVTX ranges become phases.",
-        command: "nsys profile --trace cuda,nvtx --cuda-graph-trace node -o report ./app\n\
-                  nsys export --type sqlite report.nsys-rep",
+        files: "The .nsys-rep or .qdrep report, its SQLite export, or what nsys stats prints. NVTX ranges become phases.",
+        command: "nsys profile --trace cuda,nvtx --cuda-graph-trace node -o report ./app",
     },
     Recipe {
         format: "rocprof",
@@ -72,6 +71,30 @@ pub const RECIPES: &[Recipe] = &[
         files: "The .att files with their .out code objects and any sources, or a decoded ui_output folder. MI200 to \
                 MI350, RDNA 1 to 4.",
         command: "rocprofv3 --att --kernel-include-regex my_kernel -d trace -- ./app",
+    },
+    Recipe {
+        format: "pytorch-table",
+        title: "PyTorch's printed table",
+        files: "A log or a note that holds the table, or the table itself, pasted with Ctrl+V.",
+        command: "print(prof.key_averages().table(row_limit=-1))",
+    },
+    Recipe {
+        format: "nvprof",
+        title: "nvprof",
+        files: "Its database, or its summary or GPU trace, printed or as CSV.",
+        command: "nvprof -o profile.nvvp ./app",
+    },
+    Recipe {
+        format: "rpd",
+        title: "rocmProfileData",
+        files: "The .rpd database.",
+        command: "runTracer.sh -o trace.rpd ./app",
+    },
+    Recipe {
+        format: "trtexec",
+        title: "TensorRT",
+        files: "The JSON profile of trtexec. Layers stand in for kernels.",
+        command: "trtexec --loadEngine=model.plan --exportProfile=profile.json",
     },
     Recipe {
         format: "trace-event",

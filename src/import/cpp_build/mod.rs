@@ -165,11 +165,8 @@ fn leave_out_earlier_traces(plan: &mut Plan, marked: &HashSet<String>) {
         let plain_path = entry.source.path.rsplit_once('.').map_or("", |(plain_path, _)| plain_path);
         entry.source.is_named_as_compressed() && plain_paths.contains(plain_path) && is_unit(entry)
     });
-    if let Some(first) = earlier.first() {
-        let message =
-            "Left out: it differs from the plain file of its name, so it is of another build. Open it by itself.";
-        plan.planned.notices.add_for_files(&first.path, "earlier-trace", earlier.len() as u64, message);
-    }
+    let message = "Left out: it differs from the plain file of its name, so it is of another build. Open it by itself.";
+    plan.pass_over(&earlier, "earlier-trace", message);
 }
 
 fn leave_out_probes(plan: &mut Plan) {
@@ -179,10 +176,8 @@ fn leave_out_probes(plan: &mut Plan) {
         .any(|entry| (entry.is(FormatId::TraceEvent) || entry.is(FormatId::NinjaLog)) && !is_probe(&entry.source.path))
     {
         let probes = plan.take(|entry| entry.is(FormatId::TraceEvent) && is_probe(&entry.source.path));
-        if let Some(first) = probes.first() {
-            let message = "Left out: CMake's own tests of the compiler are no part of the build.";
-            plan.planned.notices.add_for_files(&first.path, "cmake-probes", probes.len() as u64, message);
-        }
+        let message = "Left out: CMake's own tests of the compiler are no part of the build.";
+        plan.pass_over(&probes, "cmake-probes", message);
     }
 }
 

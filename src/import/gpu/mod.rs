@@ -1,6 +1,7 @@
 //! What the importers of GPU vendors' profilers share.
 
 pub mod csv_file;
+pub mod cuda_recording;
 pub mod launches;
 pub mod notation;
 pub mod nvidia;
@@ -17,6 +18,8 @@ pub type Known = (&'static str, &'static str, Unit);
 pub const COMPUTE_PCT: Known = ("compute_pct", "Compute", Unit::Percent);
 pub const MEMORY_PCT: Known = ("memory_pct", "Memory", Unit::Percent);
 pub const REGISTERS: Known = ("registers", "Registers", Unit::Count);
+pub const STATIC_SHARED: Known = ("launch__shared_mem_per_block_static", "Static shared memory", Unit::Bytes);
+pub const DYNAMIC_SHARED: Known = ("launch__shared_mem_per_block_dynamic", "Dynamic shared memory", Unit::Bytes);
 pub const BYTES: Known = ("bytes", "Size", Unit::Bytes);
 pub const DRAM_BANDWIDTH: Known = ("dram_bytes_per_s", "DRAM bandwidth", Unit::BytesPerSecond);
 pub const PEAK_DRAM_BANDWIDTH: Known = ("peak_dram_bytes_per_s", "Peak DRAM bandwidth", Unit::BytesPerSecond);

@@ -8,6 +8,8 @@ pub enum Subject {
     Kernels,
     Copies,
     Spans,
+    /// A framework's operators, with the time of their kernels.
+    Operators,
 }
 
 #[derive(Clone, Default)]
@@ -15,6 +17,8 @@ pub struct Sum {
     pub name: String,
     pub calls: i64,
     pub total_ns: Option<i64>,
+    /// Of a span, without the spans inside it.
+    pub self_ns: Option<i64>,
     pub min_ns: Option<i64>,
     pub max_ns: Option<i64>,
 }
@@ -41,6 +45,7 @@ impl Sums {
             (Subject::Kernels, TableId::KERNELS, "Kernel", part.activities.has(Kernel)),
             (Subject::Copies, TableId::COPIES, "Copy or fill", part.activities.has(Memory)),
             (Subject::Spans, TableId::SPANS, "Span", !part.spans.is_empty()),
+            (Subject::Operators, TableId::OPERATORS, "Operator", part.has_operators),
         ];
         for (subject, name, label, has_events) in subjects {
             let sums: Vec<&Sum> = self.0.iter().filter(|(of, _)| *of == subject).map(|(_, sum)| sum).collect();
@@ -76,7 +81,9 @@ fn table(name: TableId, label: &str, sums: &[&Sum]) -> Table {
     }
     for sum in sums {
         let timed_calls = sum.total_ns.map_or(0, |_| sum.calls);
-        table.push(row![&sum.name, sum.calls, sum.total_ns, timed_calls, sum.min_ns, sum.max_ns]);
+        let values = row![&sum.name, sum.calls, sum.total_ns, timed_calls, sum.min_ns, sum.max_ns];
+        let self_time = (name == TableId::SPANS).then(|| sum.self_ns.into());
+        table.push(values.into_iter().chain(self_time));
     }
     table
 }

@@ -127,8 +127,6 @@ fn leave_out_repeats(plan: &mut Plan) {
             |all: f64| reported_seconds(entry, input).is_some_and(|it| (it - all).abs() <= all.max(1.0) * ROUNDING);
         seconds.get(entry.source.folder()).copied().is_some_and(is_near)
     });
-    if let Some(first) = repeats.first() {
-        let message = "Passed over: a report of the .dat files beside it, which are exact and are counted once.";
-        plan.planned.notices.add_for_files(&first.path, "repeated-report", repeats.len() as u64, message);
-    }
+    let message = "Passed over: a report of the .dat files beside it, which are exact and are counted once.";
+    plan.pass_over(&repeats, "repeated-report", message);
 }

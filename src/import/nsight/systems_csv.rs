@@ -1,13 +1,12 @@
 //! `nsys stats --format csv`: the trace of GPU work, and the summaries. One file can hold several reports.
 
 use super::labels::base_unit;
-use super::systems_reports::{Report, part_of, recordings};
-use super::{DYNAMIC_SHARED, STATIC_SHARED};
+use super::systems_stats::{Report, part_of, recordings};
 use crate::base::ImportError;
 use crate::import::gpu::csv_file::{CsvFile, Header, Row, Unusable, key_of, name_recordings, notices_of_table};
 use crate::import::gpu::notation::{Decimal, EITHER_MARK, NO_MARKS};
 use crate::import::gpu::summed::{Subject, Sum};
-use crate::import::gpu::{BYTES, REGISTERS, kernel_name, note_gaps, set, shape};
+use crate::import::gpu::{BYTES, DYNAMIC_SHARED, REGISTERS, STATIC_SHARED, kernel_name, set, shape};
 use crate::import::{Imported, Job};
 use crate::input::{Head, Input, Source};
 use crate::model::{Activity, ActivityKind, Part};
@@ -59,7 +58,7 @@ fn kind_of(header: &Header) -> Option<Kind> {
     let has = |key| Measure::find(header, &[key]).0.is_some();
     match () {
         _ if header.has("grdx") && header.has("name") && has("duration") => Some(Kind::Trace),
-        _ if !has("totaltime") || header.has("nvtxrange") || header.has("gridxyz") => None,
+        _ if !has("totaltime") || header.has("nvtxrange") => None,
         _ if header.has("numcalls") || header.has("range") => Some(Kind::Summary(Subject::Spans)),
         _ if header.has("category") || header.has("name") && header.has("instances") => {
             Some(Kind::Summary(Subject::Kernels))
@@ -85,10 +84,6 @@ pub fn read(job: &Job, input: &Input) -> Imported {
         reports.extend(reports_in(input, source)?);
     }
     let mut parts: Vec<Part> = recordings(reports).into_iter().map(part_of).collect();
-    for part in &mut parts {
-        part.info.about.format = "nsight-systems".into();
-        note_gaps(part, "Ask `nsys stats` for the report cuda_gpu_trace, or give the SQLite export.");
-    }
     name_recordings(&mut parts, &job.sources[0]);
     Ok(parts)
 }
@@ -194,7 +189,7 @@ fn sum(row: &Row, subject: Subject, times: [Measure; 3]) -> Result<(Subject, Sum
     let name = row.named(&["name", "range", "operation"]);
     let name = if row.header.has("range") { name.strip_prefix(':').unwrap_or(name) } else { name };
     let [total_ns, min_ns, max_ns] = times.map(|time| time.of(row));
-    let sum = Sum { name: crate::base::demangled(name), calls, total_ns, min_ns, max_ns };
+    let sum = Sum { name: crate::base::demangled(name), calls, total_ns, min_ns, max_ns, self_ns: None };
     if name.is_empty() || total_ns.is_none() || sum.is_grand_total() {
         return Err(Unusable);
     }

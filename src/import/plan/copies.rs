@@ -10,7 +10,7 @@ use std::io::{self, BufRead};
 /// Small, since files that are no copies differ early.
 const COMPARED_BYTES: u64 = 256 << 10;
 /// Endings that a copy may gain or lose.
-const EXTENSIONS: &str = "gz gzip zst zstd bak old orig json csv dat db sqlite log txt ncu-rep ncu-repz";
+const EXTENSIONS: &str = "gz gzip zst zstd bak old orig json csv dat db sqlite log txt ncu-rep ncu-repz nsys-rep qdrep";
 /// What browsers and file managers add to the name of a copy.
 const COPY_MARKS: [&str; 4] = [" - copy", " copy", " (", "("];
 

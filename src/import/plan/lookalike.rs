@@ -15,6 +15,28 @@ const MISTAKEN: &[(&[u8], &str, &str)] = &[
     (b"PERFILE2", "a Linux perf recording", "Convert it to Trace Event JSON, or open it with `perf report`."),
 ];
 
+/// The output of profilers that are too rare for a reader, with what to do.
+fn unsupported_profile(head: &Head) -> Option<&'static str> {
+    let has_all = |words: &[&str]| words.iter().all(|word| head.contains(word));
+    Some(match head.text_start().first()? {
+        b'<' if has_all(&["<session", "timelineoptions"]) => {
+            "This is a session of NVIDIA's Visual Profiler, which holds only settings. Give the file that `nvprof -o` writes."
+        }
+        b'[' if has_all(&["\"frame\"", "\"metrics\"", "\"children\""]) => {
+            "This is a profile of Triton's Proton, which tracedrop does not read. Open it with `proton-viewer`, or record \
+with PyTorch's profiler."
+        }
+        b'[' if has_all(&["\"startComputeMs\""]) => {
+            "These are trtexec's times of whole runs. Give the file that `--exportProfile` writes, which has the layers."
+        }
+        _ if head.source.has_extension(".qdstrm") => {
+            "This is what Nsight Systems leaves when it cannot finish a report. Convert it with the QdstrmImporter of the \
+same version, and give the .nsys-rep file."
+        }
+        _ => return None,
+    })
+}
+
 /// What keeps a text from being read, where it may have been a profiler's.
 fn spoilt_text(head: &Head) -> Option<String> {
     let text = head.text_start();
@@ -41,6 +63,9 @@ pub fn refuse(head: &Head) -> ImportError {
     if text.is_empty() {
         let message = "The file is empty. The profiler may have stopped before it wrote anything: record it again.";
         return ImportError { unrelated: true, ..ImportError::unreadable(message) };
+    }
+    if let Some(message) = unsupported_profile(head) {
+        return ImportError::unreadable(message);
     }
     if let Some(message) = spoilt_text(head) {
         // In a folder it may as well be somebody's notes.

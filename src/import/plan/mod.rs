@@ -87,6 +87,13 @@ impl Plan<'_> {
         self.entries.extract_if(.., |entry| wanted(entry)).map(|entry| entry.source).collect()
     }
 
+    /// Tells in one notice why some files are not read.
+    pub fn pass_over(&mut self, files: &[Source], code: &str, message: &str) {
+        if let Some(first) = files.first() {
+            self.planned.notices.add_for_files(&first.path, code, files.len() as u64, message);
+        }
+    }
+
     fn leave_out_copies(&mut self) {
         let candidates = std::mem::take(&mut self.candidates);
         let originals = copies::originals(self.input, &candidates);

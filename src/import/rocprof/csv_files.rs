@@ -181,7 +181,8 @@ fn subject_of(file_name: &str, name: &str) -> Option<Subject> {
 fn statistic(row: &Row, file_name: &str, recording: &mut Recording) -> Result<(), Unusable> {
     let (name, int) = (row.named(&["name"]), |key| row.int(row.header.find(&[key])).filter(|&number| number >= 0));
     let [total_ns, min_ns, max_ns] = ["totaldurationns", "minns", "maxns"].map(int);
-    let sum = Sum { name: demangled(name), calls: int("calls").ok_or(Unusable)?, total_ns, min_ns, max_ns };
+    let sum =
+        Sum { name: demangled(name), calls: int("calls").ok_or(Unusable)?, total_ns, min_ns, max_ns, self_ns: None };
     if name.is_empty() || total_ns.is_none() || sum.is_grand_total() {
         return Err(Unusable);
     }

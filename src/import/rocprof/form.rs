@@ -38,7 +38,9 @@ impl Form {
         match head.text_start().first()? {
             _ if head.bytes.starts_with(sqlite::MAGIC) => {
                 let is_recording = names_any(&["rocpd_metadata", "rocpd_kernel_dispatch", "BeginNs"]);
-                (is_recording && !head.contains("compute_workload")).then_some(Self::Database)
+                // The tables of rocmProfileData have names that start alike.
+                let is_another_tools = names_any(&["compute_workload", "rocpd_op"]);
+                (is_recording && !is_another_tools).then_some(Self::Database)
             }
             b'{' if head.text_start()[1..].trim_ascii_start().starts_with(b"\"rocprofiler-sdk-tool\"") => {
                 Some(Self::Json)

@@ -40,6 +40,10 @@ impl<'a> Cell<'a> {
         }
     }
 
+    pub fn blob(self) -> &'a [u8] {
+        self.0.as_blob().unwrap_or_default()
+    }
+
     pub fn text(self) -> Cow<'a, str> {
         match self.0 {
             ValueRef::Text(text) => String::from_utf8_lossy(text),

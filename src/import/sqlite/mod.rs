@@ -17,8 +17,12 @@ pub const FORMATS: &[Format] =
 
 fn read(job: &Job, input: &Input) -> Imported {
     let database = Database::open(input, &job.sources[0])?;
-    if database.has("StringIds") {
+    if super::nsight::is_export(&database) {
         Ok(super::nsight::read_export(database))
+    } else if super::nvprof::is_database(&database) {
+        super::nvprof::read(database)
+    } else if super::rpd::is_database(&database) {
+        super::rpd::read(database)
     } else if super::rocprof::is_analysis(&database) {
         super::rocprof::read_analysis(database)
     } else if super::rocprof::is_recording(&database) {

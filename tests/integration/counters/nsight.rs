@@ -124,7 +124,7 @@ fn occupancy_advice_follows_what_was_measured() {
 
 #[test]
 fn a_log_or_a_systems_report_is_refused_with_the_command_to_run() {
-    assert!(refusal("==PROF== Connected to process 7\n  Duration  us  3.2\n").contains("with --csv"));
+    assert!(refusal("==PROF== Connected to process 7\n  Duration  us  3.2\n").contains("Give the .ncu-rep file"));
     assert!(refusal("NVIDIA Tegra Profiler Report 2026").ends_with("nsys export --type sqlite input"));
 }
 

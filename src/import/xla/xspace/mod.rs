@@ -52,10 +52,8 @@ pub fn plan(plan: &mut Plan) {
         file.folder() == host.folder() && kind.is_some_and(is_derived)
     };
     let copies = plan.take(|entry| hosts.iter().any(|host| is_copy_of(&entry.source, host)));
-    if let Some(first) = copies.first() {
-        let message = "Passed over: it repeats the XSpace beside it.";
-        plan.planned.notices.add_for_files(&first.path, "repeated-file", copies.len() as u64, message);
-    }
+    let message = "Passed over: it repeats the XSpace beside it.";
+    plan.pass_over(&copies, "repeated-file", message);
 }
 
 /// What is gathered from the planes of one host.

@@ -1,6 +1,7 @@
 //! Sorts the reports of `nsys stats` into recordings, and takes each kernel, copy and call from one report only.
 
 use crate::base::Notices;
+use crate::import::gpu::note_gaps;
 use crate::import::gpu::summed::{Subject, Sum, Sums};
 use crate::model::{ActivityKind, Part};
 use foldhash::HashSet;
@@ -10,8 +11,10 @@ use foldhash::HashSet;
 pub struct Report {
     /// The name of its file.
     pub file_name: String,
-    /// The export that `nsys` said it was processing, or empty.
+    /// The export that `nsys` said it was processing, or the rank that printed it, or empty.
     pub export: String,
+    /// Where it stands in a printed text.
+    pub first_line: u64,
     pub column_keys: Vec<String>,
     /// A trace's kernels and copies.
     pub trace: Option<Part>,
@@ -118,5 +121,7 @@ pub fn part_of(mut reports: Vec<Report>) -> Part {
     part.notices().add_many("repeated-report", has_repeats.into(), || {
         "Several reports list the same kernels, copies or calls. Each is counted once.".into()
     });
+    part.info.about.format = super::SYSTEMS_FORMAT.into();
+    note_gaps(&mut part, "Ask `nsys stats` for the report cuda_gpu_kern_sum, or give the .nsys-rep file.");
     part
 }
