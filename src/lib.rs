@@ -57,6 +57,9 @@ pub mod store;
 #[cfg(feature = "readers")]
 #[doc(hidden)]
 pub mod screens;
+#[cfg(feature = "all-formats")]
+#[doc(hidden)]
+pub mod sql;
 
 #[cfg(feature = "readers")]
 #[doc(hidden)]

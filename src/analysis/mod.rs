@@ -3,6 +3,7 @@
 mod build;
 mod devices;
 mod events;
+mod events_table;
 mod filtered_part;
 mod filtering;
 mod flames;
@@ -47,6 +48,7 @@ const ANALYSES: &[&[Analysis]] = &[
     in_full_engine(ops::ANALYSES),
     // Most parts have spans besides what they are about, so these come last.
     spans::ANALYSES,
+    events_table::ANALYSES,
 ];
 
 const TIMELINES: &[&[TimelineAnalysis]] = &[events::TIMELINES, in_full_engine(waves::TIMELINES)];

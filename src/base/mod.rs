@@ -2,6 +2,7 @@
 
 #[cfg(feature = "readers")]
 mod demangle;
+mod interrupt;
 mod names;
 mod notice;
 mod sorting;
@@ -11,6 +12,7 @@ mod text;
 
 #[cfg(feature = "readers")]
 pub use demangle::{demangled, demangled_type};
+pub use interrupt::Interrupt;
 pub use names::{name_stem, short_names};
 pub use notice::{ImportError, Notice, Notices};
 pub use sorting::{by_time, distinct, gallop};

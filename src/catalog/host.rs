@@ -22,4 +22,5 @@ pub const TABLES: &[TableInfo] = &[
             "Instant events, and the range of each counter's samples.",
         )
     },
+    TableInfo::new(TableId::EVENTS, "Events", Role::Detail, "Every span on the host's threads, in order."),
 ];

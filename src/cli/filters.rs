@@ -1,15 +1,9 @@
 //! The page's filters as flags.
 
 use super::Outcome;
-use crate::base::printable;
 use crate::native::Session;
 use crate::run::Filter;
-use crate::table::TableId;
-use crate::view::{Reply, Request, Rows};
 use clap::Args;
-
-/// A message lists this many of the values that a run has.
-const MAX_LISTED: usize = 8;
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]
@@ -49,34 +43,18 @@ impl Filters {
 
     /// Fails where a filter names something that the run lacks, since an empty table would pass for no work.
     pub fn check(&self, session: &mut Session, run: usize) -> Outcome<()> {
-        let run = session.runs()[run].unfiltered();
-        let mut values_in = |table: TableId, column: &str| -> Outcome<Vec<String>> {
-            let request = Request::Window { run: run.clone(), rows: Rows::of(table), offset: 0, count: usize::MAX };
-            let Reply::Window(window) = session.ask(&request)? else { return Ok(Vec::new()) };
-            let cells = window.rows.iter().filter_map(|row| window.cell(row, column));
-            Ok(cells.map(|cell| cell.exact.clone()).filter(|value| !value.is_empty()).collect())
+        let run = session.runs()[run].clone();
+        Ok(session.check_filter(&run)?)
+    }
+
+    pub fn settings(&self) -> crate::run::Settings {
+        let filter = Filter {
+            step: self.step.clone(),
+            rank: self.rank,
+            device: self.device,
+            range: self.range,
+            steady: self.steady,
         };
-        let require = |noun: &str, wanted: String, mut known: Vec<String>| -> Outcome<()> {
-            if known.contains(&wanted) {
-                return Ok(());
-            }
-            let mut seen = foldhash::HashSet::default();
-            known.retain(|value| seen.insert(value.clone()));
-            let more = if known.len() > MAX_LISTED { ", …" } else { "" };
-            known.truncate(MAX_LISTED);
-            let has = if known.is_empty() { "none".into() } else { known.join(", ") };
-            Err(printable(&format!("{} has no {noun} {wanted}. It has {has}{more}.", run.about.name)).into())
-        };
-        if let Some(step) = &self.step {
-            require("step", step.clone(), values_in(TableId::STEPS, "name")?)?;
-        }
-        if let Some(rank) = self.rank {
-            require("rank", rank.to_string(), run.about.ranks.iter().map(i64::to_string).collect())?;
-        }
-        if let Some(device) = self.device {
-            let table = if run.has(TableId::DEVICES) { TableId::DEVICES } else { TableId::LAUNCHES };
-            require("device", device.to_string(), values_in(table, "device")?)?;
-        }
-        Ok(())
+        crate::run::Settings { filter, ..Default::default() }
     }
 }

@@ -3,19 +3,25 @@
 mod diff;
 mod filters;
 mod launch;
-mod text;
+mod open;
+mod served_archive;
+mod server;
+mod sql;
+pub mod text;
+
+pub use server::Site;
 
 use crate::base::printable;
 use crate::native::Session;
 use crate::run::{Grouping, RECIPES, parse_clock_ghz};
-use crate::table::{Export, TableId};
+use crate::table::Export;
 use crate::view::Request;
 use clap::{Args, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::error::Error;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 /// Tells which kernels, phases, templates or instructions take the time in a profiler's output.
 #[derive(Parser)]
@@ -53,6 +59,10 @@ enum Command {
         #[arg(long, value_name = "NAME")]
         metric: Vec<String>,
     },
+    /// Print the result of a SQL query over the tables of a run
+    Sql(sql::Sql),
+    /// Show files in the page, served from this machine
+    Open(open::Open),
     /// Print what changed between two runs
     Diff(diff::Diff),
     /// Print the sections and metrics of one kernel launch
@@ -137,7 +147,12 @@ fn open(paths: &[&Path], grouping: Grouping) -> Outcome<Session> {
 impl Input {
     fn open(&self) -> Outcome<Session> {
         let paths: Vec<&Path> = self.paths.iter().map(PathBuf::as_path).collect();
-        let mut session = open(&paths, grouping(self.separate, self.merge))?;
+        self.open_paths(&paths)
+    }
+
+    /// Reads other files as these would be read.
+    fn open_paths(&self, paths: &[&Path]) -> Outcome<Session> {
+        let mut session = open(paths, grouping(self.separate, self.merge))?;
         for run in session.runs() {
             run.settings.clock_ghz = self.clock_ghz;
         }
@@ -176,11 +191,11 @@ fn choose_run(session: &Session, number: Option<usize>) -> Outcome<usize> {
     }
 }
 
-fn run(command: Command, status: &mut ExitCode) -> Outcome<String> {
+fn run(command: Command, site: Option<Site>, status: &mut u8) -> Outcome<String> {
     match command {
         Command::Diff(diff) => {
             let (text, code) = diff.run()?;
-            *status = ExitCode::from(code);
+            *status = code;
             Ok(text)
         }
         Command::Summary { input, json, top } => {
@@ -198,6 +213,8 @@ fn run(command: Command, status: &mut ExitCode) -> Outcome<String> {
             let run = session.runs()[run].clone();
             Ok(session.text(&Request::KokkosJson { run })?)
         }
+        Command::Sql(sql) => sql.print(),
+        Command::Open(open) => open.serve(site),
         Command::Launch(launch) => launch.print(),
         Command::Table { name, input, output, run, metric } => {
             let mut session = input.open()?;
@@ -205,7 +222,7 @@ fn run(command: Command, status: &mut ExitCode) -> Outcome<String> {
             print_notices(&session, [run]);
             input.filters.check(&mut session, run)?;
             launch::add_metrics(&mut session, run, &metric)?;
-            let table = TableId::named(&name);
+            let table = Session::table_named(&session.runs()[run], &name)?;
             if session.runs()[run].has(table) && output.format().is_none() {
                 return text::table(&mut session, run, table);
             }
@@ -222,18 +239,22 @@ fn run(command: Command, status: &mut ExitCode) -> Outcome<String> {
     }
 }
 
-pub fn main() -> ExitCode {
-    let mut status = ExitCode::SUCCESS;
-    let printed =
-        run(Cli::parse().command, &mut status).and_then(|text| match io::stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(()),
-        });
-    printed.map_or_else(
-        |error| {
+fn print(text: &str) -> Outcome<()> {
+    let mut output = io::stdout();
+    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Gives the exit status. The arguments begin with the program's name, and `site` is what `tracedrop open` serves.
+pub fn main(arguments: Vec<OsString>, site: Option<Site>) -> u8 {
+    let mut status = 0;
+    match run(Cli::parse_from(arguments).command, site, &mut status).and_then(|text| print(&text)) {
+        Ok(()) => status,
+        Err(error) => {
             eprintln!("error: {error}");
-            ExitCode::from(2)
-        },
-        |()| status,
-    )
+            2
+        }
+    }
 }

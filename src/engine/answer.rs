@@ -1,10 +1,14 @@
 //! The one loop: ask, have the workers build what is missing, merge, and ask again.
 
 use super::grouping::group;
+use super::rows::listing;
+use crate::run::Run;
 use crate::screens;
 use crate::store::{AnswerError, Batch, BatchResults, Store, TableCache};
-use crate::view::{Reply, Request};
+use crate::table::Listing;
+use crate::view::{Reply, Request, Rows};
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 /// The stores that hold a run's parts, wherever they run.
@@ -19,14 +23,22 @@ impl Workers for Store {
     }
 }
 
-/// Requests overlap in a browser, so the cache is never borrowed across an `await`.
 pub async fn answer(
     cache: &RefCell<TableCache>,
     workers: &mut impl Workers,
     request: &Request,
 ) -> Result<Reply, String> {
+    until_built(cache, workers, |cache| reply(cache, request)).await
+}
+
+/// Requests overlap in a browser, so the cache is never borrowed across an `await`.
+async fn until_built<T>(
+    cache: &RefCell<TableCache>,
+    workers: &mut impl Workers,
+    ask: impl Fn(&mut TableCache) -> Result<T, AnswerError>,
+) -> Result<T, String> {
     loop {
-        let attempt = reply(&mut cache.borrow_mut(), request);
+        let attempt = ask(&mut cache.borrow_mut());
         let batches = match attempt {
             Ok(reply) => return Ok(reply),
             Err(AnswerError::Missing(batches)) => batches,
@@ -42,7 +54,23 @@ pub async fn answer(
 
 /// [`answer`] for workers that never wait, as one store and threads do not.
 pub fn answer_now(cache: &RefCell<TableCache>, workers: &mut impl Workers, request: &Request) -> Result<Reply, String> {
-    match std::pin::pin!(answer(cache, workers, request)).poll(&mut Context::from_waker(Waker::noop())) {
+    at_once(answer(cache, workers, request))
+}
+
+/// A whole table, from workers that never wait.
+pub fn listing_now(
+    cache: &RefCell<TableCache>,
+    workers: &mut impl Workers,
+    run: &Run,
+    rows: &Rows,
+) -> Result<Rc<Listing>, String> {
+    let listing = at_once(until_built(cache, workers, |cache| listing(cache, run, rows)));
+    cache.borrow_mut().trim();
+    listing
+}
+
+fn at_once<T>(future: impl Future<Output = T>) -> T {
+    match std::pin::pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(reply) => reply,
         Poll::Pending => unreachable!("these workers give their results at once"),
     }
@@ -56,12 +84,12 @@ fn reply(cache: &mut TableCache, request: &Request) -> Result<Reply, AnswerError
             Reply::Screen(screen)
         }
         Request::Window { run, rows, offset, count } => {
-            Reply::Window(screens::listing(cache, run, rows)?.window(&rows.selection, *offset, *count))
+            Reply::Window(listing(cache, run, rows)?.window(&rows.selection, *offset, *count))
         }
         Request::Slices { run, source, viewport } => Reply::Slices(screens::slices(cache, run, source, *viewport)?),
         Request::Pick { run, source, pick } => Reply::Picked(screens::pick(cache, run, source, *pick)?),
         Request::Export { run, rows, format } => {
-            Reply::Text(screens::listing(cache, run, rows)?.export(&rows.selection, *format))
+            Reply::Text(listing(cache, run, rows)?.export(&rows.selection, *format))
         }
         Request::Summary { runs, top, also } => Reply::Text(screens::summary(cache, runs, *top, *also)?.to_json()),
         Request::KokkosJson { run } => Reply::Text(screens::kokkos_json(cache, &run.unfiltered())?),

@@ -35,6 +35,8 @@ pub struct TableCache {
     entries: Vec<(PartRequest, Cached)>,
     /// The latest table that was made from other tables, such as a comparison.
     derived: Option<(Run, TableId, Rc<Listing>)>,
+    /// The latest query and its result.
+    queried: Option<(Run, String, Rc<Listing>)>,
 }
 
 impl TableCache {
@@ -143,6 +145,22 @@ impl TableCache {
         }
         let listing = Rc::new(Listing::new(derive(self)?));
         self.derived = Some((run.clone(), id, listing.clone()));
+        Ok(listing)
+    }
+
+    /// The result of a query, which `run_query` gives. The latest is kept for scrolling, sorting and exports.
+    pub fn queried(
+        &mut self,
+        run: &Run,
+        query: &str,
+        run_query: impl FnOnce(&mut Self) -> Result<Table, AnswerError>,
+    ) -> Result<Rc<Listing>, AnswerError> {
+        if let Some((_, _, listing)) = self.queried.as_ref().filter(|(of, text, _)| of == run && text == query) {
+            return Ok(listing.clone());
+        }
+        self.queried = None;
+        let listing = Rc::new(Listing::new(run_query(self)?));
+        self.queried = Some((run.clone(), query.into(), listing.clone()));
         Ok(listing)
     }
 

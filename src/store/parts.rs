@@ -1,15 +1,15 @@
 //! Reads jobs, and keeps their parts as a cache under a memory budget.
 
-use super::request::Accumulator;
+use super::request::{Accumulator, Partial};
 use super::{Batch, BatchResults, Feed, PartRequest, Product};
 use crate::analysis::{self, Scope};
-use crate::base::ImportError;
+use crate::base::{ImportError, Interrupt};
 use crate::catalog::table_info;
-use crate::import::{Imported, Job, Reader, formats};
+use crate::import::{FormatId, Imported, Job, JobDetails, Reader, formats};
 use crate::input::Input;
 use crate::model::Part;
-use crate::run::{PartId, PartInfo};
-use crate::table::{Merger, TableId};
+use crate::run::{PartId, PartInfo, Run, Settings};
+use crate::table::{Merger, Table, TableId};
 use foldhash::{HashMap, HashSet};
 use std::collections::VecDeque;
 use std::io::BufRead;
@@ -31,6 +31,8 @@ pub struct Store {
     /// By group; a part without one has its own.
     folded: HashMap<Result<String, PartId>, Folded>,
     evicted: HashSet<u32>,
+    /// Makes [`Self::build`] fail before the next part.
+    pub interrupt: Interrupt,
 }
 
 fn memory_bytes(parts: &[Part]) -> usize {
@@ -40,8 +42,8 @@ fn memory_bytes(parts: &[Part]) -> usize {
 impl Store {
     /// The latest job is held whatever its size.
     pub fn new(input: Input, budget_bytes: usize) -> Self {
-        let (jobs, held, oldest_first, folded, evicted) = Default::default();
-        Self { input, budget_bytes, held_bytes: 0, jobs, held, oldest_first, folded, evicted }
+        let (jobs, held, oldest_first, folded, evicted, interrupt) = Default::default();
+        Self { input, budget_bytes, held_bytes: 0, jobs, held, oldest_first, folded, evicted, interrupt }
     }
 
     pub fn read(&mut self, id: u32, job: Job) -> Result<Vec<PartInfo>, ImportError> {
@@ -58,6 +60,27 @@ impl Store {
     /// Takes over a job that a lost worker had read. It is read again when a table needs it.
     pub fn adopt(&mut self, id: u32, job: Job) {
         self.jobs.insert(id, job);
+    }
+
+    /// Holds a part that has no file to be read from again, and so is never evicted.
+    pub fn keep(&mut self, part: Part) {
+        let id = part.info.id.0;
+        self.jobs.insert(id, Job { format: FormatId::Summary, sources: Vec::new(), details: JobDetails::None });
+        self.held.insert(id, vec![part]);
+    }
+
+    /// The tables of one part that a summary holds, ready to be merged with those of others.
+    pub fn summary_tables(&mut self, part: &PartInfo, settings: &Settings) -> Result<Vec<Table>, ImportError> {
+        let run = Run { parts: vec![part.id], settings: settings.clone(), ..Run::default() };
+        let saved = part.tables.iter().filter(|&&id| table_info(id).is_none_or(|info| info.is_saved()));
+        let batch = Batch(saved.map(|&id| PartRequest::new(&run, Product::Table(id), None)).collect());
+        let mut tables = Vec::new();
+        for partial in self.build(&batch)? {
+            if let Partial::Table(table) = partial {
+                tables.push(table);
+            }
+        }
+        Ok(tables)
     }
 
     pub fn has(&self, part: PartId) -> bool {
@@ -137,6 +160,9 @@ impl Store {
     pub fn build(&mut self, batch: &Batch) -> Result<BatchResults, ImportError> {
         let mut sums: Vec<_> = batch.0.iter().map(|request| self.sum_of_folded(request)).collect();
         for id in batch.parts() {
+            if self.interrupt.is_requested() {
+                return Err(ImportError::unreadable(Interrupt::MESSAGE));
+            }
             let is_wanted = |(sum, unread): &(Accumulator, HashSet<PartId>)| unread.contains(id) && !sum.is_refused();
             let Some(job) = self.jobs.get(&id.0).filter(|_| sums.iter().any(is_wanted)) else { continue };
             if !self.held.contains_key(&id.0) {

@@ -60,8 +60,10 @@ units! {
     Flops = "FLOP",
     FlopsPerSecond = "FLOP/s",
     Hertz = "Hz",
-    /// Every value behind a row, from which percentiles stay exact through a merge. Never saved.
+    /// Every value behind a row, from which percentiles stay exact through a merge. Saved as a sketch.
     Samples = "samples",
+    /// A histogram of those values, from which percentiles are estimated after a merge.
+    Sketch = "sketch",
 }
 
 impl Unit {
@@ -70,7 +72,13 @@ impl Unit {
     }
 
     pub fn is_quantity(&self) -> bool {
-        !self.is_text() && !matches!(self, Self::Id | Self::Flag | Self::Address | Self::Moment | Self::Samples)
+        let is_label = matches!(self, Self::Id | Self::Flag | Self::Address | Self::Moment);
+        !self.is_text() && !self.is_distribution() && !is_label
+    }
+
+    /// Whether a cell stands for many values.
+    pub fn is_distribution(&self) -> bool {
+        matches!(self, Self::Samples | Self::Sketch)
     }
 }
 
@@ -111,7 +119,8 @@ pub enum Merge {
     RunningShare {
         of: String,
     },
-    /// Derived from the samples in `of`. Without them it is kept for one row, and unknown for several.
+    /// Derived from the samples in `of`. Without them it is kept for one row. For several it is estimated from their
+    /// sketches, or else unknown.
     Percentile {
         of: String,
         percent: f64,

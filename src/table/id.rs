@@ -21,6 +21,7 @@ impl TableId {
     pub const DEVICES: Self = Self("devices");
     pub const EFFICIENCY: Self = Self("efficiency");
     pub const ENGINES: Self = Self("engines");
+    pub const EVENTS: Self = Self("events");
     pub const FLAME: Self = Self("flame");
     pub const FLAME_INCLUDES: Self = Self("flame-includes");
     pub const FLAME_KERNELS: Self = Self("flame-kernels");
@@ -60,6 +61,7 @@ impl TableId {
     pub const PROCESS_KERNELS: Self = Self("process-kernels");
     pub const PROCESS_TIMES: Self = Self("process-times");
     pub const RANKS: Self = Self("ranks");
+    pub const QUERY: Self = Self("query");
     pub const RANK_STEPS: Self = Self("rank-steps");
     pub const REGIONS: Self = Self("regions");
     pub const REPLAY: Self = Self("replay");

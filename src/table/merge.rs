@@ -1,6 +1,6 @@
 //! The one merge, which joins the parts of a run, the results of workers, and saved summaries.
 
-use super::{Cells, Merge, Order, Table, Value};
+use super::{Cells, Merge, Order, Sketch, Table, Unit, Value};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use std::hash::{BuildHasher, Hasher};
@@ -55,7 +55,12 @@ impl Table {
             if let (Cells::Samples(cells), Value::Samples(more)) = (&mut self.cells[column], theirs)
                 && !cells[row].is_empty()
             {
-                cells[row].extend_from_slice(more);
+                if self.columns[column].unit == Unit::Sketch {
+                    let pair = Sketch::decode(&cells[row]).zip(Sketch::decode(more));
+                    cells[row] = pair.map(|(ours, theirs)| ours.merged(&theirs).encode()).unwrap_or_default();
+                } else {
+                    cells[row].extend_from_slice(more);
+                }
                 continue;
             }
             let ours = self.cell(row, column);
@@ -120,9 +125,17 @@ impl Table {
 }
 
 impl Merger {
-    pub fn add(&mut self, table: Table) {
+    pub fn add(&mut self, mut table: Table) {
         if self.sum.is_none() && !table.has_remainder && self.index_if_distinct(&table) {
-            return self.sum = Some(table);
+            self.sum = Some(table);
+            return;
+        }
+        // Samples merge with sketches only as sketches.
+        if let Some(sum) = &mut self.sum
+            && (sum.has_unit(&Unit::Sketch) || table.has_unit(&Unit::Sketch))
+        {
+            sum.sketch_samples();
+            table.sketch_samples();
         }
         match &mut self.sum {
             Some(sum) if sum.order == Order::Single && sum.len == 1 && table.len == 1 => sum.merge_single(&table),

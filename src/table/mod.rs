@@ -6,15 +6,18 @@ mod cut;
 mod derive;
 mod format;
 mod id;
+mod index;
 mod listing;
 mod merge;
 mod order;
 mod saved;
+mod sketch;
 mod small_windows;
 mod write;
 
 pub use cells::Value;
 pub use column::{Column, Merge, Shown, Unit};
+pub use derive::percentile;
 pub use format::{duration, percent, readable, unscaled};
 pub use id::TableId;
 pub use listing::{Cell, Listing, Selection, Sort, Window, WindowRow};
@@ -26,6 +29,7 @@ pub use write::{Export, markdown_text};
 use crate::base::Strings;
 use cells::Cells;
 use serde::{Deserialize, Serialize};
+use sketch::Sketch;
 use std::borrow::Cow;
 
 /// The values of a row, for [`Table::push`].
@@ -74,7 +78,7 @@ impl Table {
     /// Adds a column of unknowns, and gives its position.
     pub fn add_column(&mut self, column: Column) -> usize {
         let mut cells = match column.unit {
-            Unit::Samples => Cells::Samples(vec![]),
+            Unit::Samples | Unit::Sketch => Cells::Samples(vec![]),
             _ if column.unit.is_text() => Cells::Text(vec![]),
             _ => Cells::Int(vec![]),
         };
@@ -82,6 +86,40 @@ impl Table {
         self.cells.push(cells);
         self.columns.push(column);
         self.columns.len() - 1
+    }
+
+    /// Gives a column another unit. Where that makes it text, its numbers are spelled out.
+    pub fn set_unit(&mut self, column: usize, unit: Unit) {
+        if unit.is_text() && !self.columns[column].unit.is_text() {
+            let mut texts = Cells::Text(Vec::with_capacity(self.len));
+            for row in 0..self.len {
+                let number = self.cell(row, column);
+                let spelled = number.is_known().then(|| number.exact());
+                texts.push(spelled.as_ref().into(), &mut self.strings);
+            }
+            self.cells[column] = texts;
+        }
+        self.columns[column].unit = unit;
+    }
+
+    /// Replaces every column of samples by sketches, whose size does not grow with the number of samples.
+    pub fn sketch_samples(&mut self) {
+        for (column, cells) in self.columns.iter_mut().zip(&mut self.cells) {
+            if let (Unit::Samples, Cells::Samples(cells)) = (&column.unit, cells) {
+                column.unit = Unit::Sketch;
+                for cell in cells {
+                    *cell = Sketch::of(cell).map(|sketch| sketch.encode()).unwrap_or_default();
+                }
+            }
+        }
+    }
+
+    fn has_unit(&self, unit: &Unit) -> bool {
+        self.columns.iter().any(|column| column.unit == *unit)
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.len * self.columns.len() * size_of::<i64>() + self.strings.memory_bytes()
     }
 
     /// Adds a row from one value for each column that is not derived. Keys may repeat until [`Table::merged`].

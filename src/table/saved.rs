@@ -1,7 +1,7 @@
 //! A table as the summary document holds it.
 
 use super::write::JsonCell;
-use super::{Column, Order, Table, TableId, Unit, Value};
+use super::{Column, Order, Sketch, Table, TableId, Unit, Value};
 use crate::base::child_path;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -25,20 +25,35 @@ struct Document<'a, Rows> {
 
 struct Rows<'a>(&'a Table, &'a [usize]);
 
+#[derive(Serialize)]
+#[serde(untagged)]
+enum SavedCell<'a> {
+    Plain(JsonCell<'a>),
+    Sketch(&'a [i64]),
+}
+
 impl Serialize for Rows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(table, columns) = *self;
-        let cell = |row, column: usize| JsonCell(table.cell(row, column), &table.columns[column].unit);
-        serializer.collect_seq((0..table.len).map(|row| columns.iter().map(|&at| cell(row, at)).collect::<Vec<_>>()))
+        let cell = |row: usize, column: usize| match table.cell(row, column) {
+            // A remainder's sketch would be large, and nothing is estimated from it.
+            Value::Samples(sketch) if table.rows().contains(&row) => SavedCell::Sketch(sketch),
+            value => SavedCell::Plain(JsonCell(value, &table.columns[column].unit)),
+        };
+        let cells = |row: usize| columns.iter().map(|&column| cell(row, column)).collect::<Vec<_>>();
+        serializer.collect_seq((0..table.len).map(cells))
     }
 }
 
 impl Serialize for SavedTable {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let table = &self.0;
+        let mut table = Cow::Borrowed(&self.0);
+        if table.has_unit(&Unit::Samples) {
+            table.to_mut().sketch_samples();
+        }
+        let table = table.as_ref();
         // The number of a part means nothing outside the process that read it.
-        let is_saved = |column: &Column| column.unit != Unit::Samples && column.id != "part";
-        let saved: Vec<usize> = (0..table.columns.len()).filter(|&at| is_saved(&table.columns[at])).collect();
+        let saved: Vec<usize> = (0..table.columns.len()).filter(|&at| table.columns[at].id != "part").collect();
         let document = Document {
             name: table.id,
             order: Cow::Borrowed(&table.order),
@@ -63,7 +78,7 @@ impl<'de> Deserialize<'de> for SavedTable {
                 return Err(misfit());
             }
             for (column, cell) in cells.iter().enumerate() {
-                let path;
+                let (path, sketch): (String, Vec<i64>);
                 let value = match (cell, &table.columns[column].unit) {
                     (Json::Null, _) => Value::Unknown,
                     (&Json::Bool(flag), Unit::Flag) => flag.into(),
@@ -72,6 +87,11 @@ impl<'de> Deserialize<'de> for SavedTable {
                         let join = |path: String, name: &Json| Some(child_path(&path, name.as_str()?));
                         path = names.iter().try_fold(String::new(), join).ok_or_else(misfit)?;
                         (&path).into()
+                    }
+                    (Json::Array(numbers), Unit::Sketch) => {
+                        sketch = numbers.iter().map(Json::as_i64).collect::<Option<_>>().ok_or_else(misfit)?;
+                        Sketch::decode(&sketch).ok_or_else(misfit)?;
+                        Value::Samples(&sketch)
                     }
                     (Json::Number(number), unit) if !unit.is_text() => {
                         number.as_i64().map_or(number.as_f64().into(), Value::Int)

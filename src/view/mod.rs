@@ -6,6 +6,7 @@ mod heat;
 mod metric_sections;
 mod protocol;
 mod scatter;
+mod sql;
 mod timeline;
 
 pub use code::{Code, CodeLine};
@@ -14,6 +15,7 @@ pub use heat::{Heat, HeatAxis, Measure};
 pub use metric_sections::{Layout, Reading, Section};
 pub use protocol::{Block, Content, Histogram, Menu, Opened, Reply, Request, Rows, Screen};
 pub use scatter::{Axis, Point, Roof, Scatter};
+pub use sql::{Example, SQL_PATH_SEPARATOR, query_of, sql_examples, sql_identifier, sql_name, sql_tables};
 pub use timeline::{
     Direction, Hue, LANES_PER_PART, LOWER_LANES, Lane, Pick, Picked, Slice, Slices, Timeline, TimelineSource, Viewport,
 };

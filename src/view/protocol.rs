@@ -19,11 +19,17 @@ pub struct Rows {
     pub table: TableId,
     pub focus: Option<SelectedRow>,
     pub selection: Selection,
+    /// With this SQL, the rows are those of its result.
+    pub query: Option<String>,
 }
 
 impl Rows {
     pub fn of(table: TableId) -> Self {
-        Self { table, focus: None, selection: Selection::default() }
+        Self { table, focus: None, selection: Selection::default(), query: None }
+    }
+
+    pub fn of_query(query: &str) -> Self {
+        Self { query: Some(query.into()), ..Self::of(TableId::QUERY) }
     }
 }
 

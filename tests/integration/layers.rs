@@ -21,9 +21,10 @@ const CORE: &[(&str, &str)] = &[
     ("import", "input model analysis"),
     ("store", "catalog view input model analysis import"),
     ("screens", "catalog compare view findings analysis store"),
-    ("engine", "view import store screens"),
-    ("native", "catalog view input import store engine"),
-    ("cli", "catalog compare view native"),
+    ("sql", "catalog view store"),
+    ("engine", "view import store screens sql"),
+    ("native", "catalog compare view input model import store sql engine"),
+    ("cli", "catalog compare view input engine native"),
 ];
 
 /// The layers of `www/page/src/` from the lowest, each with what it imports.

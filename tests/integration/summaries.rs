@@ -67,10 +67,11 @@ fn summaries_of_ranks_merge_into_the_totals_of_their_traces() {
         for row in rows.iter().filter(|row| row["name"] != "(the rest)") {
             let exact = exact.iter().find(|exact| exact["name"] == row["name"]).unwrap();
             assert_eq!(row["total_ns"], exact["total_ns"], "no row may be short");
-            assert!(
-                row["median_ns"].is_null() || row["median_ns"] == exact["median_ns"],
-                "a percentile is exact or unknown"
-            );
+            for id in ["median_ns", "p95_ns"] {
+                let [merged, exact] = [row, exact].map(|row| row[id].as_f64().unwrap());
+                let tolerance = if row["percentiles_estimated"] == true { exact * 0.01 } else { 0.0 };
+                assert!((merged - exact).abs() <= tolerance, "{id} of {row}");
+            }
         }
     }
 }
@@ -129,4 +130,26 @@ fn a_newer_or_damaged_summary_is_refused_by_name() {
     let saved = open_bytes(trace(&[kernel("a", 1.0, 1.0)])).0.summary_json(None).unwrap();
     assert!(refusal(&saved[..saved.len() / 2]).contains("summary is damaged"));
     assert!(refusal(saved.replace(r#"[["a","#, "[[")).contains("does not fit its columns"));
+}
+
+#[test]
+fn percentiles_of_merged_summaries_are_marked_as_estimates() {
+    let launches = |name: &str, durations: &[f64]| -> Vec<String> {
+        durations.iter().map(|&duration| kernel(name, duration * 10.0, duration)).collect()
+    };
+    let first = rank(0, 2, &[launches("both", &[100.0, 200.0]), launches("one", &[10.001, 30.003])].concat());
+    let second = rank(1, 2, &launches("both", &[300.0, 400.0, 500.0]));
+    let saved = |trace: &str| open_bytes(trace).0.summary_json(None).unwrap();
+    let columns = ["name", "median_ns", "percentiles_estimated"];
+
+    for files in [[saved(&first), saved(&second)], [first.clone(), saved(&second)], [saved(&first), second.clone()]] {
+        let mut merged = crate::support::open_files(["0", "1"].into_iter().zip(files));
+        let expected = json!([["both", 301_056, true], ["one", 20_002, false]]);
+        let is_exact_or_close = |rows: Value| rows[0] == expected[0] && (rows[1] == expected[1] || rows[1][2] == true);
+        assert!(is_exact_or_close(merged.columns("kernels", &columns)), "{}", merged.columns("kernels", &columns));
+        assert!(merged.0.table(0, "kernels", tracedrop::Export::Markdown).unwrap().contains("Median (est.)"));
+        let mut saved_again = open_bytes(merged.0.summary_json(None).unwrap());
+        assert_eq!(saved_again.rows("kernels"), merged.rows("kernels"));
+    }
+    assert_eq!(open_bytes(saved(&second)).columns("kernels", &columns), json!([["both", 400_000, null]]));
 }

@@ -77,6 +77,8 @@ export class Pool {
   #jobs = 0;
   /** @type {WorkerClient[]} */
   #spares = [];
+  /** @type {PoolWorker | undefined} It holds no parts, so ending it stops a query and costs no run. */
+  #sqlWorker;
 
   /** @param {import('./worker-client.js').Platform} platform */
   constructor(platform) {
@@ -195,6 +197,28 @@ export class Pool {
   }
 
   /**
+   * Like `ask`, for the rows of a SQL query. A worker with the full engine runs it, on tables that the others build.
+   * @param {Uint8Array} request
+   * @returns {Promise<Uint8Array>}
+   */
+  async query(request) {
+    this.#sqlWorker ??= new PoolWorker(this.#spawn, [], true);
+    const worker = this.#sqlWorker;
+    try {
+      return await worker.live.call('answer', request);
+    } catch (error) {
+      if (!(error instanceof WorkerLost)) throw error;
+      const cause = worker.isClosed ? 'The query was cancelled.' : `The query stopped (${error.message}). The runs are unharmed.`;
+      throw new Error(cause, {cause: error});
+    }
+  }
+
+  cancelQuery() {
+    this.#sqlWorker?.close();
+    this.#sqlWorker = undefined;
+  }
+
+  /**
    * @param {Uint8Array} opened
    * @param {number} [top]
    * @param {string | null} [also]
@@ -233,6 +257,8 @@ export class Pool {
       if (needed.has(worker)) continue;
       worker.close();
       this.#workerByJob.delete(job);
+      // It may hold tables of the closed run.
+      this.cancelQuery();
     }
   }
 }

@@ -1,8 +1,8 @@
 /** A trace, archive or saved summary. A string is an address; in Node it may also be a path, of a file or a folder. */
 export type Source = File | Blob | URL | string | ArrayBuffer | ArrayBufferView;
 
-/** Times are nanoseconds, and an unknown is `null`. A path in a phase tree is an array of names. */
-export type Cell = number | boolean | string | string[] | null;
+/** Times are nanoseconds, and an unknown is `null`. A path in a phase tree is an array of names, and a sketch one of numbers. */
+export type Cell = number | boolean | string | string[] | number[] | null;
 
 export interface Column {
   id: string;
