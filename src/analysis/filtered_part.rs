@@ -88,6 +88,7 @@ fn activities_for(reads: Reads, all: &Activities, rows: &RowRanges) -> Activitie
     let mut some = Activities::default();
     (some.kind, some.name, some.duration) =
         (rows.gather(&all.kind), rows.gather(&all.name), rows.gather(&all.duration));
+    some.class = rows.gather(&all.class);
     some
 }
 

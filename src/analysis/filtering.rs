@@ -7,7 +7,7 @@ use crate::run::{Filter, FilterRefusal};
 /// Up to `Metrics`, each includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reads {
-    /// Each activity's kind, name and duration, and the metrics that are columns of `kernels`.
+    /// Each activity's kind, name, class and duration, and the metrics that are columns of `kernels`.
     Durations,
     /// Every column of the activities.
     Launches,

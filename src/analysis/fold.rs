@@ -4,7 +4,7 @@ use super::{Scope, build, devices, kernels, steps};
 use crate::model::{Activity, ActivityKind, Part};
 use crate::table::{Merger, Table, TableId, Unit, Value};
 
-const BY_NAME: [TableId; 3] = [TableId::KERNELS, TableId::OPERATORS, TableId::COPIES];
+const BY_NAME: [TableId; 4] = [TableId::KERNELS, TableId::CLASSES, TableId::OPERATORS, TableId::COPIES];
 const BY_TIME: [TableId; 2] = [TableId::DEVICES, TableId::PHASES];
 
 #[derive(Default)]
@@ -36,6 +36,7 @@ impl Fold {
     /// Takes the part's activities out. A device's batches come in order, and no activity runs across two.
     pub fn take(&mut self, part: &mut Part) {
         let Some(&device) = part.activities.device.last() else { return };
+        part.classify();
         part.summed_step_work = part.step_work();
         part.is_summed = true;
         add_tables(&BY_NAME, &mut self.by_name, part);

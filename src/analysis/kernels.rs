@@ -1,5 +1,6 @@
 //! GPU work added up by name, and by what launched it.
 
+use super::classes::main_classes;
 use super::metrics::aggregate;
 use super::phases::{Phases, Tone};
 use super::{Analysis, Reads, Scope};
@@ -159,8 +160,9 @@ pub fn kernels(part: &Part, scope: &Scope) -> Table {
         Column::sum("total_variance", "Variance of the total", Unit::Number).hidden(),
         Column::sum("durations", "Durations", Unit::Samples).hidden(),
     ];
-    let columns =
-        [Column::key("name", "Kernel", Unit::Name)].into_iter().chain(tally_columns("Calls", "Total")).chain(spread);
+    let columns = [Column::key("name", "Kernel", Unit::Name), Column::same("class", "Class", Unit::Word)];
+    let columns = columns.into_iter().chain(tally_columns("Calls", "Total")).chain(spread);
+    let classes = main_classes(part);
     let mut table = Table::new(TableId::KERNELS, Order::descending("total_ns"), columns);
     let mut names = Vec::new();
     for (name, mut tally) in tally_by(part, &part.activities.name) {
@@ -168,7 +170,8 @@ pub fn kernels(part: &Part, scope: &Scope) -> Table {
         tally.durations.sort_unstable();
         let sorted = &tally.durations[..];
         let spread = row![sorted.first().copied(), sorted.last().copied(), variance_of_total(sorted), sorted];
-        table.push(row![part.strings.text(name)].into_iter().chain(tally.values()).chain(spread));
+        let class = part.class_name(classes[name.index().min(part.strings.len())]);
+        table.push(row![part.strings.text(name), class].into_iter().chain(tally.values()).chain(spread));
     }
     aggregate(&mut table, &names, part, scope);
     table

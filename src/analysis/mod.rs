@@ -1,33 +1,41 @@
 //! Pure functions from a part to a table. None asks which format the part came from.
 
 mod build;
+mod classes;
+mod collectives;
 mod devices;
+mod efficiency;
 mod events;
 mod events_table;
 mod filtered_part;
 mod filtering;
 mod flames;
 mod fold;
+mod iterations;
 mod kernels;
 mod launch_details;
 mod launch_sections;
 mod launches;
+mod memory;
 mod metrics;
+mod modules;
 mod ops;
 mod phases;
+mod replay;
 mod spans;
 mod steps;
 mod summed;
 mod timeline;
 mod waves;
 
+pub use collectives::add_waits;
 pub use fold::Fold;
 pub use launch_details::launch_details;
 pub use timeline::{LoadBin, PickedEvent, TimelineData, TimelineQuery};
 
 use crate::base::distinct;
 use crate::model::Part;
-use crate::run::{Filter, FilterRefusal, SelectedRow, Settings, TimelineId};
+use crate::run::{Filter, FilterRefusal, PartId, SelectedRow, Settings, TimelineId};
 use crate::table::{Table, TableId};
 use filtering::Reads;
 use serde::{Deserialize, Serialize};
@@ -42,6 +50,13 @@ const ANALYSES: &[&[Analysis]] = &[
     launches::ANALYSES,
     metrics::ANALYSES,
     devices::ANALYSES,
+    classes::ANALYSES,
+    efficiency::ANALYSES,
+    collectives::ANALYSES,
+    iterations::ANALYSES,
+    modules::ANALYSES,
+    memory::ANALYSES,
+    replay::ANALYSES,
     flames::ANALYSES,
     in_full_engine(build::ANALYSES),
     in_full_engine(summed::ANALYSES),
@@ -65,11 +80,20 @@ pub struct Scope {
     pub has_build_range: bool,
     /// What a timeline searches for.
     pub search: String,
+    /// As in [`crate::run::Run::clock_shifts`].
+    pub clock_shifts: Vec<(PartId, i64)>,
 }
 
 impl Scope {
     pub fn filter(&self) -> &Filter {
         &self.settings.filter
+    }
+
+    /// Gives a part the class rules and the clock of this scope.
+    pub fn prepare(&self, part: &mut Part) {
+        part.use_class_rules(&self.settings.classes);
+        let shift = self.clock_shifts.iter().find(|(id, _)| *id == part.info.id);
+        part.shift_clock(shift.map_or(0, |&(_, shift)| shift));
     }
 
     fn has_rank_of(&self, part: &Part) -> bool {
@@ -135,6 +159,10 @@ pub fn build(id: TableId, part: &Part, scope: &Scope) -> Result<Vec<Table>, Filt
     if !ready_made.is_empty() && (filter.cuts_parts() || splits_ranks) {
         return Err(FilterRefusal::Summed);
     }
+    let has_other_classes = !scope.settings.classes.is_empty() && scope.settings.classes != part.info.about.classes;
+    if has_other_classes && ready_made.iter().any(|table| depends_on_classes(table)) {
+        return Err(FilterRefusal::OtherClasses);
+    }
     if scope.has_build_range && !chosen.is_empty() && part.build_steps().is_empty() {
         return Err(FilterRefusal::OtherClock);
     }
@@ -149,5 +177,16 @@ pub fn build(id: TableId, part: &Part, scope: &Scope) -> Result<Vec<Table>, Filt
         let filtered = filtered.as_ref().filter(|_| analysis.reads.takes_filtered_part());
         (analysis.build)(filtered.unwrap_or(part), scope)
     });
-    Ok(ready_made.into_iter().cloned().chain(built).collect())
+    let mut tables: Vec<Table> = ready_made.into_iter().cloned().chain(built).collect();
+    if id == TableId::KERNELS {
+        for table in &mut tables {
+            classes::add_class_column(table, part, scope);
+        }
+    }
+    Ok(tables)
+}
+
+fn depends_on_classes(table: &Table) -> bool {
+    let has_classes = ["class", "communication_ns"].iter().any(|id| table.column(id).is_some());
+    has_classes || [TableId::CLASSES, TableId::COLLECTIVES, TableId::ITERATION_CLASSES].contains(&table.id)
 }

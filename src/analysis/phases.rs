@@ -1,6 +1,7 @@
 //! The shape that every phase tree has.
 
 use crate::base::child_path;
+use crate::run::class_colour;
 use crate::table::{Column, Order, Table, TableId, Unit, row};
 
 /// A colour by meaning, for phases that should look the same in every run.
@@ -12,6 +13,14 @@ pub enum Tone {
     Communication,
     Memory,
     Waiting,
+}
+
+/// The tones of the classes begin here, after those of [`Tone`].
+const FIRST_CLASS_TONE: usize = 10;
+
+/// The value of the column `tone` for a class of kernels.
+pub fn class_tone(class: &str) -> usize {
+    FIRST_CLASS_TONE + class_colour(class)
 }
 
 pub struct Phases(Table);

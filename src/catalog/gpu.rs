@@ -15,6 +15,7 @@ const LAUNCH_PLOTS: &[Plot] = &[
         title: "Roofline",
         x: "flop_per_byte",
         y: "flop_per_s",
+        series: "name",
         weight: "duration_ns",
         roof: Some(["roof", "roof_flop_per_s", "roof_bytes_per_s"]),
         absent: "with no floating-point arithmetic or no DRAM traffic counted",
@@ -23,6 +24,7 @@ const LAUNCH_PLOTS: &[Plot] = &[
         title: "Compute against memory, as shares of peak",
         x: "memory_pct",
         y: "compute_pct",
+        series: "name",
         weight: "duration_ns",
         roof: None,
         absent: "for want of these counters",
@@ -38,6 +40,12 @@ pub const TABLES: &[TableInfo] = &[
         charts: &[CHOICES],
         details: &[
             Panel { title: "Durations", shape: Shape::Histogram("duration_ns"), ..launches(SAME_NAME) },
+            Panel {
+                title: "Launched from",
+                table: TableId::KERNEL_ORIGINS,
+                shape: Shape::Grid,
+                link: Link::SelectedRow,
+            },
             Panel { title: "Occupancy", table: TableId::KERNEL_OCCUPANCY, ..launches(SAME_NAME) },
             launches(SAME_NAME),
             super::waves::LISTING,

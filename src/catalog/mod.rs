@@ -4,6 +4,7 @@ mod bound;
 mod build;
 mod gpu;
 mod host;
+mod model;
 mod ops;
 mod plot;
 mod timers;
@@ -12,6 +13,7 @@ mod waves;
 
 pub use bound::Bound;
 pub use build::is_standard_header;
+pub use model::{ITERATION_PHASES, what_else_to_record, what_to_record};
 pub use plot::Plot;
 pub use views::{
     FLAME_GRAPHS, FOUND_ON_THE_TIMELINE, FlameGraph, RANKS_BY_STEP, VIEWS, View, main_timeline, view_named,
@@ -128,6 +130,7 @@ const FAMILIES: &[&[TableInfo]] = &[
     views::TABLES,
     waves::TABLES,
     gpu::TABLES,
+    model::TABLES,
     build::TABLES,
     timers::TABLES,
     ops::TABLES,

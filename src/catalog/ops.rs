@@ -8,6 +8,7 @@ const ROOFLINE: &[Plot] = &[Plot {
     title: "Roofline",
     x: "intensity",
     y: "flops_per_s",
+    series: "name",
     weight: "self_ns",
     roof: Some(["roof", "peak_flops_per_s", "peak_bytes_per_s"]),
     absent: "with no arithmetic or no rate",

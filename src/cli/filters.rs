@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use crate::native::Session;
-use crate::run::Filter;
+use crate::run::{ClassRule, Filter, Peak};
 use clap::Args;
 
 #[derive(Args)]
@@ -23,6 +23,12 @@ pub struct Filters {
     /// Leave out warm-up steps and stray kernels
     #[arg(long)]
     steady: bool,
+    /// Give a class to the kernels whose name holds this text or regular expression
+    #[arg(long, value_name = "NAME=PATTERN", value_parser = ClassRule::parse)]
+    class: Vec<ClassRule>,
+    /// A peak rate of the GPU, such as bf16=989 (TFLOP/s) or memory=3350 (GB/s)
+    #[arg(long, value_name = "KIND=RATE", value_parser = Peak::parse)]
+    peak: Vec<Peak>,
 }
 
 fn parse_range(text: &str) -> Result<(i64, i64), String> {
@@ -34,8 +40,10 @@ fn parse_range(text: &str) -> Result<(i64, i64), String> {
 
 impl Filters {
     pub fn apply(&self, session: &mut Session) {
-        let Self { step, rank, device, range, steady } = self;
+        let Self { step, rank, device, range, steady, class, peak } = self;
         for run in session.runs() {
+            run.settings.classes = class.clone();
+            run.settings.peaks = peak.clone();
             run.settings.filter =
                 Filter { step: step.clone(), rank: *rank, device: *device, range: *range, steady: *steady };
         }

@@ -114,7 +114,12 @@ impl Comparison {
         // The tree of a GPU's time and a tree of ranges or of host spans divide different things.
         let is_other_tree = name == TableId::PHASES && is_gpu_tree(pair[0]) != is_gpu_tree(pair[1]);
         let has_other_kernels = KERNEL_TABLES.contains(&name) && self.differs_in_copies();
-        !is_redefined && !is_other_tree && !has_other_kernels && self.why_nothing_compares().is_none()
+        let has_other_classes = name == TableId::CLASSES && self.sides[0].about.classes != self.sides[1].about.classes;
+        !is_redefined
+            && !is_other_tree
+            && !has_other_classes
+            && !has_other_kernels
+            && self.why_nothing_compares().is_none()
     }
 
     /// A rule's id and a sentence, where the runs have nothing in common.
@@ -212,6 +217,12 @@ impl Comparison {
             ("other-world-size", other_size),
             ("other-profiler", other_profiler),
             ("other-filter", self.unequal_filters()),
+            (
+                "other-classes",
+                (before.classes != after.classes)
+                    .then(|| "The runs have different class rules, so their classes are not compared.".into()),
+            ),
+            ("unequal-batches", self.unequal_batches()),
             ("unequal-ranks", self.unequal_ranks()),
             ("no-kernels", self.lack_of_kernels()),
             ("incomplete-run", self.incompleteness()),

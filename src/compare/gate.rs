@@ -8,6 +8,9 @@ use foldhash::HashMap;
 /// Numbers of calls that differ by less are the same.
 const SAME_CALLS_PCT: f64 = 1.0;
 
+/// Two servers did the same work if their tokens an iteration, and their shares of decodes, differ by less.
+const SAME_BATCHES_PCT: f64 = 10.0;
+
 impl Comparison {
     /// The headline time, or a table's total. The error says why the runs cannot be judged fairly.
     pub fn judged(&self, table: Option<TableId>) -> Result<Change, String> {
@@ -16,6 +19,7 @@ impl Comparison {
             .or_else(|| self.incompleteness())
             .or_else(|| self.unequal_ranks())
             .or_else(|| self.unequal_filters())
+            .or_else(|| self.unequal_batches())
             .or_else(|| self.chosen_step_is_not_whole());
         if let Some(obstacle) = obstacle {
             return Err(obstacle);
@@ -30,6 +34,25 @@ impl Comparison {
             Some(obstacle) => Err(obstacle),
             None => Ok(change),
         }
+    }
+
+    /// A sentence, where the mean iterations of two servers hold different work.
+    pub(super) fn unequal_batches(&self) -> Option<String> {
+        let per_iteration = |id: &str| {
+            let [before, after] = self
+                .sides
+                .each_ref()
+                .map(|side| Some(side.total(id)? / side.total("mean_steps").filter(|&count| count > 0.0)?));
+            before.zip(after)
+        };
+        let advice = "so their mean iterations hold different work. Replay the same requests, or choose one iteration.";
+        let (before, after) = per_iteration("decodes").map(|(before, after)| (before * 100.0, after * 100.0))?;
+        if (before - after).abs() > SAME_BATCHES_PCT {
+            return Some(format!("Decodes are {before:.0}% of the iterations before and {after:.0}% after, {advice}"));
+        }
+        let (before, after) = per_iteration("tokens")?;
+        let differ = (before - after).abs() * 100.0 > before.max(after) * SAME_BATCHES_PCT;
+        differ.then(|| format!("An iteration has {before:.1} tokens before and {after:.1} after, {advice}"))
     }
 
     fn chosen_step_is_not_whole(&self) -> Option<String> {

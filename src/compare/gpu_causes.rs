@@ -4,6 +4,7 @@
 //! only where the GPU waits for it, which is what the table `idle` holds. A sleeping thread is never in it.
 
 use super::Comparison;
+use super::context::capitalised;
 use super::rows::compare;
 use super::sentences::{ChangedRow, NOTABLE_PCT, finding, hardly_moved, moved};
 use crate::run::Finding;
@@ -171,7 +172,9 @@ impl Comparison {
     }
 
     fn kernel_cause(&self) -> Option<Cause> {
-        let name = self.leading_table().filter(|name| [TableId::KERNELS, TableId::OPERATORS].contains(name))?;
+        let name = self
+            .leading_table()
+            .filter(|name| [TableId::KERNELS, TableId::CLASSES, TableId::OPERATORS].contains(name))?;
         let (listing, total) = (Listing::new(self.table(name)?), self.table_total(TableId::KERNELS)?);
         let (before, after) = (total.before?, total.after?);
         let change = Some(after - before).filter(|change| change.abs() * 100.0 > before.max(after) * NOTABLE_PCT)?;
@@ -183,11 +186,18 @@ impl Comparison {
         let column = listing.table.column("name")?;
         for row in Self::rows_behind(&listing, change) {
             let name = listing.text(row.row, column);
+            let name = if listing.table.id == TableId::CLASSES { capitalised(&name) } else { name };
             let (part, whole) = (duration(row.change().abs()), duration(change.abs()));
             sentence += &match row.change().abs() < change.abs() && part != whole {
                 true => format!(" {name} is {part} of those {whole}: it {}.", row.predicate),
                 false => format!(" {name} {}.", row.predicate),
             };
+        }
+        if name == TableId::CLASSES
+            && let Some(operators) = self.table(TableId::OPERATORS).map(Listing::new)
+            && let Some(operator) = Self::rows_behind(&operators, change).first()
+        {
+            sentence += &format!(" By operator, {} {}.", operators.text(operator.row, 0), operator.predicate);
         }
         if effect.abs() * 2.0 < change.abs() {
             sentence += " Most of that runs beside other kernels, so it hardly changes the GPU's time.";

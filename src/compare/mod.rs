@@ -170,7 +170,7 @@ impl Comparison {
         rows::compare(self.pair(name)?, self.divisors, self.match_similar)
     }
 
-    /// The table that says most. Vendors share no kernel names, so where little lines up it is the operators.
+    /// The table that says most. Vendors share no kernel names, so where little lines up it is the classes.
     pub fn leading_table(&self) -> Option<TableId> {
         let leading = leading_table(|name| self.pair(name).is_some())?.id;
         let lines_up = |name| {
@@ -179,10 +179,17 @@ impl Comparison {
             let added = table.rows().filter(|&row| table.cell(row, status) == Value::Text(rows::ADDED));
             Some(added.filter_map(|row| table.cell(row, after).number()).sum::<f64>() <= table.whole(after) / 2.0)
         };
-        Some(if lines_up(leading) == Some(false) && lines_up(TableId::OPERATORS) == Some(true) {
-            TableId::OPERATORS
-        } else {
-            leading
-        })
+        let says_something =
+            |table: &TableId| lines_up(*table) == Some(true) && (*table != TableId::CLASSES || self.are_classified());
+        let instead = [TableId::CLASSES, TableId::OPERATORS].into_iter().find(says_something);
+        Some(instead.filter(|_| lines_up(leading) == Some(false)).unwrap_or(leading))
+    }
+
+    /// Whether most kernel time of both runs has a class.
+    fn are_classified(&self) -> bool {
+        let is_classified = |classes: &&Table| {
+            classes.find("name", "other".into()).is_none_or(|row| classes.get(row, "share_pct").number() < Some(50.0))
+        };
+        self.pair(TableId::CLASSES).is_some_and(|pair| pair.iter().all(is_classified))
     }
 }

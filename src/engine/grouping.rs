@@ -2,7 +2,8 @@
 
 use crate::base::{ImportError, Notices, counted, distinct};
 use crate::import::Planned;
-use crate::run::{Grouping, Metadata, PartInfo, Run};
+use crate::run::{Grouping, Metadata, PartId, PartInfo, Run, clock_shifts};
+use crate::table::duration;
 use crate::view::Opened;
 use foldhash::HashMap;
 use std::collections::BTreeSet;
@@ -157,6 +158,7 @@ fn match_ranks(mut parts: Vec<&PartInfo>) -> Vec<Vec<&PartInfo>> {
 }
 
 fn run_of(parts: &[&PartInfo]) -> Run {
+    let clock_shifts = clock_shifts(parts);
     let abouts = || parts.iter().map(|part| &part.about);
     let mut about = Metadata {
         name: name_of(parts),
@@ -168,17 +170,35 @@ fn run_of(parts: &[&PartInfo]) -> Run {
         hardware: distinct(abouts().flat_map(|about| about.hardware.iter().cloned())),
         notices: Notices::default(),
         filter: if let [only] = parts { only.about.filter.clone() } else { parts[0].about.filter.without_rank() },
+        classes: parts[0].about.classes.clone(),
         definitions: abouts().filter_map(|about| about.definitions).min(),
     };
     abouts().for_each(|part| about.notices.extend(&part.notices));
+    note_clock_shifts(parts, &clock_shifts, &mut about);
     Run {
         about,
+        clock_shifts,
         parts: parts.iter().map(|part| part.id).collect(),
         tables: distinct(parts.iter().flat_map(|part| part.tables.iter().copied())),
         timelines: distinct(parts.iter().flat_map(|part| part.timelines.iter().copied())),
         findings: parts[0].findings.clone().filter(|_| parts.len() == 1),
         ..Run::default()
     }
+}
+
+/// Moves the run's first event with the clocks, and says that they were moved.
+fn note_clock_shifts(parts: &[&PartInfo], shifts: &[(PartId, i64)], about: &mut Metadata) {
+    let shift_by_part: HashMap<PartId, i64> = shifts.iter().copied().collect();
+    let shift_of = |part: &PartInfo| shift_by_part.get(&part.id).copied().unwrap_or(0);
+    let Some(furthest) = parts.iter().max_by_key(|part| shift_of(part).unsigned_abs()).filter(|_| !shifts.is_empty())
+    else {
+        return;
+    };
+    about.start_ns = parts.iter().filter_map(|part| Some(part.about.start_ns?.saturating_add(shift_of(part)))).min();
+    about.notices.add_for(&furthest.path, "clocks-aligned", 1, || {
+let (ranks, most) = (counted(shifts.len(), "rank"), duration(shift_of(furthest).unsigned_abs() as f64));
+format!("The clocks of {ranks} are moved by up to {most}, so that collectives end together on the timeline. No duration changes.")
+});
 }
 
 /// The name that the parts agree on, else their file's, else their folder's.

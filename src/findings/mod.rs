@@ -4,6 +4,7 @@ mod build;
 mod gpu;
 mod headers;
 mod left_out;
+mod model;
 mod ranks;
 mod rules;
 mod throughput;

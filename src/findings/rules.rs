@@ -1,6 +1,6 @@
 //! The list of rules, and how they are run.
 
-use super::{Finding, build, gpu, left_out, ranks, throughput, timers};
+use super::{Finding, build, gpu, left_out, model, ranks, throughput, timers};
 use crate::base::short_names;
 use crate::table::{Listing, Table, TableId};
 use std::rc::Rc;
@@ -20,6 +20,7 @@ const RULES: &[&[Rule]] = &[
     super::waves::RULES,
     ranks::RULES,
     left_out::RULES,
+    model::RULES,
     gpu::RULES, // one line a family
 ];
 

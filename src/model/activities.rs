@@ -1,6 +1,6 @@
 //! What runs on a GPU: kernels, copies and fills.
 
-use super::SpanRow;
+use super::{Class, SpanRow};
 use crate::base::StringId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,8 @@ columns! {
         /// The named ranges around the launch call, outermost first, as a path of phases.
         ranges: StringId,
         is_from_graph: bool,
+        /// Of a kernel. [`super::Part::classify`] sets it.
+        class: Class,
     }
 }
 
@@ -64,6 +66,7 @@ impl Activity {
             step: StringId::NONE,
             ranges: StringId::NONE,
             is_from_graph: false,
+            class: Class::OTHER,
         }
     }
 

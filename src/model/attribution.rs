@@ -4,7 +4,7 @@
 //! Nesting decides, because PyTorch's own `External id` points at the wrong operator in the files of 2023.
 
 use super::calls::{CallKind, CallKinds};
-use super::{Part, Span, SpanKind, Spans, ThreadRole};
+use super::{Part, Span, SpanKind, Spans, StepMark, ThreadRole};
 use crate::base::{StringId, Strings, by_time, child_path};
 use foldhash::HashMap;
 
@@ -119,27 +119,26 @@ impl Part {
 
     /// Backward runs on another thread than the step, so the step of any thread counts.
     fn attribute_steps(&mut self) {
+        let mut steps = self.step_marks();
         let Self { spans, activities, tracks, .. } = self;
-        let mut steps = spans.steps();
-        steps.retain(|&step| tracks[spans.track[step] as usize].role != ThreadRole::Device);
-        steps.sort_by_key(|&step| spans.start[step]);
+        steps.retain(|step| tracks[spans.track[step.span] as usize].role != ThreadRole::Device);
         if steps.is_empty() {
             return;
         }
         for (step, call_start) in activities.step.iter_mut().zip(&activities.call_start) {
             if let Some(found) = call_start.and_then(|time| step_at(spans, &steps, time)) {
-                *step = spans.name[found];
+                *step = steps[found].name;
             }
         }
     }
 }
 
-/// The step that holds a moment. `steps` are rows in order of start.
-pub(super) fn step_at(spans: &Spans, steps: &[usize], time: i64) -> Option<usize> {
+/// The position of the step that holds a moment. `steps` are in order of start.
+pub fn step_at(spans: &Spans, steps: &[StepMark], time: i64) -> Option<usize> {
     /// Steps overlap only where several threads mark steps of their own.
     const MAX_OVERLAPPING: usize = 64;
-    let begun = &steps[..steps.partition_point(|&step| spans.start[step] <= time)];
-    begun.iter().rev().take(MAX_OVERLAPPING).copied().find(|&step| time < spans.end(step))
+    let begun = steps.partition_point(|step| spans.start[step.span] <= time);
+    (0..begun).rev().take(MAX_OVERLAPPING).find(|&position| time < spans.end(steps[position].span))
 }
 
 /// The ranges of one thread or process, for moments that are asked for in order.
@@ -243,6 +242,6 @@ pub fn is_backward_node(operator: &str) -> bool {
 }
 
 /// The same shapes read the same, however the file was laid out.
-fn without_layout(shapes: &str) -> String {
+pub fn without_layout(shapes: &str) -> String {
     shapes.split_whitespace().collect::<String>().replace(',', ", ")
 }

@@ -12,6 +12,8 @@ pub struct LostWork {
     pub lost_calls: Vec<i64>,
     /// The starts of the launch calls whose kernels were still to run when the recording stopped.
     pub unfinished_calls: Vec<i64>,
+    /// The rows of both kinds of call.
+    pub call_spans: Vec<usize>,
     /// When work of unknown timing may have run, and on which device if that is known.
     uncertain: Vec<(Option<i32>, Interval)>,
 }
@@ -56,7 +58,7 @@ impl Part {
             }
         }
         let (mut lost_calls, mut unfinished_calls) = (Vec::new(), Vec::new());
-        for call in calls {
+        for &call in &calls {
             let reached = last_kernels.get(&process(call)).map_or(i64::MAX, |&(_, launched)| launched.max(last_sync));
             let start = spans.start[call];
             if start < reached { lost_calls.push(start) } else { unfinished_calls.push(start) }
@@ -77,7 +79,7 @@ impl Part {
                 counted(unfinished, "launch call")
             )
         });
-        self.lost_work = LostWork { lost_calls, unfinished_calls, uncertain };
+        self.lost_work = LostWork { lost_calls, unfinished_calls, call_spans: calls, uncertain };
     }
 
     /// The rows of the launch calls that should have a kernel and have none, in order of time.

@@ -64,12 +64,17 @@ macro_rules! columns {
 }
 
 mod activities;
+mod allocations;
+pub mod arguments;
 mod attribution;
 mod build;
 pub mod calls;
 mod classes;
+pub mod collectives;
+pub mod formulas;
 mod impossible_times;
 pub mod intervals;
+mod iterations;
 mod lanes;
 mod lost_work;
 mod metrics;
@@ -82,22 +87,25 @@ mod steady_state;
 mod steps;
 mod summed;
 pub mod sweep;
+pub mod tensors;
 pub mod waves;
 
 pub use activities::{Activities, Activity, ActivityKind};
-pub use attribution::is_backward_node;
+pub use allocations::{Allocation, Allocations, memory_device_name};
+pub use attribution::{is_backward_node, step_at, without_layout};
 pub use build::{Build, BuildUnit, Nest, Nested, Step};
-pub use classes::is_communication;
+pub use classes::{Class, Classifier, is_communication};
+pub use iterations::{Iteration, ServingPhase};
 pub use lanes::{EventLane, EventLanes, LaneKind};
 pub use metrics::{Advice, MAX_METRIC_VALUES, Metric, Metrics};
 pub use ops::{CallNode, Cost, Op, Ops, Spent};
 pub use row_ranges::RowRanges;
 pub use spans::{Mark, Marks, Span, SpanKind, SpanRow, Spans, ThreadRole, Track};
-pub use steps::{StepState, StepTime, WorkByStep};
+pub use steps::{StepMark, StepState, StepTime, WorkByStep};
 pub use summed::{Abridged, Phase, Timer, TimerKind, Timers};
 
 use crate::base::{Notices, Strings};
-use crate::run::PartInfo;
+use crate::run::{ClassRule, PartInfo};
 use crate::table::Table;
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
@@ -105,12 +113,26 @@ use std::sync::Arc;
 /// Real stacks are far less deep. Spans that merely overlap on one thread can be.
 const MAX_ANCESTORS: usize = 2048;
 
+/// A GPU as the file describes it.
+#[derive(Clone, Debug, Default)]
+pub struct Gpu {
+    pub number: Option<i64>,
+    pub name: String,
+    /// The compute capability, or AMD's like of it.
+    pub version: Option<(i64, i64)>,
+    /// Multiprocessors, or compute units.
+    pub units: Option<i64>,
+    pub memory_bytes: Option<i64>,
+}
+
 /// One rank, compiler process or dispatch. Times are nanoseconds on the file's own clock.
 #[derive(Debug, Default)]
 pub struct Part {
     pub info: PartInfo,
     /// Added to a time, gives the clock that the parts of a run share.
     pub clock_offset_ns: i64,
+    /// The part of that offset which lines this rank's clock up with the first rank's.
+    clock_shift_ns: i64,
     /// When the profiler stopped, where the file says so.
     pub recording_end: Option<i64>,
     pub strings: Strings,
@@ -121,6 +143,15 @@ pub struct Part {
     pub activities: Activities,
     /// Of the activities.
     pub metrics: Metrics,
+    pub arguments: arguments::Arguments,
+    pub allocations: Allocations,
+    pub gpus: Vec<Gpu>,
+    /// In order of start.
+    pub iterations: Vec<Iteration>,
+    /// The iterations take the place of the spans that mark steps.
+    pub iterations_are_steps: bool,
+    /// The user's rules, under which the activities have their classes.
+    class_rules: Vec<ClassRule>,
     /// The recorder notes a framework's operators, so a kernel under none is unattributed.
     pub has_operators: bool,
     /// The ranges around the launch calls are the program's phases, as NVTX and ROCTx ranges are.
@@ -151,13 +182,13 @@ type Sweeps = RefCell<Vec<(sweep::Coverage, Arc<sweep::DeviceTimes>)>>;
 #[derive(Debug, Default)]
 pub struct Derived {
     lanes: OnceCell<EventLanes>,
-    steps: OnceCell<Vec<usize>>,
+    steps: OnceCell<Vec<StepMark>>,
     span_blocks: OnceCell<span_sums::SpanBlocks>,
     span_parents: OnceCell<Vec<SpanRow>>,
     step_times: OnceCell<Vec<StepTime>>,
     steady_state: OnceCell<steady_state::SteadyState>,
     activities_in_order: OnceCell<Vec<(i64, u32)>>,
-    communicating_names: OnceCell<Vec<Option<bool>>>,
+    collectives: OnceCell<Vec<collectives::Collective>>,
     call_kinds: OnceCell<calls::CallKinds>,
     device_times: Sweeps,
     extent: OnceCell<Option<(i64, i64)>>,
@@ -181,6 +212,11 @@ impl Part {
     /// A time as columns of `Unit::Moment` take it; the run's first event is subtracted after merging.
     pub fn moment(&self, time: i64) -> i64 {
         time.saturating_add(self.clock_offset_ns)
+    }
+
+    pub fn shift_clock(&mut self, shift_ns: i64) {
+        self.clock_offset_ns = self.clock_offset_ns.saturating_add(shift_ns.saturating_sub(self.clock_shift_ns));
+        self.clock_shift_ns = shift_ns;
     }
 
     /// The first start and the last end of all that is timed.
@@ -214,7 +250,7 @@ impl Part {
     }
 
     fn relink(&mut self, old_rows: &[u32], old_count: usize) {
-        if self.activities.is_empty() {
+        if self.activities.is_empty() && self.arguments.is_empty() {
             return;
         }
         let mut new_rows = vec![SpanRow::NONE; old_count];
@@ -224,12 +260,14 @@ impl Part {
         for launch in &mut self.activities.launch {
             *launch = launch.get().map_or(SpanRow::NONE, |old| new_rows[old]);
         }
+        self.arguments = self.arguments.renumbered(&new_rows, Some);
     }
 
     /// The last step of importing GPU work: attributes it, and finds what is lost or cannot be true.
     /// The spans must be in order, and the activities linked to their launch calls.
     pub fn finish_gpu_work(&mut self, unclosed_ranges: &[Span]) {
         self.name_steps_apart();
+        self.find_iterations();
         self.attribute(unclosed_ranges);
         self.drop_impossible_times();
         self.find_lost_work();
@@ -261,9 +299,9 @@ impl Part {
         self.derived.call_kinds.get_or_init(|| calls::CallKinds::of(self))
     }
 
-    /// The rows of the spans that mark steps.
-    pub fn steps(&self) -> &[usize] {
-        self.derived.steps.get_or_init(|| self.spans.steps())
+    /// In order of start.
+    pub fn steps(&self) -> &[StepMark] {
+        self.derived.steps.get_or_init(|| self.step_marks())
     }
 
     pub fn memory_bytes(&self) -> usize {
@@ -272,6 +310,7 @@ impl Part {
         let events = events + self.timers.as_ref().map_or(0, |timers| size_of_val(&timers.rows[..]));
         let events = events + self.ops.as_ref().map_or(0, |ops| size_of_val(&ops.rows[..]));
         let events = events + self.waves.as_ref().map_or(0, |trace| trace.memory_bytes());
+        let events = events + self.arguments.memory_bytes() + self.allocations.memory_bytes();
         events + self.metrics.memory_bytes() + self.strings.memory_bytes()
     }
 }

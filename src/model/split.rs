@@ -16,11 +16,18 @@ impl Part {
             metrics: self.metrics.gathered(self.metrics.iter(), activities),
             ..self.without_events()
         };
-        let old_rows: Vec<usize> = spans.rows().collect();
-        for launch in &mut subset.activities.launch {
-            *launch =
-                launch.get().and_then(|old| old_rows.binary_search(&old).ok()).map_or(SpanRow::NONE, SpanRow::new);
+        let mut new_rows = vec![SpanRow::NONE; self.spans.len()];
+        for (new, old) in spans.rows().enumerate() {
+            new_rows[old] = SpanRow::new(new);
         }
+        for launch in &mut subset.activities.launch {
+            *launch = launch.get().map_or(SpanRow::NONE, |old| new_rows[old]);
+        }
+        let old_activities: Vec<usize> = activities.rows().collect();
+        subset.arguments = self.arguments.renumbered(&new_rows, |old| old_activities.binary_search(&old).ok());
+        subset.arguments.backward_flows.retain(|flow| has_track[flow.track as usize]);
+        let allocations = RowRanges::of(self.allocations.len(), |row| has_track[self.allocations.track[row] as usize]);
+        subset.allocations = self.allocations.gathered(&allocations);
         subset
     }
 
@@ -32,6 +39,8 @@ impl Part {
             recording_end: self.recording_end,
             strings: self.strings.clone(),
             tracks: self.tracks.clone(),
+            gpus: self.gpus.clone(),
+            class_rules: self.class_rules.clone(),
             has_operators: self.has_operators,
             ranges_are_phases: self.ranges_are_phases,
             ..Self::default()

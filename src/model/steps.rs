@@ -9,6 +9,8 @@ use foldhash::HashMap;
 const WARM_UP_FACTOR: i64 = 2;
 /// The median needs this many later steps.
 const STEPS_AFTER_WARM_UP: usize = 3;
+/// A kernel that starts this long after its launch call has returned was queued behind other work.
+const QUEUED_NS: i64 = 1_000_000;
 /// The profiler closes the step that is open when it stops, a little after it stops the recording.
 const END_TOLERANCE_NS: i64 = 1_000_000;
 
@@ -38,6 +40,13 @@ impl StepState {
             Self::LostKernels => Some("lost kernels"),
         }
     }
+}
+
+/// A span that marks a step, and the name by which filters and tables know that step.
+#[derive(Clone, Copy, Debug)]
+pub struct StepMark {
+    pub span: usize,
+    pub name: StringId,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +85,20 @@ pub struct StepWork {
 pub type WorkByStep = HashMap<StringId, StepWork>;
 
 impl Part {
+    /// In order of start.
+    pub(super) fn step_marks(&self) -> Vec<StepMark> {
+        if self.iterations_are_steps {
+            return self
+                .iterations
+                .iter()
+                .map(|iteration| StepMark { span: iteration.span, name: iteration.name })
+                .collect();
+        }
+        let mut rows = self.spans.steps();
+        rows.sort_by_key(|&row| self.spans.start[row]);
+        rows.into_iter().map(|span| StepMark { span, name: self.spans.name[span] }).collect()
+    }
+
     /// Adds these activities to the work of their steps.
     pub fn add_step_work(&self, rows: impl Iterator<Item = usize>, by_step: &mut WorkByStep) {
         let activities = &self.activities;
@@ -137,26 +160,39 @@ impl Part {
 }
 
 fn step_times(part: &Part) -> Vec<StepTime> {
-    let spans = &part.spans;
-    let mut rows = part.steps().to_vec();
-    rows.sort_by_key(|&row| spans.start[row]);
-    let Some(&first) = rows.first() else { return Vec::new() };
+    let (spans, marks) = (&part.spans, part.steps());
+    let Some(first) = marks.first() else { return Vec::new() };
     let work = part.step_work();
-    let work_of = |row: usize| work.get(&spans.name[row]).copied().unwrap_or_default();
-    let own_end = |row: usize| spans.end(row).max(work_of(row).last_end.unwrap_or(i64::MIN));
-
-    let mut previous_finish = backlog_end(part, spans.start[first], own_end(first));
-    let mut steps = Vec::with_capacity(rows.len());
-    for &row in &rows {
-        let (host_start, host_end) = (spans.start[row], spans.end(row));
-        let (begin, finish) = (host_start.max(previous_finish), own_end(row).max(previous_finish));
-        steps.push(StepTime { name: spans.name[row], host_start, host_end, begin, finish, state: StepState::Counted });
+    let work_of = |mark: &StepMark| work.get(&mark.name).copied().unwrap_or_default();
+    let own_end = |mark: &StepMark| spans.end(mark.span).max(work_of(mark).last_end.unwrap_or(i64::MIN));
+    let mut previous_finish = backlog_end(part, spans.start[first.span], own_end(first));
+    if part.iterations_are_steps {
+        previous_finish = previous_finish.max(unrecorded_backlog_end(part).unwrap_or(i64::MIN).min(own_end(first)));
+    }
+    let mut steps = Vec::with_capacity(marks.len());
+    for mark in marks {
+        let (host_start, host_end) = (spans.start[mark.span], spans.end(mark.span));
+        let (begin, finish) = (host_start.max(previous_finish), own_end(mark).max(previous_finish));
+        steps.push(StepTime { name: mark.name, host_start, host_end, begin, finish, state: StepState::Counted });
         previous_finish = finish;
     }
-    let launches: Vec<u64> = rows.iter().map(|&row| work_of(row).activities).collect();
-    mark_incomplete(part, &rows, &launches, &mut steps);
-    mark_warm_up(&mut steps);
+    let launches: Vec<u64> = marks.iter().map(|mark| work_of(mark).activities).collect();
+    // Iterations differ in their work, so a long first one is no warm-up and a small last one is not cut.
+    if !part.iterations_are_steps {
+        mark_short_last_step(part, &launches, &mut steps);
+    }
+    mark_incomplete(part, &mut steps);
+    if !part.iterations_are_steps {
+        mark_warm_up(&mut steps);
+    }
     steps
+}
+
+/// A server is recorded in mid-run, so its first work can queue behind an iteration that the file lacks.
+fn unrecorded_backlog_end(part: &Part) -> Option<i64> {
+    let &(start, row) = part.activities_in_order().first()?;
+    let queued = start.saturating_sub(part.launch_return(row as usize)?);
+    (queued > QUEUED_NS && !part.has_clock_mismatch).then_some(start)
 }
 
 /// When the work that was launched before the first step ends, as far as it delays that step.
@@ -187,19 +223,21 @@ fn backlog_end(part: &Part, first_start: i64, first_end: i64) -> i64 {
     candidates.into_iter().filter_map(end_if_older).max().unwrap_or(i64::MIN)
 }
 
-fn mark_incomplete(part: &Part, rows: &[usize], launches: &[u64], steps: &mut [StepTime]) {
-    let spans = &part.spans;
+fn mark_short_last_step(part: &Part, launches: &[u64], steps: &mut [StepTime]) {
     if let Some((last, earlier)) = launches.split_last() {
         let fewest = earlier.iter().copied().min().unwrap_or(0);
         let index = earlier.len();
         // With one other step, that one may be a warm-up that launches far more.
         let factor = if earlier.len() > 1 { 2 } else { 10 };
-        if *last == 0 && (earlier.iter().any(|&count| count > 0) || is_host_stub(part, rows)) {
+        if *last == 0 && (earlier.iter().any(|&count| count > 0) || is_host_stub(part)) {
             steps[index].state = StepState::Stub;
         } else if last * factor < fewest {
             steps[index].state = StepState::Cut;
         }
     }
+}
+
+fn mark_incomplete(part: &Part, steps: &mut [StepTime]) {
     let is_cut_short = part.info.about.notices.iter().any(|notice| notice.means_cut_short());
     let last_launch = part.activities.call_start.iter().flatten().max().filter(|_| is_cut_short);
     let recorded_until = part.recording_end.map_or(i64::MAX, |end| end.saturating_add(END_TOLERANCE_NS));
@@ -209,18 +247,21 @@ fn mark_incomplete(part: &Part, rows: &[usize], launches: &[u64], steps: &mut [S
         }
     }
     let lost = &part.lost_work;
-    let index_of: HashMap<usize, usize> = rows.iter().copied().zip(0..).collect();
+
     for (calls, state) in [(&lost.unfinished_calls, StepState::Cut), (&lost.lost_calls, StepState::LostKernels)] {
-        for row in calls.iter().filter_map(|&call| step_at(spans, rows, call)) {
-            steps[index_of[&row]].state = state;
+        for position in calls.iter().filter_map(|&call| step_at(&part.spans, part.steps(), call)) {
+            steps[position].state = state;
         }
     }
 }
 
 /// Without GPU work, the stub is a last step that runs no operator where the one before it does, or that takes under a
 /// hundredth of its time.
-fn is_host_stub(part: &Part, steps: &[usize]) -> bool {
-    let (spans, [.., previous, last]) = (&part.spans, steps) else { return false };
+fn is_host_stub(part: &Part) -> bool {
+    let (spans, [.., StepMark { span: previous, .. }, StepMark { span: last, .. }]) = (&part.spans, part.steps())
+    else {
+        return false;
+    };
     let has_operators = |step: usize| {
         let time = spans.start[step]..spans.end(step);
         (0..spans.len()).any(|row| spans.kind[row] == SpanKind::Operator && time.contains(&spans.start[row]))

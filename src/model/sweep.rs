@@ -1,7 +1,7 @@
 //! One pass over a part's GPU work in order of time, which puts each moment of each device down to one use.
 
 use super::intervals::{ALWAYS, Interval, Intervals, intersection};
-use super::{ActivityKind, Part, SpanKind, SpanRow, is_communication};
+use super::{ActivityKind, Part, SpanKind, SpanRow};
 use crate::base::by_time;
 use std::sync::Arc;
 
@@ -146,20 +146,6 @@ impl Part {
             by_time(&mut order);
             order
         })
-    }
-
-    /// Whether an activity is a kernel that moves data between GPUs.
-    #[inline]
-    pub fn communicates(&self, row: usize) -> bool {
-        let by_name = self.derived.communicating_names.get_or_init(|| {
-            let mut by_name = vec![None; self.strings.len()];
-            for name in self.activities.name.iter().filter(|name| name.is_some()) {
-                by_name[name.index()].get_or_insert_with(|| is_communication(self.strings.text(*name)));
-            }
-            by_name
-        });
-        self.activities.kind[row] != ActivityKind::Memory
-            && by_name.get(self.activities.name[row].index()) == Some(&Some(true))
     }
 
     /// Kept for a while, since five of the first screen's tables read it.

@@ -77,11 +77,16 @@ pub enum FilterRefusal {
     OtherClock,
     HostHasNoDevice,
     Untimed,
+    /// The table was added up under other class rules.
+    OtherClasses,
 }
 
 impl fmt::Display for FilterRefusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let reason = match self {
+            Self::OtherClasses => {
+                return f.write_str("These class rules cannot apply here, because the kernels were added up under other rules. Remove the rules, or open the trace itself.");
+            }
             Self::Summed => "its numbers are sums that do not say when or where their time was spent",
             Self::OtherClock => {
                 "the range is on the clock of the build's log, which the compilers' traces do not share"

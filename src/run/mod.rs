@@ -1,5 +1,7 @@
 //! Runs and their parts, as they are known outside the worker that holds the columns.
 
+mod classes;
+mod clocks;
 mod filter;
 mod finding;
 mod recipes;
@@ -7,6 +9,8 @@ mod route;
 mod settings;
 mod summary;
 
+pub use classes::{CLASS_NAMES, ClassRule, OWN_CLASS_COLOURS, Peak, PeakKind, class_colour};
+pub use clocks::{CollectiveEnd, clock_shifts};
 pub use filter::{Condition, Filter, FilterRefusal, overlaps};
 pub use finding::Finding;
 pub use recipes::{RECIPES, Recipe, format_title};
@@ -87,6 +91,8 @@ pub struct Metadata {
     pub filter: Filter,
     /// For a summary from an earlier format version, that version. Some of its numbers were defined otherwise.
     pub definitions: Option<u64>,
+    /// The class rules that a summary was saved with.
+    pub classes: Vec<ClassRule>,
 }
 
 /// A part without its columns.
@@ -100,6 +106,8 @@ pub struct PartInfo {
     /// How long it lasts, and the lowest and highest number of its steps. These tell the recordings of a job apart.
     pub duration_ns: i64,
     pub step_numbers: Option<(i64, i64)>,
+    /// A few of them, by which the clocks of a job's ranks are lined up.
+    pub collective_ends: Vec<CollectiveEnd>,
     pub tables: Vec<TableId>,
     pub timelines: Vec<TimelineId>,
     /// A saved summary's own, which were drawn from whole tables.
@@ -124,6 +132,8 @@ pub struct Run {
     pub timelines: Vec<TimelineId>,
     pub findings: Option<Vec<Finding>>,
     pub settings: Settings,
+    /// What is added to the times of the parts whose clocks differ from the first rank's.
+    pub clock_shifts: Vec<(PartId, i64)>,
     /// With one, its screens and tables show what changed since that run.
     pub baseline: Option<Box<Run>>,
 }
@@ -145,6 +155,9 @@ impl Run {
     /// What it says of itself, and of the filter that is in force.
     pub fn about_under_filter(&self) -> Metadata {
         let mut about = self.about.clone();
+        if !self.settings.classes.is_empty() {
+            about.classes = self.settings.classes.clone();
+        }
         if self.filter().cuts_parts() {
             about.filter = self.filter().clone();
         }
@@ -166,6 +179,7 @@ impl Run {
     pub fn filtered_baseline(&self) -> Option<Self> {
         let mut before = Self::clone(self.baseline.as_ref()?);
         before.settings.filter = self.filter().clone();
+        before.settings.classes = self.settings.classes.clone();
         Some(before)
     }
 }
@@ -182,9 +196,10 @@ impl Metadata {
 
     /// The group in which a part joins the other ranks of its job, if it has a rank.
     pub fn rank_group(&self) -> Option<String> {
-        let Self { format, world_size, definitions, .. } = self;
+        let Self { format, world_size, definitions, classes, .. } = self;
         let filter = self.filter.without_rank();
-        (!self.ranks.is_empty()).then(|| format!("{format} ranks of {world_size:?} {definitions:?} {filter:?}"))
+        (!self.ranks.is_empty())
+            .then(|| format!("{format} ranks of {world_size:?} {definitions:?} {filter:?} {classes:?}"))
     }
 
     /// A few words for under the run's name: its format, ranks, GPUs and date.
@@ -198,7 +213,15 @@ impl Metadata {
         };
         let date = self.date.as_ref().map(|date| date.replace('T', " ").replace('Z', " UTC"));
         let format = crate::run::format_title(&self.format).to_owned();
+        let classes = self.classes.iter().map(|rule| format!("class {rule}"));
         let filter = self.filter.is_active().then(|| format!("only {}", self.filter.describe()));
-        [format].into_iter().chain(ranks).chain(self.hardware.iter().cloned()).chain(date).chain(filter).collect()
+        [format]
+            .into_iter()
+            .chain(ranks)
+            .chain(self.hardware.iter().cloned())
+            .chain(date)
+            .chain(filter)
+            .chain(classes)
+            .collect()
     }
 }

@@ -1,6 +1,6 @@
 //! What the user tells the analyses and the comparison, and how an address spells that.
 
-use super::{Condition, Filter};
+use super::{ClassRule, Condition, Filter, Peak};
 use crate::base::Terminology;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,9 @@ pub struct Settings {
     pub terminology: Option<Terminology>,
     /// The ids of the metrics that are added as columns.
     pub metrics: Vec<String>,
+    /// They come before the built-in rules.
+    pub classes: Vec<ClassRule>,
+    pub peaks: Vec<Peak>,
     /// Numbers are written in their base unit, with all digits.
     pub base_units: bool,
     /// A comparison divides sums by each run's number of steps.
@@ -44,6 +47,8 @@ impl Settings {
             "clock_ghz" => self.clock_ghz = parse_clock_ghz(value).ok(),
             "words" => self.terminology = Terminology::named(value),
             "metrics" => self.set_metrics(value.split('|')),
+            "class" => self.classes.extend(ClassRule::parse(value)),
+            "peak" => self.peaks.extend(Peak::parse(value)),
             "units" => self.base_units = value == "base",
             "per_step" => self.per_step = true,
             "match_similar" => self.match_similar = true,
@@ -61,7 +66,7 @@ impl Settings {
         }
     }
 
-    /// The parameters that [`Self::set`] reads back.
+    /// The parameters that [`Self::set`] reads back. A name may repeat.
     pub fn parameters(&self) -> Vec<(&'static str, String)> {
         let flag = |is_on: bool| is_on.then(|| "1".to_owned());
         let parameters = [
@@ -77,7 +82,10 @@ impl Settings {
             ("units", self.base_units.then(|| "base".to_owned())),
             ("words", self.terminology.map(|terminology| terminology.title().to_lowercase())),
         ];
-        parameters.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        let single = parameters.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        let classes = self.classes.iter().map(|rule| ("class", rule.to_string()));
+        let peaks = self.peaks.iter().map(|peak| ("peak", peak.to_string()));
+        single.chain(classes).chain(peaks).collect()
     }
 
     /// Without those that only change how finished tables are shown, so that those tables need not be built again.

@@ -76,7 +76,7 @@ fn roofs<'a>(table: &'a Table, plot: &Plot, rows: impl Iterator<Item = usize>) -
 
 /// The names with the most of `plot.weight`, each with one of its rows.
 fn heaviest<'a>(table: &'a Table, plot: &Plot, rows: impl Iterator<Item = usize>) -> Vec<(Option<&'a str>, usize)> {
-    let (name, weight) = (table.column("name"), table.column(plot.weight));
+    let (name, weight) = (table.column(plot.series), table.column(plot.weight));
     let mut weights: HashMap<Option<&str>, (f64, usize)> = HashMap::default();
     for row in rows {
         let weight = weight.and_then(|weight| table.cell(row, weight).number()).unwrap_or(1.0);
@@ -91,6 +91,7 @@ fn heaviest<'a>(table: &'a Table, plot: &Plot, rows: impl Iterator<Item = usize>
 pub fn scatter(listing: &Listing, plot: &Plot) -> Option<Scatter> {
     let (table, is_logarithmic) = (&listing.table, plot.roof.is_some());
     let (x, y, name) = (table.column(plot.x)?, table.column(plot.y)?, table.column("name")?);
+    let coloured_by = table.column(plot.series)?;
     let value = |row, column| table.cell(row, column).number().filter(|&it| it > 0.0 || (it == 0.0 && !is_logarithmic));
     let placed: Vec<(usize, f64, f64)> =
         table.rows().filter_map(|row| Some((row, value(row, x)?, value(row, y)?))).collect();
@@ -112,9 +113,13 @@ pub fn scatter(listing: &Listing, plot: &Plot) -> Option<Scatter> {
     }
     let point = |&(row, at): &(usize, [f32; 2])| {
         let fact = |column: usize| format!("{}: {}", table.columns()[column].label, listing.text(row, column));
-        let facts = ["id", plot.weight, plot.x, plot.y].into_iter().filter_map(|id| table.column(id)).map(fact);
+        let facts = ["id", "shapes", plot.weight, plot.x, plot.y]
+            .into_iter()
+            .enumerate()
+            .filter(|&(position, id)| position > 2 || id != plot.y);
+        let facts = facts.filter_map(|(_, id)| table.column(id)).map(fact);
         let label = [listing.text(row, name)].into_iter().chain(facts).collect::<Vec<_>>().join("\n");
-        let series = series.iter().position(|(known, _)| *known == table.cell(row, name).text());
+        let series = series.iter().position(|(known, _)| *known == table.cell(row, coloured_by).text());
         Point { at, key: listing.key(row), label, series }
     };
     let roof = |(name, &(height, slope)): (&&str, &(f64, f64))| {
@@ -136,7 +141,7 @@ pub fn scatter(listing: &Listing, plot: &Plot) -> Option<Scatter> {
         table: table.id,
         x: across.axis(x_column),
         y: up.axis(y_column),
-        series: series.iter().map(|&(_, row)| listing.text(row, name)).collect(),
+        series: series.iter().map(|&(_, row)| listing.text(row, coloured_by)).collect(),
         points: drawn.iter().map(point).collect(),
         roofs: roofs.iter().map(roof).collect(),
     })

@@ -1,7 +1,7 @@
 //! Caches merged tables and timelines. Where one is missing, it says what the stores must build.
 
 use super::request::{Accumulator, Batch, BatchResults, PartRequest, Partial, Product};
-use crate::analysis::TimelineData;
+use crate::analysis::{TimelineData, add_waits};
 use crate::run::{FilterRefusal, Run, SelectedRow};
 use crate::table::{Listing, Order, Table, TableId};
 use crate::view::Section;
@@ -107,9 +107,24 @@ impl TableCache {
         Ok(listings)
     }
 
-    fn tables_for(&mut self, requests: Vec<PartRequest>) -> Result<Vec<Rc<Listing>>, AnswerError> {
+    fn tables_for(&mut self, mut requests: Vec<PartRequest>) -> Result<Vec<Rc<Listing>>, AnswerError> {
+        // The waiting in collectives shows only once the calls of all ranks are merged.
+        let is_of_ranks =
+            |request: &PartRequest| request.product == Product::Table(TableId::COLLECTIVES) && request.parts.len() > 1;
+        let collectives = requests.iter().position(is_of_ranks);
+        if let Some(position) = collectives {
+            requests
+                .push(PartRequest { product: Product::Table(TableId::COLLECTIVE_CALLS), ..requests[position].clone() });
+        }
         let table = |cached| if let Cached::Table(listing) = cached { Some(listing) } else { None };
-        Ok(self.fetch(requests)?.into_iter().filter_map(table).collect())
+        let mut listings: Vec<Rc<Listing>> = self.fetch(requests)?.into_iter().filter_map(table).collect();
+        if let Some(position) = collectives
+            && let Some(calls) = listings.pop()
+            && let Some(with_waits) = add_waits(&listings[position].table, &calls.table)
+        {
+            listings[position] = Rc::new(Listing::new(with_waits));
+        }
+        Ok(listings)
     }
 
     pub fn timeline(&mut self, request: PartRequest) -> Result<Rc<TimelineData>, AnswerError> {

@@ -116,10 +116,12 @@ impl Store {
             }
             part.info.about.notices.extend(&damage);
             part.info.about.notices.name_file(&part.info.path);
+            part.classify();
+            part.info.collective_ends = part.collective_ends();
             if let Some((start, end)) = part.kept_extent() {
                 part.info.about.start_ns = part.info.about.start_ns.or(Some(part.moment(start)));
                 part.info.duration_ns = end.saturating_sub(start);
-                let names = part.steps().iter().map(|&row| part.strings.text(part.spans.name[row]));
+                let names = part.steps().iter().map(|step| part.strings.text(step.name));
                 part.info.step_numbers = crate::run::step_numbers(names);
             }
             part.info.tables = analysis::tables_of(part);
@@ -139,12 +141,13 @@ impl Store {
     }
 
     fn evict(&mut self, id: u32) {
-        let parts = self.held.remove(&id).unwrap_or_default();
+        let mut parts = self.held.remove(&id).unwrap_or_default();
         self.held_bytes -= memory_bytes(&parts);
         if !self.evicted.insert(id) {
             return;
         }
-        for part in &parts {
+        for part in &mut parts {
+            Scope::default().prepare(part);
             let folded = self.folded.entry(part.info.group.clone().ok_or(part.info.id)).or_default();
             folded.parts.push(part.info.id);
             for &id in part.info.tables.iter().filter(|&&id| is_folded(id)) {
@@ -169,8 +172,10 @@ impl Store {
                 self.read(id.0, job.clone())?;
             }
             let changed = || ImportError::unreadable("It has changed since it was opened. Open it again.");
-            let part = self.held[&id.0].get(id.1 as usize).ok_or_else(|| changed().of(self.jobs[&id.0].path()))?;
+            let part = self.held.get_mut(&id.0).and_then(|parts| parts.get_mut(id.1 as usize));
+            let part = part.ok_or_else(|| changed().of(self.jobs[&id.0].path()))?;
             for (request, sum) in batch.0.iter().zip(&mut sums).filter(|(_, sum)| is_wanted(sum)) {
+                request.scope.prepare(part);
                 sum.0.add_part(part, request);
             }
         }

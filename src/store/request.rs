@@ -1,6 +1,7 @@
 //! What the stores are asked to build from their parts, and what each of them gives back.
 
 use crate::analysis::{self, Scope, TimelineData, TimelineQuery};
+use crate::catalog::table_info;
 use crate::model::Part;
 use crate::run::{FilterRefusal, PartId, Run, SelectedRow, TimelineId};
 use crate::table::{Merger, Table, TableId};
@@ -53,6 +54,7 @@ impl PartRequest {
     pub fn new(run: &Run, product: Product, selected: Option<&SelectedRow>) -> Self {
         let only: Option<i64> = selected.and_then(|row| row.get("part")?.parse().ok());
         let (origin_ns, has_range) = (run.about.start_ns.unwrap_or(0), run.filter().range.is_some());
+        let is_sum = matches!(product, Product::Table(id) if table_info(id).is_some_and(|info| info.is_saved()));
         let scope = Scope {
             focus: selected.cloned(),
             settings: run.settings.for_analyses(),
@@ -60,6 +62,8 @@ impl PartRequest {
             // Left at 0 where it is not needed, so that the sums of evicted parts can answer.
             origin_ns: if has_range { origin_ns } else { 0 },
             search: String::new(),
+            // Sums do not depend on the clock either.
+            clock_shifts: if has_range || !is_sum { run.clock_shifts.clone() } else { Vec::new() },
         };
         let parts = run.parts.iter().copied().filter(|part| only.is_none_or(|only| part.number() == only));
         Self { parts: parts.collect(), product, scope, origin_ns }

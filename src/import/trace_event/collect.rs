@@ -2,7 +2,7 @@
 
 use super::clang::Clang;
 use super::edges::{Edge, Edges};
-use super::pytorch::{Category, Kineto};
+use super::pytorch::{Category, Kineto, arguments};
 use super::scanner::{Event, Visitor};
 use super::token::{Kind, Token};
 use super::xla::Xla;
@@ -56,7 +56,14 @@ impl Visitor for Trace {
     fn event(&mut self, event: &Event) {
         match event.ph().bytes {
             b"X" => self.complete(event),
-            // Flows only repeat links that the ids in `args` give; they take no time.
+            b"s" | b"f" if event.cat().is(b"fwdbwd") || event.cat().is(b"forward_backward") => {
+                arguments::read_backward_flow(event, self.thread(event), &mut self.part)
+            }
+            b"i" | b"I" if event.name().is(b"[memory]") => {
+                arguments::read_allocation(event, self.thread(event), &mut self.part);
+                self.mark(event, None, f64::NAN);
+            }
+            // Other flows only repeat links that the ids in `args` give; they take no time.
             b"s" | b"t" | b"f" => {}
             b"B" | b"E" => self.edge(event, event.ph().bytes == b"B", false),
             b"b" | b"e" if event.cat().bytes == b"Source" && event.name().bytes == b"Source" => self.header(event),

@@ -1,16 +1,17 @@
 //! PyTorch's profiler (Kineto): its GPU activities, and what it says of the job.
 
+pub mod arguments;
 mod collectives;
 mod merged_ranks;
 
 use super::collect::Trace;
 use super::scanner::Event;
 use super::token::{Kind, Token};
-use crate::base::{StringId, distinct};
+use crate::base::distinct;
 use crate::import::Sniff;
 use crate::import::launch_links::{Correlation, LaunchLinks};
 use crate::input::Head;
-use crate::model::{Activity, ActivityKind, Part, SpanKind, ThreadRole};
+use crate::model::{Activity, ActivityKind, Part, SpanKind};
 use crate::table::Unit;
 
 /// Categories in every spelling since 2021.
@@ -95,10 +96,8 @@ pub struct Kineto {
     is_recognised: bool,
     pub links: LaunchLinks,
     merged: merged_ranks::MergedRanks,
-    /// The kind of each collective, by the track and start of the operator that records it.
-    collectives: foldhash::HashMap<(u32, i64), StringId>,
+    arguments: arguments::ArgumentReader,
     metrics: [Option<usize>; METRICS.len()],
-    models: Vec<(Option<i64>, String)>,
 }
 
 fn shape(array: Token) -> [u32; 3] {
@@ -114,8 +113,7 @@ impl Kineto {
                 part.info.about.world_size = value.member("world_size").int();
             }
             b"deviceProperties" => {
-                self.models =
-                    value.items().map(|gpu| (gpu.member("id").int(), gpu.member("name").text().into())).collect();
+                part.gpus = value.items().map(arguments::gpu).collect();
             }
             _ => return,
         }
@@ -145,20 +143,12 @@ impl Kineto {
 
     #[inline]
     pub fn note_span(&mut self, event: &Event, row: usize, part: &mut Part) {
-        let (track, kind) = (part.spans.track[row], part.spans.kind[row]);
-        if kind == SpanKind::Call
+        self.arguments.read_span(event, row, part);
+        if part.spans.kind[row] == SpanKind::Call
             && let Some(id) = event.arg("correlation").int()
         {
             let correlation: Correlation = (self.merged.split_pid(event.pid()).0, id);
             self.links.add_call(correlation, row);
-        } else if kind == SpanKind::Operator && event.name().bytes == b"record_param_comms" {
-            let collective = event.arg("Collective name").intern_if_present(&mut part.strings);
-            self.collectives.insert((track, part.spans.start[row]), collective);
-        } else if kind == SpanKind::Operator
-            && part.tracks[track as usize].role == ThreadRole::Unknown
-            && !event.arg("Sequence number").is_absent()
-        {
-            part.tracks[track as usize].role = ThreadRole::Forward;
         }
     }
 
@@ -174,6 +164,13 @@ impl Kineto {
                 b"stream" => stream = value,
                 b"correlation" => correlation = value.int(),
                 b"graph node id" => activity.is_from_graph = value.int().is_some_and(|node| node != 0),
+                b"Collective name" => {
+                    if let Some(collective) = arguments::collective(event, &mut part.strings)
+                        .filter(|_| part.arguments.kernel_collectives.get(row).is_none())
+                    {
+                        part.arguments.kernel_collectives.push(row, collective);
+                    }
+                }
                 b"grid" => activity.grid = shape(value),
                 b"block" => activity.block = shape(value),
                 _ if value.kind == Kind::Nested => {}
@@ -225,27 +222,28 @@ pub fn interpret(trace: &mut Trace) -> bool {
     drop_untimed_spans(part);
     *ranks = kineto.merged.split(part, mark_processes);
     if ranks.is_empty() {
-        finish_rank(part, kineto);
+        finish_rank(part);
     }
     for rank in ranks {
-        finish_rank(rank, kineto);
+        finish_rank(rank);
     }
     true
 }
 
-fn finish_rank(part: &mut Part, kineto: &Kineto) {
+fn finish_rank(part: &mut Part) {
     part.info.group = part.info.about.rank_group();
     part.finish_gpu_work(&[]);
-    collectives::name_operators(part, &kineto.collectives);
+    collectives::name_operators(part);
+    part.finish_allocations();
     count_grids_in_blocks(part);
     note_limits(part);
     // AMD numbers its devices otherwise than the list does, so where no id fits, all are named.
     let used = distinct(part.activities.device.chunk_by(|a, b| a == b).filter_map(|same| same[0].map(i64::from)));
     let is_used = |id: &Option<i64>| id.is_some_and(|id| used.binary_search(&id).is_ok());
-    let any_used = kineto.models.iter().any(|(id, _)| is_used(id));
+    let any_used = part.gpus.iter().any(|gpu| is_used(&gpu.number));
     let models =
-        kineto.models.iter().filter(|(id, name)| !name.is_empty() && !used.is_empty() && (is_used(id) || !any_used));
-    part.info.about.hardware = distinct(models.map(|(_, name)| name.clone()));
+        part.gpus.iter().filter(|gpu| !gpu.name.is_empty() && !used.is_empty() && (is_used(&gpu.number) || !any_used));
+    part.info.about.hardware = distinct(models.map(|gpu| gpu.name.clone()));
     if let Some((start, _)) = part.extent() {
         let start = part.moment(start);
         part.info.about.start_ns = Some(start);
