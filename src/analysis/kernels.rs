@@ -157,11 +157,12 @@ pub fn kernels(part: &Part, scope: &Scope) -> Table {
         percentile("p95_ns", "95th pct", 95.0),
         Column::new("min_ns", "Min", Unit::Nanos, Merge::Min),
         Column::new("max_ns", "Max", Unit::Nanos, Merge::Max),
+        Column::same("class", "Class", Unit::Word),
         Column::sum("total_variance", "Variance of the total", Unit::Number).hidden(),
         Column::sum("durations", "Durations", Unit::Samples).hidden(),
     ];
-    let columns = [Column::key("name", "Kernel", Unit::Name), Column::same("class", "Class", Unit::Word)];
-    let columns = columns.into_iter().chain(tally_columns("Calls", "Total")).chain(spread);
+    let columns =
+        [Column::key("name", "Kernel", Unit::Name)].into_iter().chain(tally_columns("Calls", "Total")).chain(spread);
     let classes = main_classes(part);
     let mut table = Table::new(TableId::KERNELS, Order::descending("total_ns"), columns);
     let mut names = Vec::new();
@@ -169,9 +170,10 @@ pub fn kernels(part: &Part, scope: &Scope) -> Table {
         names.push(name);
         tally.durations.sort_unstable();
         let sorted = &tally.durations[..];
-        let spread = row![sorted.first().copied(), sorted.last().copied(), variance_of_total(sorted), sorted];
         let class = part.class_name(classes[name.index().min(part.strings.len())]);
-        table.push(row![part.strings.text(name), class].into_iter().chain(tally.values()).chain(spread));
+        let spread = row![sorted.first().copied(), sorted.last().copied(), class, variance_of_total(sorted), sorted];
+
+        table.push(row![part.strings.text(name)].into_iter().chain(tally.values()).chain(spread));
     }
     aggregate(&mut table, &names, part, scope);
     table

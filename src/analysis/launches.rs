@@ -56,7 +56,6 @@ pub fn own_columns() -> impl Iterator<Item = Column> {
         Column::same("block_size", "Block size", Unit::Count),
         Column::same("device", "Device", Unit::Id),
         Column::same("stream", "Stream", Unit::Id),
-        Column::same("class", "Class", Unit::Word).in_details(),
         Column::same("rank", "Rank", Unit::Id).in_details(),
         Column::same("grid", "Grid", Unit::Text).in_details(),
         Column::same("block", "Block", Unit::Text).in_details(),
@@ -64,7 +63,8 @@ pub fn own_columns() -> impl Iterator<Item = Column> {
         Column::same("part", "Part", Unit::Id).hidden(),
         Column::same("activity", "Activity", Unit::Id).hidden(),
     ];
-    columns.into_iter().chain(CONTEXT.map(|(id, label, _)| Column::same(id, label, Unit::Text).in_details()))
+    let context = CONTEXT.map(|(id, label, _)| Column::same(id, label, Unit::Text).in_details());
+    columns.into_iter().chain(context).chain([Column::same("class", "Class", Unit::Word).in_details()])
 }
 
 fn launches(part: &Part, scope: &Scope) -> Table {
@@ -99,7 +99,6 @@ fn launches(part: &Part, scope: &Scope) -> Table {
             kernel.block_size(),
             kernel.device,
             kernel.stream,
-            part.class_name(kernel.class),
             part.rank(),
             spelled.get(&kernel.grid),
             spelled.get(&kernel.block),
@@ -107,7 +106,8 @@ fn launches(part: &Part, scope: &Scope) -> Table {
             part.info.id.number(),
             original_rows.as_ref().map_or(row, |rows| rows[row]),
         ];
-        table.push(values.into_iter().chain(CONTEXT.map(|(.., label)| part.strings.get(label(&kernel)).into())));
+        let context = CONTEXT.map(|(.., label)| part.strings.get(label(&kernel)).into());
+        table.push(values.into_iter().chain(context).chain(row![part.class_name(kernel.class)]));
     }
     let chosen = chosen_metrics(part, scope);
     let is_listed = |metric: &&Metric| {

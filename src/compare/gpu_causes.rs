@@ -197,7 +197,7 @@ impl Comparison {
             && let Some(operators) = self.table(TableId::OPERATORS).map(Listing::new)
             && let Some(operator) = Self::rows_behind(&operators, change).first()
         {
-            sentence += &format!(" By operator, {} {}.", operators.text(operator.row, 0), operator.predicate);
+            sentence += &format!(" The operator that changed most is {}.", operators.text(operator.row, 0));
         }
         if effect.abs() * 2.0 < change.abs() {
             sentence += " Most of that runs beside other kernels, so it hardly changes the GPU's time.";

@@ -4,7 +4,10 @@ mod context;
 mod gate;
 mod gpu_causes;
 mod rows;
+mod same_kernel;
 mod sentences;
+
+pub use same_kernel::{KernelName, NameMatch};
 
 use crate::catalog::{Role, leading_table, tables};
 use crate::run::{Metadata, Settings};

@@ -93,6 +93,7 @@ fn reply(cache: &mut TableCache, request: &Request) -> Result<Reply, AnswerError
         }
         Request::Summary { runs, top, also } => Reply::Text(screens::summary(cache, runs, *top, *also)?.to_json()),
         Request::KokkosJson { run } => Reply::Text(screens::kokkos_json(cache, &run.unfiltered())?),
+        Request::Related { run, others, place } => Reply::Related(screens::related(cache, run, others, place)?),
         Request::Group { parts, grouping } => Reply::Runs(group(parts, *grouping)),
     };
     cache.trim();

@@ -7,7 +7,6 @@ use crate::table::{Table, TableId, Unit, duration, percent, readable};
 pub const RULES: &[Rule] = &[
     Rule { tables: &[TableId::EFFICIENCY], check: slow_matmul },
     Rule { tables: &[TableId::COLLECTIVES, TableId::DEVICES], check: slow_collective },
-    Rule { tables: &[TableId::COLLECTIVES], check: unmatched_collectives },
     Rule { tables: &[TableId::ITERATION_PHASES], check: host_bound_decode },
 ];
 
@@ -117,19 +116,6 @@ fn slow_collective(evidence: &Evidence) -> Option<Finding> {
             .with_numbers(&numbers)
             .at(evidence, row),
     )
-}
-
-fn unmatched_collectives(evidence: &Evidence) -> Option<Finding> {
-    let table = evidence.table(TableId::COLLECTIVES).filter(|table| !table.is_empty())?;
-    if table.rows().any(|row| table.get(row, "matched_calls").int() != Some(0)) {
-        return None;
-    }
-    let sentence = "No collective could be matched across the ranks, so waiting cannot be told from transfer.".into();
-    let advice = "The ranks' sequences of collectives disagree, or the files do not name their groups and steps. Record the same steps on every rank.";
-    Some(Finding {
-        at_stake_ns: None,
-        ..Finding::new("unmatched-collectives", TableId::COLLECTIVES, sentence, advice, 0.0)
-    })
 }
 
 fn host_bound_decode(evidence: &Evidence) -> Option<Finding> {

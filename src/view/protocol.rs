@@ -49,6 +49,8 @@ pub enum Request {
     Summary { runs: Vec<Run>, top: Option<usize>, also: Option<TableId> },
     /// Answered by [`Reply::Text`].
     KokkosJson { run: Run },
+    /// Answered by [`Reply::Related`]. `others` are the other open runs.
+    Related { run: Run, others: Vec<Run>, place: Route },
     /// Answered by [`Reply::Runs`].
     Group { parts: Vec<PartInfo>, grouping: Grouping },
 }
@@ -61,6 +63,7 @@ pub enum Reply {
     Picked(Option<Picked>),
     Text(String),
     Runs(Vec<Run>),
+    Related(Option<super::Related>),
 }
 
 /// A screen is data: the page draws blocks, and knows no table by name.

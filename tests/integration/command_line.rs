@@ -15,7 +15,7 @@ fn folder() -> Scratch {
 fn summary_prints_totals_findings_phases_and_top_rows() {
     let printed = tracedrop(folder().path(), &["summary", "a.json"]);
     assert_eq!((printed.status, &*printed.err), (0, ""));
-    for expected in ["Kernel time", "1.50 ms", "* The GPU is idle 49.8%", "    Compute", "2.50 µs  relu"] {
+    for expected in ["Kernel time", "1.50 ms", "* The GPU is idle 49.8%", "    Compute", "elementwise  relu"] {
         assert!(printed.out.contains(expected), "{expected} in {}", printed.out);
     }
 }

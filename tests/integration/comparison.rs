@@ -121,7 +121,7 @@ fn real_changes_are_named() {
     }
     if let Some(folder) = case("pytorch", "bert-h100-vs-mi300x") {
         let printed = tracedrop(&folder, &["diff", "h100.json.gz", "mi300x.json.gz"]).out;
-        assert!(printed.contains("Operator\n") && printed.contains("aten::addmm"), "{printed}");
+        assert!(printed.contains("Class\n") && printed.contains("Attention is 76.2 µs of those 81.1 µs"), "{printed}");
     }
     if let Some(folder) = case("clang-build", "cmake-clang19-before") {
         let said = sentences(&diff(&folder, &["input", "../cmake-clang19-after/input"]));

@@ -17,6 +17,7 @@ mod inputs;
 mod kokkos;
 mod layers;
 mod limits;
+mod model;
 mod open;
 mod pytorch_corpus;
 mod ranks;

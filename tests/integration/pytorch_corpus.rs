@@ -41,7 +41,9 @@ fn every_trace_gives_the_expected_breakdowns() {
                 ("call", "launch_call"),
                 ("step", "step"),
             ];
-            assert_among(items(&facts["sample_launches"]), &run.rows("launches"), &launch, case);
+            // The corpus knows only `ProfilerStep`, and a server's iterations are steps too.
+            let keys = &launch[..launch.len() - usize::from(!run.rows("iterations").is_empty())];
+            assert_among(items(&facts["sample_launches"]), &run.rows("launches"), keys, case);
             let (devices, streams) = (run.rows("devices"), run.rows("streams"));
             for device in items(&facts["devices"]) {
                 let on_device = |rows: &[Value]| {

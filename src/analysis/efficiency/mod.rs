@@ -214,8 +214,8 @@ fn totals(part: &Part, scope: &Scope) -> Table {
         }
     }
     let rates = [
-        rate("flop_per_s", "Achieved, where known", Unit::FlopsPerSecond, "flops", "covered_ns", 1e9),
-        Column::ratio("covered_pct", "Kernel time with known FLOPs", Unit::Percent, "covered_ns", "kernel_ns"),
+        rate("flop_per_s", "Achieved FLOP/s", Unit::FlopsPerSecond, "flops", "covered_ns", 1e9),
+        Column::ratio("covered_pct", "Time it covers", Unit::Percent, "covered_ns", "kernel_ns"),
     ];
     let sums = [
         (Column::sum("flops", "Known arithmetic", Unit::Flops).hidden(), flops.into()),

@@ -20,6 +20,11 @@ pub struct Module {
 }
 
 impl Module {
+    /// The modules among which it is numbered when the tree is folded.
+    fn folding_key(&self) -> (Option<usize>, &str) {
+        (self.parent.filter(|_| self.children.is_empty()), self.class())
+    }
+
     fn class(&self) -> &str {
         self.name.trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches('_')
     }
@@ -116,7 +121,7 @@ impl<'a> ModuleTree<'a> {
 
     /// Paths without the instances' numbers, in which repeated layers coincide.
     ///
-    /// Siblings of one class are layers if they have children of the same classes. Those without children, such as the
+    /// Modules of one class are layers if they have children of the same classes. Siblings without children, such as the
     /// three projections of attention, have different jobs and are told apart by their order.
     pub fn folded_paths(&self) -> Vec<String> {
         type Variants<'a> = Vec<Vec<&'a str>>;
@@ -124,7 +129,7 @@ impl<'a> ModuleTree<'a> {
         let mut numbers = Vec::with_capacity(self.modules.len());
         for module in &self.modules {
             let children: Vec<&str> = module.children.iter().map(|&child| self.modules[child].class()).collect();
-            let known = variants.entry((module.parent, module.class())).or_default();
+            let known = variants.entry(module.folding_key()).or_default();
             let same = known.iter().position(|other| *other == children && !children.is_empty());
             numbers.push(same.unwrap_or(known.len()) + 1);
             if same.is_none() {
@@ -133,7 +138,7 @@ impl<'a> ModuleTree<'a> {
         }
         self.paths_from(|position| {
             let module = &self.modules[position];
-            match variants[&(module.parent, module.class())].len() {
+            match variants[&module.folding_key()].len() {
                 1 => module.class().into(),
                 _ => format!("{} #{}", module.class(), numbers[position]),
             }

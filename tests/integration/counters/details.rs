@@ -78,7 +78,7 @@ fn the_command_line_prints_a_launch_against_a_baseline() {
     assert!(
         run("table launches after.csv --csv --metric dram__bytes_read.sum")
             .out
-            .ends_with(",7\n3,tiny,,500,,,,,,,,,,,,,,,,,\n")
+            .ends_with(",7\n3,tiny,,500,,,,,,,,,,,,,,,,,other,\n")
     );
     for (arguments, message) in
         [("launch 4 after.csv", "no launch 4"), ("table kernels after.csv --metric x", "no metric `x`")]
