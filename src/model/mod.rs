@@ -132,7 +132,7 @@ pub struct Part {
     /// Added to a time, gives the clock that the parts of a run share.
     pub clock_offset_ns: i64,
     /// The part of that offset which lines this rank's clock up with the first rank's.
-    clock_shift_ns: i64,
+    pub clock_shift_ns: i64,
     /// When the profiler stopped, where the file says so.
     pub recording_end: Option<i64>,
     pub strings: Strings,
@@ -151,7 +151,7 @@ pub struct Part {
     /// The iterations take the place of the spans that mark steps.
     pub iterations_are_steps: bool,
     /// The user's rules, under which the activities have their classes.
-    class_rules: Vec<ClassRule>,
+    pub class_rules: Vec<ClassRule>,
     /// The recorder notes a framework's operators, so a kernel under none is unattributed.
     pub has_operators: bool,
     /// The ranges around the launch calls are the program's phases, as NVTX and ROCTx ranges are.
