@@ -11,6 +11,8 @@ import {grown} from './traces.mjs';
 /** @typedef {import('playwright-core').Page} Page */
 
 const TRACE_MB = Number(process.env.BENCH_TRACE_MB ?? 1000);
+/** How long the user reads the overview, while the page prepares the timeline and the launches. */
+const READING_MS = Number(process.env.BENCH_READING_MS ?? 5000);
 const RANKS = Number(process.env.BENCH_RANKS ?? 64);
 const RANK_MB = Number(process.env.BENCH_RANK_MB ?? 100);
 
@@ -62,10 +64,14 @@ const interact = (path) =>
       rows.push({Action: name, Median: `${median(times)} ms`, Slowest: `${Math.max(...times)} ms`, 'Longest task': `${pause} ms`, Target: target});
     };
     const openTab = (/** @type {string} */ name) =>
-      measure(`open ${name}, the first time`, 'click', [() => page.getByRole('tab', {name, exact: true}).click()], '');
+      measure(`open ${name}, the first time`, 'click', [() => page.getByRole('tab', {name, exact: true}).click()], '300 ms');
+    const openScreen = (/** @type {string} */ name) =>
+      measure(`open ${name}, the first time`, 'click', [() => page.getByRole('link', {name, exact: true}).click()], '300 ms');
+    const settle = () => page.locator('[aria-busy=true]').first().waitFor({state: 'detached'});
     const launches = async () => Number(await page.locator('[data-total=launches]').getAttribute('data-value'));
 
     const all = await launches();
+    await page.waitForTimeout(READING_MS);
     await openTab('Timeline');
     const box = await page.locator('.timeline canvas').boundingBox();
     assert.ok(box);
@@ -92,11 +98,15 @@ const interact = (path) =>
     await page.getByRole('button', {name: 'Clear filter'}).click();
     await page.locator('[role=tabpanel][aria-busy=false]').waitFor();
 
-    await openTab('Launches');
+    await page.getByRole('tab', {name: 'Kernels'}).click();
+    await settle();
+    await openScreen('Launches');
     const sortBy = (/** @type {string} */ id) => () => page.locator(`th[data-column=${id}] button`).click();
     await measure(`sort ${all.toLocaleString('en')} launches`, 'click', ['duration_ns', 'name', 'grid_size', 'stream', 'registers'].map(sortBy));
     await measure('filter them', 'input', ['nccl', 'elementwise', 'cudnn', 'aten add', 'kernel'].map(type('Filter Launches')));
-    await openTab('Flame graph');
+    await page.getByRole('tab', {name: 'Overview'}).click();
+    await settle();
+    await openScreen('Flame graph');
     return rows;
   });
 

@@ -82,10 +82,14 @@ need_node() {
   node -e 'process.exit(parseInt(process.versions.node) >= 20 ? 0 : 1)' || fail "Node.js 20 or later is needed."
 }
 
-need_test_tools() {
+need_node_packages() {
   need_node
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
+}
+
+need_test_tools() {
+  need_node_packages
   need shellcheck shellcheck shellcheck
   [[ -n ${CHROMIUM:-} ]] || has google-chrome || has chromium-browser || need chromium chromium chromium
   [[ -n ${FIREFOX:-} ]] || has firefox || need firefox-esr firefox-esr firefox@esr
-  [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
 }

@@ -42,7 +42,10 @@ fn has_annotations(part: &Part) -> bool {
     any_kernel(part, &part.activities.annotation)
 }
 
-fn has_phases(part: &Part) -> bool {
+/// The phase of the kernels that no range owns.
+pub const NO_RANGE: &str = "(in no range)";
+
+pub fn has_phases(part: &Part) -> bool {
     part.ranges_are_phases && any_kernel(part, &part.activities.ranges)
 }
 
@@ -128,7 +131,7 @@ fn ranges(part: &Part, _: &Scope) -> Table {
     let mut phases = Phases::new(TableId::PHASES);
     for (ranges, tally) in tally_by(part, &part.activities.ranges) {
         let Some(time) = tally.total().int() else { continue };
-        let mut names = part.strings.get(ranges).unwrap_or("(in no range)").split(PATH_SEPARATOR).peekable();
+        let mut names = part.strings.get(ranges).unwrap_or(NO_RANGE).split(PATH_SEPARATOR).peekable();
         let (mut path, tone) = (String::new(), if ranges.is_some() { Tone::Any } else { Tone::Waiting });
         while let Some(name) = names.next() {
             path = phases.add(&path, name, time, if names.peek().is_none() { time } else { 0 }, tone);

@@ -20,6 +20,7 @@ mod memory;
 mod metrics;
 mod modules;
 mod ops;
+mod phase_kernels;
 mod phases;
 mod replay;
 mod spans;
@@ -46,6 +47,7 @@ use timeline::TimelineAnalysis;
 const ANALYSES: &[&[Analysis]] = &[
     in_full_engine(waves::ANALYSES),
     kernels::ANALYSES,
+    phase_kernels::ANALYSES,
     steps::ANALYSES,
     launches::ANALYSES,
     metrics::ANALYSES,
@@ -82,6 +84,8 @@ pub struct Scope {
     pub search: String,
     /// As in [`crate::run::Run::clock_shifts`].
     pub clock_shifts: Vec<(PartId, i64)>,
+    /// The lanes of a timeline that are in view. Empty means all.
+    pub lanes: Vec<i64>,
 }
 
 impl Scope {

@@ -4,7 +4,7 @@ use super::Scope;
 use crate::model::Part;
 use crate::run::{Route, TimelineId};
 use crate::table::{TableId, Unit};
-use crate::view::{Hue, LANES_PER_PART, Lane, Pick, Slice, Viewport};
+use crate::view::{EventId, Hue, LANES_PER_PART, Lane, Lead, Pick, Slice, Viewport};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -16,6 +16,7 @@ pub enum TimelineQuery {
     Outline,
     Slices(Viewport),
     Pick(Pick),
+    Event(EventId),
 }
 
 pub struct TimelineAnalysis {
@@ -55,6 +56,7 @@ pub struct LoadBin {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PickedEvent {
+    pub event: EventId,
     pub slice: Slice,
     pub name: String,
     /// What else is known of it, such as a kernel's operator.
@@ -64,6 +66,9 @@ pub struct PickedEvent {
     /// The call that launched it, and what it launched.
     pub causes: Vec<Slice>,
     pub effects: Vec<Slice>,
+    pub arguments: Vec<(String, String)>,
+    /// The events to go on to.
+    pub leads: Vec<Lead>,
 }
 
 impl TimelineData {

@@ -20,7 +20,31 @@ pub struct Notice {
     pub other_files: u64,
 }
 
+/// The notices that explain how a file was read, and leave every number as it would be without them.
+const QUIET_CODES: [&str; 14] = [
+    "beside-thread-trace",
+    "cmake-probes",
+    "derived-throughput",
+    "inferred-load-address",
+    "kernel-time-from-waves",
+    "nested-ninja-log",
+    "ninja-version",
+    "repaired-text",
+    "repeated-file",
+    "repeated-report",
+    "repeated-trace",
+    "several-recordings",
+    "unreadable-commands",
+    "unrelated-files",
+];
+
 impl Notice {
+    /// Whether it changes no number, so that a page need not draw the eye to it.
+    #[doc(hidden)]
+    pub fn is_quiet(&self) -> bool {
+        QUIET_CODES.contains(&self.code.as_str())
+    }
+
     /// Whether the file ends early, so that its totals are short.
     pub(crate) fn means_cut_short(&self) -> bool {
         ["cut-short", "damaged-compression", "damaged-table", "damaged-archive"].contains(&self.code.as_str())

@@ -11,6 +11,11 @@ pub fn is_standard_header(path: &str) -> bool {
     is_named_so || path.contains("/c++/") || path.contains("/MSVC/")
 }
 
+/// The path of each header in a row of the table `include-chains`, outermost first.
+pub fn headers_in_chain(chain: &str) -> impl Iterator<Item = &str> {
+    chain.split(" → ").filter(|path| !path.is_empty())
+}
+
 const fn focused(title: &'static str, table: TableId) -> Panel {
     Panel { title, table, shape: Shape::Grid, link: Link::SelectedRow }
 }

@@ -3,6 +3,7 @@
 mod bound;
 mod build;
 mod gpu;
+mod groups;
 mod host;
 mod model;
 mod ops;
@@ -12,7 +13,8 @@ mod views;
 mod waves;
 
 pub use bound::Bound;
-pub use build::is_standard_header;
+pub use build::{headers_in_chain, is_standard_header};
+pub use groups::{Tab, has_screen, screen_title, tabs};
 pub use model::{ITERATION_PHASES, what_else_to_record, what_to_record};
 pub use plot::Plot;
 pub use views::{
@@ -112,9 +114,19 @@ impl TableInfo {
 }
 
 const COMMON: &[TableInfo] = &[
+    TableInfo {
+        opens: Some(TableId::KERNELS),
+        ..TableInfo::new(TableId::PHASE_KERNELS, "Kernels", Role::Detail, "The kernels of one phase.")
+    },
     TableInfo::new(TableId::TOTALS, "Totals", Role::Supporting, "The headline numbers."),
     TableInfo {
         charts: &[Panel { title: "", table: TableId::PHASES, shape: Shape::Breakdown, link: Link::All }],
+        details: &[Panel {
+            title: "Kernels",
+            table: TableId::PHASE_KERNELS,
+            shape: Shape::Grid,
+            link: Link::SelectedRow,
+        }],
         ..TableInfo::new(
             TableId::PHASES,
             "Phases",

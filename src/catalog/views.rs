@@ -69,6 +69,8 @@ pub struct FlameGraph {
     pub table: TableId,
     pub title: &'static str,
     pub about: &'static str,
+    /// The tables that have rows of its boxes' names.
+    pub rows_in: &'static [TableId],
 }
 
 impl FlameGraph {
@@ -78,8 +80,13 @@ impl FlameGraph {
     }
 }
 
-const fn flame_graph(table: TableId, title: &'static str, about: &'static str) -> FlameGraph {
-    FlameGraph { table, title, about }
+const fn flame_graph(
+    table: TableId,
+    title: &'static str,
+    about: &'static str,
+    rows_in: &'static [TableId],
+) -> FlameGraph {
+    FlameGraph { table, title, about, rows_in }
 }
 
 pub const FLAME_GRAPHS: &[FlameGraph] = &[
@@ -87,11 +94,22 @@ pub const FLAME_GRAPHS: &[FlameGraph] = &[
         TableId::FLAME_KERNELS,
         "Kernels",
         "Kernel time, under the ranges and operators around each launch call.",
+        &[TableId::KERNELS, TableId::OPERATORS, TableId::ANNOTATIONS],
     ),
-    flame_graph(TableId::FLAME_TEMPLATES, "Templates", "Instantiations under those that need them, by template set."),
-    flame_graph(TableId::FLAME_INCLUDES, "Includes", "Headers under those that include them."),
-    flame_graph(TableId::FLAME_REGIONS, "Regions", "Regions, and the kernels inside them."),
-    flame_graph(TableId::FLAME_SPANS, "Host spans", "Spans by call path, added up over threads."),
+    flame_graph(
+        TableId::FLAME_TEMPLATES,
+        "Templates",
+        "Instantiations under those that need them, by template set.",
+        &[TableId::TEMPLATE_SETS],
+    ),
+    flame_graph(TableId::FLAME_INCLUDES, "Includes", "Headers under those that include them.", &[TableId::HEADERS]),
+    flame_graph(
+        TableId::FLAME_REGIONS,
+        "Regions",
+        "Regions, and the kernels inside them.",
+        &[TableId::REGIONS, TableId::KERNELS],
+    ),
+    flame_graph(TableId::FLAME_SPANS, "Host spans", "Spans by call path, added up over threads.", &[TableId::SPANS]),
 ];
 
 /// A table that is only drawn, and has no rows to show.

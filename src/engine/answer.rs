@@ -83,6 +83,17 @@ fn reply(cache: &mut TableCache, request: &Request) -> Result<Reply, AnswerError
             cache.keep_only_range(run.filter().range);
             Reply::Screen(screen)
         }
+        Request::Charts { run, table, filter } => Reply::Screen(screens::charts(cache, run, *table, filter)?),
+        Request::SaveRows { run, rows, format } => {
+            let note = rows.describe_filters(run);
+            Reply::Text(screens::listing(cache, run, rows)?.export_with_note(&rows.selection, *format, &note))
+        }
+        Request::Report { run, view } => Reply::Text(screens::report(cache, run, view)?),
+        Request::Brief { run, rows } => Reply::Text(screens::brief(cache, run, rows.as_ref())?),
+        Request::FlameSearch { run, table, zoomed, words } => {
+            Reply::FlameMatches(screens::search_flame(cache, run, *table, *zoomed, words)?)
+        }
+        Request::Event { run, source, event } => Reply::Picked(screens::event(cache, run, source, *event)?),
         Request::Window { run, rows, offset, count } => {
             Reply::Window(listing(cache, run, rows)?.window(&rows.selection, *offset, *count))
         }

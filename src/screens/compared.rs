@@ -6,7 +6,7 @@ use crate::compare::{Comparison, Side, comparable_tables};
 use crate::run::{Route, Run};
 use crate::store::{AnswerError, TableCache};
 use crate::table::{Listing, Selection, TableId};
-use crate::view::{Content, Rows, Screen};
+use crate::view::{Content, Lead, Rows, Screen, Target};
 use std::rc::Rc;
 
 const ABOUT: &str = "Largest change first. A change is within spread where the calls are the same, and the total \
@@ -52,10 +52,23 @@ pub fn compared_screen(
     let Some(table) = place.table else { return Ok(overview(&comparison(cache, before, after, None)?)) };
     let (listing, rows) = (compared_listing(cache, before, after, table)?, Rows::of(table));
     Ok(match place.row.as_ref().and_then(|key| listing.row_of(key)).map(|row| listing.facts(row)) {
-        Some((subject, facts)) => Screen { subject, blocks: vec![block("", "", Content::Facts(facts))] },
+        Some((subject, facts)) => {
+            let mut leads = Vec::new();
+            let sides = [
+                ("Open it in the baseline", before, Target::Before(place.clone())),
+                ("Open it in this run", after, Target::After(place.clone())),
+            ];
+            for (label, run, target) in sides {
+                let own = cache.table(run, table, None)?;
+                if place.row.as_ref().is_some_and(|key| own.row_of(key).is_some()) {
+                    leads.push(Lead::new(label, target));
+                }
+            }
+            Screen { subject, leads, blocks: vec![block("", "", Content::Facts(facts))] }
+        }
         None => {
             let first = listing.window(&rows.selection, 0, FIRST_ROWS);
-            Screen { subject: None, blocks: vec![block("", ABOUT, Content::Grid { rows, first })] }
+            Screen::of(vec![block("", ABOUT, Content::Grid { rows, first })])
         }
     })
 }
@@ -71,5 +84,5 @@ fn overview(comparison: &Comparison) -> Screen {
         let window = Listing::new(table).window(&Selection::default(), 0, TOP_ROWS);
         blocks.push(block(table_title(name), "", Content::Top { table: name, window }));
     }
-    Screen { subject: None, blocks }
+    Screen::of(blocks)
 }

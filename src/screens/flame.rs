@@ -2,8 +2,8 @@
 
 use crate::base::{Strings, short_names};
 use crate::table::{Table, Value};
-use crate::view::{Flame, FlameBox};
-use foldhash::HashMap;
+use crate::view::{Flame, FlameBox, FlameMatches};
+use foldhash::{HashMap, HashSet};
 
 /// Of the box that is zoomed to.
 const NARROWEST: f64 = 0.002;
@@ -117,5 +117,49 @@ pub fn flame(sides: &[(&Table, f64)], zoomed: Option<i64>) -> Flame {
         calls: tree.number(0, id, "calls"),
         before_ns: (sides.len() > 1).then(|| tree.total(1, id)),
     });
-    Flame { table: sides[0].0.id, boxes: boxes.collect(), zoomed: ancestors, name: tree.name(zoomed).into() }
+    Flame {
+        table: sides[0].0.id,
+        boxes: boxes.collect(),
+        zoomed: ancestors,
+        name: tree.name(zoomed).into(),
+        place: None,
+    }
+}
+
+/// Finds the nodes whose names contain all the words, in any case.
+pub fn search(sides: &[(&Table, f64)], zoomed: Option<i64>, words: &str) -> FlameMatches {
+    let (tree, drawn) = (Tree::of(sides), flame(sides, zoomed));
+    let words = words.to_lowercase();
+    let mut matches = FlameMatches::default();
+    let (mut matching, mut leading_there) = (HashSet::default(), HashSet::default());
+    // Each is a node, and whether one above it matches.
+    let mut pending = vec![(drawn.boxes[drawn.zoomed].id, false)];
+    while let Some((id, is_inside_match)) = pending.pop() {
+        let name = tree.name(id).to_lowercase();
+        let is_match = id != ROOT && words.split_whitespace().all(|word| name.contains(word));
+        pending.extend(tree.children(id).iter().map(|&child| (child, is_inside_match || is_match)));
+        if !is_match {
+            continue;
+        }
+        matching.insert(id);
+        if !is_inside_match {
+            matches.total_ns += tree.total(0, id);
+        }
+        if matches.widest.is_none_or(|widest| tree.weight(id) > tree.weight(widest)) {
+            matches.widest = Some(id);
+        }
+        let mut above = id;
+        while let Some(parent) = tree.either(above, "parent").and_then(Value::int)
+            && leading_there.insert(parent)
+        {
+            above = parent;
+        }
+    }
+    let drawn_among = |ids: &HashSet<i64>| drawn.boxes.iter().map(|it| it.id).filter(|id| ids.contains(id)).collect();
+    FlameMatches {
+        matching: drawn_among(&matching),
+        leading_there: drawn_among(&leading_there),
+        count: matching.len(),
+        ..matches
+    }
 }

@@ -3,6 +3,7 @@
 use super::code::code;
 use super::compared::compared_screen;
 use super::histogram::histogram;
+use super::leads::{launch_row, leads};
 use super::listing;
 use super::scatter::scatter;
 use super::sections::{choices, lead_blocks};
@@ -37,7 +38,7 @@ pub(super) fn or_note(content: Result<Content, AnswerError>) -> Result<Content, 
 }
 
 fn note_screen(note: String) -> Screen {
-    Screen { subject: None, blocks: vec![block("", "", Content::Note(note))] }
+    Screen::of(vec![block("", "", Content::Note(note))])
 }
 
 pub fn screen(cache: &mut TableCache, run: &Run, place: &Route) -> Result<Screen, AnswerError> {
@@ -82,7 +83,19 @@ fn overview(cache: &mut TableCache, run: &Run) -> Result<Screen, AnswerError> {
         let title = format!("Top {}", if is_abbreviated { title.into() } else { title.to_lowercase() });
         blocks.push(block(&title, "", Content::Top { table, window }));
     }
-    Ok(Screen { subject: None, blocks })
+    Ok(Screen::of(blocks))
+}
+
+/// The charts above a table. Those that are drawn from it have only the rows that pass its filter.
+pub fn charts(cache: &mut TableCache, run: &Run, table: TableId, filter: &str) -> Result<Screen, AnswerError> {
+    let mut blocks = Vec::new();
+    for panel in table_info(table).map_or(&[][..], |info| info.charts).iter().filter(|panel| panel.table == table) {
+        let mut rows = rows_of(run, table);
+        rows.selection.filter = filter.into();
+        let listing = listing(cache, run, &rows)?;
+        blocks.extend(content(panel.shape, &listing, rows).map(|content| block(panel.title, "", content)));
+    }
+    Ok(Screen::of(blocks))
 }
 
 fn tab(cache: &mut TableCache, run: &Run, table: TableId) -> Result<Screen, AnswerError> {
@@ -94,7 +107,7 @@ fn tab(cache: &mut TableCache, run: &Run, table: TableId) -> Result<Screen, Answ
     let rows = rows_of(run, table);
     let first = listing(cache, run, &rows)?.window(&rows.selection, 0, FIRST_ROWS);
     blocks.push(block("", info.map_or("", |info| info.about), Content::Grid { rows, first }));
-    Ok(Screen { subject: None, blocks })
+    Ok(Screen::of(blocks))
 }
 
 fn details(cache: &mut TableCache, run: &Run, table: TableId, key: &str) -> Result<Screen, AnswerError> {
@@ -102,7 +115,7 @@ fn details(cache: &mut TableCache, run: &Run, table: TableId, key: &str) -> Resu
     let unfiltered = (table == TableId::LAUNCHES).then(|| run.unfiltered());
     let run = unfiltered.as_ref().unwrap_or(run);
     let listing = listing(cache, run, &Rows::of(table))?;
-    let Some(row) = listing.row_of(key) else {
+    let Some(row) = listing.row_of(key).or_else(|| launch_row(&listing, run, key)) else {
         return match run.filter().is_active() {
             true => Ok(note_screen("The filter leaves nothing of this row.".into())),
             false => Err(AnswerError::Failed("This run has no such row.".into())),
@@ -111,9 +124,12 @@ fn details(cache: &mut TableCache, run: &Run, table: TableId, key: &str) -> Resu
     let (subject, facts) = listing.facts(row);
     let mut blocks = vec![block("", "", Content::Facts(facts))];
     let details = table_info(table).map_or(&[][..], |info| info.details);
-    blocks.extend(panels(cache, run, details, Some(&focus_on(&listing.table, row)))?);
+    let open = focus_on(&listing.table, row);
+    blocks.extend(panels(cache, run, details, Some(&open))?);
     lead_blocks(&mut blocks);
-    Ok(Screen { subject, blocks })
+    let leads = leads(cache, run, &open, &blocks)?;
+
+    Ok(Screen { subject, leads, blocks })
 }
 
 fn panels(
@@ -137,10 +153,7 @@ fn panels(
             Shape::Sections => Some(Content::Sections(cache.launch_details(run, open)?)),
             Shape::Code => code(cache, run, open)?.map(Content::Code),
             Shape::Timeline(id) if !run.timelines.contains(&id) => None,
-            Shape::Timeline(id) => {
-                outline(cache, run, TimelineSource { id, selected: rows.focus, search: String::new() })?
-                    .map(Content::Timeline)
-            }
+            Shape::Timeline(id) => outline(cache, run, TimelineSource::new(id, rows.focus))?.map(Content::Timeline),
             shape => match unless_unfiltered(listing(cache, run, &rows))? {
                 Ok(listing) => content(shape, &listing, rows),
                 Err(note) => Some(Content::Note(note)).filter(|_| !panel.title.is_empty()),
@@ -164,12 +177,14 @@ fn content(shape: Shape, listing: &Listing, rows: Rows) -> Option<Content> {
         return None;
     }
     Some(match shape {
-        Shape::Scatter(plots) => Content::Scatter(plots.iter().find_map(|plot| scatter(listing, plot))?),
+        Shape::Scatter(plots) => {
+            Content::Scatter(plots.iter().find_map(|plot| scatter(listing, &rows.selection, plot))?)
+        }
         Shape::Heat(axes) => Content::Heat(super::heat::heat(listing, axes)?),
         Shape::Choices => choices(&listing.table),
         Shape::Grid => Content::Grid { rows, first },
         Shape::Code | Shape::Timeline(_) | Shape::Sections => return None,
-        Shape::Breakdown => Content::Breakdown(listing.breakdown()),
+        Shape::Breakdown => Content::Breakdown(listing.breakdown_of(&rows.selection)),
         Shape::Series => Content::Series(listing.window(&rows.selection, 0, usize::MAX)),
         Shape::Histogram(column) => Content::Histogram(histogram(listing, &rows.selection, column)?),
     })

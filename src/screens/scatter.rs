@@ -2,7 +2,7 @@
 
 use crate::base::grouped;
 use crate::catalog::Plot;
-use crate::table::{Column, Listing, Table, Unit, readable};
+use crate::table::{Column, Listing, Selection, Table, Unit, readable};
 use crate::view::{Axis, Point, Roof, Scatter};
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
@@ -88,13 +88,15 @@ fn heaviest<'a>(table: &'a Table, plot: &Plot, rows: impl Iterator<Item = usize>
 }
 
 /// Nothing if no row has a place.
-pub fn scatter(listing: &Listing, plot: &Plot) -> Option<Scatter> {
+pub fn scatter(listing: &Listing, selection: &Selection, plot: &Plot) -> Option<Scatter> {
     let (table, is_logarithmic) = (&listing.table, plot.roof.is_some());
     let (x, y, name) = (table.column(plot.x)?, table.column(plot.y)?, table.column("name")?);
     let coloured_by = table.column(plot.series)?;
     let value = |row, column| table.cell(row, column).number().filter(|&it| it > 0.0 || (it == 0.0 && !is_logarithmic));
+    let selected = listing.rows(selection).into_iter().map(|row| row as usize);
+    let selected: Vec<usize> = selected.filter(|row| table.rows().contains(row)).collect();
     let placed: Vec<(usize, f64, f64)> =
-        table.rows().filter_map(|row| Some((row, value(row, x)?, value(row, y)?))).collect();
+        selected.iter().copied().filter_map(|row| Some((row, value(row, x)?, value(row, y)?))).collect();
     placed.first()?;
     let rows = || placed.iter().map(|(row, ..)| *row);
     let (roofs, series) = (roofs(table, plot, rows()), heaviest(table, plot, rows()));
@@ -132,7 +134,7 @@ pub fn scatter(listing: &Listing, plot: &Plot) -> Option<Scatter> {
             ridge: [across.place(height / slope), up.place(height)],
         }
     };
-    let (absent, all) = (table.rows().len() - placed.len(), grouped(table.rows().len() as i64));
+    let (absent, all) = (selected.len() - placed.len(), grouped(selected.len() as i64));
     let left_out = (absent > 0).then(|| format!("Left out: {} of {all}, {}.", grouped(absent as i64), plot.absent));
     let merged = (drawn.len() < placed.len()).then(|| "Points that overlap are drawn as the first of them.".into());
     Some(Scatter {

@@ -1,21 +1,26 @@
 //! Turns what the parts give to a timeline into what the page draws.
 
+use super::leads::row_named;
 use crate::analysis::{LoadBin, PickedEvent, TimelineQuery};
 use crate::base::short_names;
-use crate::run::{Route, Run, TimelineId};
+use crate::run::{Run, TimelineId};
 use crate::store::{AnswerError, PartRequest, TableCache};
-use crate::table::{Unit, Value};
-use crate::view::{Direction, Pick, Picked, Slices, Timeline, TimelineSource, Viewport};
+use crate::table::{TableId, Unit};
+use crate::view::{Direction, EventId, Lead, Pick, Picked, Slices, Target, Timeline, TimelineSource, Viewport};
 use std::ops::Range;
 
-/// The columns of more parts than this would not stay in memory, and each frame would read files again.
-pub const MAX_PARTS_DRAWN: usize = 8;
+/// Every rank is drawn. Of other runs, such as a build with thousands of units, only so many files are.
+const MAX_FILES_DRAWN: usize = 32;
 const STRIP_BINS: usize = 400;
+
+pub fn parts_drawn(run: &Run) -> usize {
+    if run.about.ranks.is_empty() { run.parts.len().min(MAX_FILES_DRAWN) } else { run.parts.len() }
+}
 
 fn request(run: &Run, source: &TimelineSource, query: TimelineQuery) -> PartRequest {
     let mut request = PartRequest::of_timeline(run, source, query);
     if source.id == TimelineId::Events {
-        request.parts.truncate(MAX_PARTS_DRAWN);
+        request.parts.truncate(parts_drawn(run));
     }
     request
 }
@@ -62,7 +67,7 @@ pub fn slices(
     viewport: Viewport,
 ) -> Result<Slices, AnswerError> {
     let mut request = request(run, source, TimelineQuery::Slices(viewport));
-    request.parts.retain(|&part| viewport.shows(part));
+    request.parts.retain(|&part| viewport.shows(part) && source.shows(part));
     let mut data = cache.timeline_once(request)?;
     data.slices.sort_by_key(|slice| slice.lane);
     // In a timeline of cycles the labels are instructions, which are short already.
@@ -81,17 +86,50 @@ pub fn pick(
     source: &TimelineSource,
     pick: Pick,
 ) -> Result<Option<Picked>, AnswerError> {
-    let data = cache.timeline(request(run, source, TimelineQuery::Pick(pick)))?;
+    let mut request = request(run, source, TimelineQuery::Pick(pick));
+    if pick.direction == Direction::Here {
+        let only_lane = TimelineSource { lanes: vec![pick.lane], ..source.clone() };
+        request.parts.retain(|&part| only_lane.shows(part));
+    }
+    let data = cache.timeline(request)?;
     let is_backwards = pick.direction == Direction::Backwards;
     let order = |event: &&PickedEvent| (event.slice.start, event.slice.lane);
     let nearest = if is_backwards { data.picks.iter().max_by_key(order) } else { data.picks.iter().min_by_key(order) };
-    let Some(PickedEvent { slice, name, note, table, causes, effects }) = nearest.cloned() else { return Ok(None) };
-    let mut place = None;
-    if let Some(table) = table.filter(|&table| run.has(table)) {
-        let listing = cache.table(&run.unfiltered(), table, None)?;
-        place = listing.table.find("name", Value::Text(&name)).map(|row| Route::to_row(table, listing.key(row)));
-    }
+    let Some(nearest) = nearest else { return Ok(None) };
     let number = data.found_before + usize::from(!is_backwards);
     let position = (pick.direction != Direction::Here).then_some((number, data.found));
-    Ok(Some(Picked { slice, label: short_names(&[&name]).remove(0), name, note, place, position, causes, effects }))
+    Ok(Some(Picked { position, ..picked(cache, run, nearest.clone())? }))
+}
+
+/// Nothing where the run has no such event, or the filter hides it.
+pub fn event(
+    cache: &mut TableCache,
+    run: &Run,
+    source: &TimelineSource,
+    event: EventId,
+) -> Result<Option<Picked>, AnswerError> {
+    let mut request = request(run, source, TimelineQuery::Event(event));
+    request.parts.retain(|&part| part == event.part);
+    let found = cache.timeline(request)?.picks.first().cloned();
+    found.map(|found| picked(cache, run, found)).transpose()
+}
+
+fn picked(cache: &mut TableCache, run: &Run, found: PickedEvent) -> Result<Picked, AnswerError> {
+    let PickedEvent { event, slice, name, note, table, causes, effects, arguments, mut leads } = found;
+    leads.retain(|lead| !matches!(lead.target, Target::Launch(_)) || run.has(TableId::LAUNCHES));
+    let mut tables = Vec::from_iter(table);
+    if table == Some(TableId::SPANS) {
+        // What a span's kernels took says more than what it took on the host.
+        tables.splice(..0, [TableId::OPERATORS, TableId::ANNOTATIONS, TableId::STEPS]);
+    }
+    if let Some(place) = row_named(cache, &run.unfiltered(), &tables, &name)? {
+        let label = match place.table {
+            Some(TableId::KERNELS) => "All its launches",
+            Some(TableId::OPERATORS | TableId::ANNOTATIONS | TableId::STEPS) => "Its kernels",
+            _ => "All of this name",
+        };
+        leads.push(Lead::new(label, Target::Screen(place)));
+    }
+    let label = short_names(&[&name]).remove(0);
+    Ok(Picked { event, slice, label, name, note, arguments, leads, position: None, causes, effects })
 }

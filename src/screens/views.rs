@@ -2,14 +2,15 @@
 
 use super::compared::comparison;
 use super::layout::{FIRST_ROWS, block, or_note};
+use super::leads::row_named;
 use super::listing;
-use super::timeline::{MAX_PARTS_DRAWN, outline};
+use super::timeline::{outline, parts_drawn};
 use crate::base::counted;
 use crate::catalog::{FLAME_GRAPHS, FlameGraph, View, main_timeline, table_title};
 use crate::run::{Route, Run, SelectedRow, TimelineId};
 use crate::store::{AnswerError, TableCache};
-use crate::table::TableId;
-use crate::view::{Block, Content, Menu, Rows, Screen, TimelineSource};
+use crate::table::{Table, TableId};
+use crate::view::{Block, Content, FlameMatches, Menu, Rows, Screen, TimelineSource};
 
 /// Each is offered under the timeline where the run has the second, of which a range can be taken.
 const UNDER_THE_TIMELINE: [(TableId, TableId); 9] = [
@@ -44,7 +45,7 @@ pub fn view(cache: &mut TableCache, run: &Run, info: &View, row: Option<&str>) -
         Some(id) => timeline(cache, run, id, row)?,
         None => flames(cache, run, row.unwrap_or_default())?,
     };
-    Ok(Screen { subject: None, blocks })
+    Ok(Screen::of(blocks))
 }
 
 /// Selects the part of the build's log, since the units of a large build are not in memory.
@@ -71,16 +72,17 @@ fn timeline(
     } else {
         let offered = UNDER_THE_TIMELINE.iter().filter(|&&(table, timed)| run.has(table) && run.has(timed));
         tables = offered.map(|&(table, _)| table).collect();
-        if run.parts.len() > MAX_PARTS_DRAWN {
-            let way = if run.about.ranks.is_empty() { "Open a row of a table" } else { "Choose a rank" };
-            let all = counted(run.parts.len(), "file");
-            about = format!("The timeline shows the first {MAX_PARTS_DRAWN} of {all}. {way} to see another.");
+        let (drawn, all) = (parts_drawn(run), run.parts.len());
+        if drawn < all {
+            about = format!(
+                "The timeline shows the first {drawn} of {}. Open a row of a table to see another.",
+                counted(all, "file")
+            );
         }
     }
     let mut without_range = run.clone();
     without_range.settings.filter.range = None;
-    let timeline =
-        outline(cache, &without_range, TimelineSource { id, selected: selected.clone(), search: String::new() })?;
+    let timeline = outline(cache, &without_range, TimelineSource::new(id, selected.clone()))?;
     let mut blocks =
         vec![block("", &about, timeline.map_or(Content::Note("Nothing here is timed.".into()), Content::Timeline))];
     if selected.is_none() && run.has(TableId::TOTALS) {
@@ -104,18 +106,39 @@ fn flames(cache: &mut TableCache, run: &Run, row: &str) -> Result<Vec<Block>, An
     let graphs: Vec<&FlameGraph> = FLAME_GRAPHS.iter().filter(|graph| graph.is_offered(run)).collect();
     let entries: Vec<_> = graphs.iter().map(|graph| (graph.table, graph.title)).collect();
     let menu = menu(TableId::FLAME, "Flame graph of", &entries, Some(wanted));
-    let FlameGraph { table, about, .. } = graphs[menu.chosen];
-    let flame = or_note(flame(cache, run, *table, node.parse().ok()))?;
-    Ok(vec![block("", "", Content::Menu(menu)), block("", about, flame)])
+    let graph = graphs[menu.chosen];
+    let flame = or_note(flame(cache, run, graph, node.parse().ok()))?;
+    Ok(vec![block("", "", Content::Menu(menu)), block("", graph.about, flame)])
 }
 
-fn flame(cache: &mut TableCache, run: &Run, table: TableId, zoomed: Option<i64>) -> Result<Content, AnswerError> {
-    let (after, mut before, mut divisors) = (cache.tables(run, &[table])?.remove(0), None, [1.0; 2]);
-    if let Some(baseline) = run.filtered_baseline() {
-        before = cache.tables(&baseline, &[table])?.pop();
-        divisors = comparison(cache, &baseline, run, Some(TableId::TOTALS))?.divisors();
+/// Calls `draw` with the run's table and its baseline's, each with what its sums are divided by.
+fn with_sides<T>(
+    cache: &mut TableCache,
+    run: &Run,
+    table: TableId,
+    draw: impl FnOnce(&[(&Table, f64)]) -> T,
+) -> Result<T, AnswerError> {
+    let after = cache.table(run, table, None)?;
+    let Some(baseline) = run.filtered_baseline() else { return Ok(draw(&[(&after.table, 1.0)])) };
+    let before = cache.table(&baseline, table, None)?;
+    let divisors = comparison(cache, &baseline, run, Some(TableId::TOTALS))?.divisors();
+    Ok(draw(&[(&after.table, divisors[1]), (&before.table, divisors[0])]))
+}
+
+fn flame(cache: &mut TableCache, run: &Run, graph: &FlameGraph, zoomed: Option<i64>) -> Result<Content, AnswerError> {
+    let mut flame = with_sides(cache, run, graph.table, |sides| super::flame::flame(sides, zoomed))?;
+    if flame.zoomed > 0 && run.baseline.is_none() {
+        flame.place = row_named(cache, run, graph.rows_in, &flame.name)?;
     }
-    let mut sides = vec![(&after.table, divisors[1])];
-    sides.extend(before.as_ref().map(|listing| (&listing.table, divisors[0])));
-    Ok(Content::Flame(super::flame::flame(&sides, zoomed)))
+    Ok(Content::Flame(flame))
+}
+
+pub fn search_flame(
+    cache: &mut TableCache,
+    run: &Run,
+    table: TableId,
+    zoomed: i64,
+    words: &str,
+) -> Result<FlameMatches, AnswerError> {
+    with_sides(cache, run, table, |sides| super::flame::search(sides, Some(zoomed), words))
 }

@@ -64,6 +64,7 @@ impl PartRequest {
             search: String::new(),
             // Sums do not depend on the clock either.
             clock_shifts: if has_range || !is_sum { run.clock_shifts.clone() } else { Vec::new() },
+            lanes: Vec::new(),
         };
         let parts = run.parts.iter().copied().filter(|part| only.is_none_or(|only| part.number() == only));
         Self { parts: parts.collect(), product, scope, origin_ns }
@@ -73,6 +74,7 @@ impl PartRequest {
         let mut request = Self::new(run, Product::Timeline(source.id, query), source.selected.as_ref());
         request.scope.origin_ns = request.origin_ns;
         request.scope.search = source.search.clone();
+        request.scope.lanes = source.lanes.clone();
         request
     }
 }

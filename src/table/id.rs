@@ -66,6 +66,7 @@ impl TableId {
     pub const OPERATORS: Self = Self("operators");
     pub const OPERATOR_SHAPES: Self = Self("operator-shapes");
     pub const PHASES: Self = Self("phases");
+    pub const PHASE_KERNELS: Self = Self("phase-kernels");
     pub const PROCESSES: Self = Self("processes");
     pub const PROCESS_KERNELS: Self = Self("process-kernels");
     pub const PROCESS_TIMES: Self = Self("process-times");

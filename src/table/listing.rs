@@ -1,11 +1,11 @@
 //! A finished table as a reader sees it: filtered, sorted, and a window of rows at a time.
 
 use super::order::{parents_first, sort_by_rank};
-use super::{Cells, Column, Export, Order, Shown, Table, Unit, Value};
+use super::row_filter::{RowFilter, texts_where};
+use super::{Cell, Cells, Export, OfferedColumn, Order, Selection, Shown, Sort, Table, Unit, Value, Window, WindowRow};
 use crate::base::{PATH_SEPARATOR, short_names};
 use crate::table::{readable, unscaled};
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -15,92 +15,16 @@ const OPEN_LEVELS: usize = 3;
 /// With more distinct names than this, each is shortened by itself rather than against the others.
 const MAX_NAMES_COMPARED: usize = 20_000;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sort {
-    pub column: String,
-    pub descending: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Selection {
-    /// Columns, and the exact value that each must have.
-    pub matching: Vec<(String, String)>,
-    /// Words that a row's texts must all contain, in any case.
-    pub filter: String,
-    pub sort: Option<Sort>,
-    /// Keys of the tree rows that the reader opened or closed.
-    pub toggled: Vec<String>,
-    /// Every level of a tree is open.
-    pub unfolded: bool,
-    /// Numbers are written in their base unit, with all digits.
-    pub unscaled: bool,
-    /// Columns meant for details and charts come too.
-    pub all_columns: bool,
-}
-
-impl Selection {
-    fn shows(&self, column: &Column) -> bool {
-        column.shown == Shown::Always || self.all_columns
-    }
-
-    pub fn toggle(&mut self, key: String) {
-        match self.toggled.iter().position(|toggled| *toggled == key) {
-            Some(at) => _ = self.toggled.remove(at),
-            None => self.toggled.push(key),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Cell {
-    /// What to show.
-    pub text: String,
-    /// The whole name or the exact number; empty when unknown.
-    pub exact: String,
-    /// The size against the column's largest, from 0 to 1.
-    pub bar: Option<f32>,
-}
-
-impl Cell {
-    pub fn number(&self) -> Option<f64> {
-        self.exact.parse().ok().filter(|number: &f64| number.is_finite())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WindowRow {
-    /// Names the row in an address. Empty for a cut table's remainder.
-    pub key: String,
-    pub cells: Vec<Cell>,
-    pub depth: usize,
-    /// Whether a tree row that has children is open.
-    pub open: Option<bool>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Window {
-    pub columns: Vec<Column>,
-    /// The sort in force, which may be the table's own.
-    pub sort: Option<Sort>,
-    pub selected_rows: usize,
-    pub offset: usize,
-    pub rows: Vec<WindowRow>,
-}
-
-impl Window {
-    pub fn cell<'a>(&self, row: &'a WindowRow, id: &str) -> Option<&'a Cell> {
-        row.cells.get(self.columns.iter().position(|column| column.id == id)?)
-    }
-
-    pub fn number(&self, row: &WindowRow, id: &str) -> Option<f64> {
-        self.cell(row, id)?.number()
-    }
-}
-
 struct Selected {
     selection: Selection,
     rows: Vec<u32>,
     largest: Vec<f64>,
+    problem: Option<String>,
+}
+
+/// The key of the row with this name, in a table whose only key is the name.
+pub fn key_of_name(name: &str) -> String {
+    format!("{:016x}", crate::base::fingerprint(name.bytes()))
 }
 
 pub struct Listing {
@@ -110,29 +34,86 @@ pub struct Listing {
     tree: OnceCell<(Vec<Option<usize>>, Vec<bool>)>,
     /// Scrolling asks for the same selection again and again.
     latest: RefCell<Option<Rc<Selected>>>,
+    /// The latest groups, with the rows and the column that they were made of.
+    groups: RefCell<Option<(Selection, Rc<Listing>)>>,
 }
 
 impl Listing {
     pub fn new(table: Table) -> Self {
-        Self { table, short_names: OnceCell::new(), tree: OnceCell::new(), latest: RefCell::new(None) }
+        Self {
+            table,
+            short_names: OnceCell::new(),
+            tree: OnceCell::new(),
+            latest: RefCell::new(None),
+            groups: RefCell::new(None),
+        }
     }
 
     pub fn window(&self, selection: &Selection, offset: usize, count: usize) -> Window {
+        if let Some((groups, of_groups, problem)) = self.groups(selection) {
+            let mut window = groups.window(&of_groups, offset, count);
+            window.offered = self.offered();
+            for column in &mut window.offered {
+                column.can_show = false;
+            }
+            return Window { problem, ..window };
+        }
         let selected = self.select(selection);
         let offset = offset.min(selected.rows.len());
         let rows: Vec<usize> = selected.rows[offset..].iter().take(count).map(|&row| row as usize).collect();
-        Window { offset, selected_rows: selected.rows.len(), ..self.window_of(&rows, &selected) }
+        Window {
+            offset,
+            selected_rows: selected.rows.len(),
+            offered: self.offered(),
+            ..self.window_of(&rows, &selected)
+        }
+    }
+
+    fn offered(&self) -> Vec<OfferedColumn> {
+        let columns = self.table.columns.iter().enumerate().filter(|(_, column)| column.shown != Shown::Never);
+        let offer = |(at, column): (usize, &super::Column)| OfferedColumn {
+            id: column.id.clone(),
+            label: column.label.clone(),
+            can_show: true,
+            can_group: self.table.can_group_by(at),
+        };
+        columns.map(offer).collect()
+    }
+
+    /// The chosen columns that the table has. Where there are none, the usual ones.
+    fn shown_columns(&self, selection: &Selection) -> Vec<usize> {
+        let columns = &self.table.columns;
+        let is_chosen = |&at: &usize| columns[at].shown != Shown::Never && selection.columns.contains(&columns[at].id);
+        let chosen: Vec<usize> = (0..columns.len()).filter(is_chosen).collect();
+        if !chosen.is_empty() {
+            return chosen;
+        }
+        (0..columns.len()).filter(|&at| selection.all_columns || columns[at].shown == Shown::Always).collect()
+    }
+
+    /// Where the selection asks for groups: those, how to select among them, and any fault of the filter.
+    fn groups(&self, selection: &Selection) -> Option<(Rc<Listing>, Selection, Option<String>)> {
+        let by = self.table.column(selection.group.as_ref()?).filter(|&at| self.table.can_group_by(at))?;
+        let Selection { matching, filter, group, sort, unscaled, .. } = selection.clone();
+        let of_rows = Selection { matching, filter, group, ..Selection::default() };
+        let selected = self.select(&of_rows);
+        let mut latest = self.groups.borrow_mut();
+        latest.take_if(|(made_for, _)| *made_for != of_rows);
+        let (_, groups) =
+            latest.get_or_insert_with(|| (of_rows, Rc::new(Listing::new(self.table.grouped(by, &selected.rows)))));
+        let sort = sort.filter(|sort| groups.table.column(&sort.column).is_some());
+        Some((groups.clone(), Selection { sort, unscaled, ..Selection::default() }, selected.problem.clone()))
     }
 
     /// These rows, with every column and no bars.
     pub fn excerpt(&self, rows: &[usize]) -> Window {
         let selection = Selection { all_columns: true, unfolded: true, ..Selection::default() };
-        self.window_of(rows, &Selected { selection, rows: Vec::new(), largest: Vec::new() })
+        self.window_of(rows, &Selected { selection, rows: Vec::new(), largest: Vec::new(), problem: None })
     }
 
     fn window_of(&self, rows: &[usize], selected: &Selected) -> Window {
         let (table, selection) = (&self.table, &selected.selection);
-        let shown: Vec<usize> = (0..table.columns.len()).filter(|&at| selection.shows(&table.columns[at])).collect();
+        let shown = self.shown_columns(selection);
         let rows = rows.iter().map(|&row| WindowRow {
             key: self.key(row),
             cells: shown.iter().map(|&column| self.cell(row, column, selected)).collect(),
@@ -147,11 +128,42 @@ impl Listing {
             selected_rows: rows.len(),
             offset: 0,
             rows: rows.collect(),
+            offered: Vec::new(),
+            problem: selected.problem.clone(),
         }
     }
 
     pub fn export(&self, selection: &Selection, format: Export) -> String {
-        self.table.write(&self.rows(&Selection { unfolded: true, ..selection.clone() }), format)
+        self.export_with_note(selection, format, "")
+    }
+
+    /// `note` says which filters the rows are under. A CSV file has it as a last column, so that it stays a table.
+    pub fn export_with_note(&self, selection: &Selection, format: Export, note: &str) -> String {
+        if let Some((groups, of_groups, _)) = self.groups(selection) {
+            return groups.export_with_note(&of_groups, format, note);
+        }
+        let rows = self.rows(&Selection { unfolded: true, ..selection.clone() });
+        if selection.columns.is_empty() && note.is_empty() {
+            return self.table.write(&rows, format);
+        }
+        let mut table = self.table.clone();
+        if !selection.columns.is_empty() {
+            let shown = self.shown_columns(selection);
+            for (at, column) in table.columns.iter_mut().enumerate() {
+                column.shown = if shown.contains(&at) { Shown::Always } else { Shown::Never };
+            }
+        }
+        if note.is_empty() {
+            return table.write(&rows, format);
+        }
+        if format == Export::Markdown {
+            return format!("Only {}.\n\n{}", super::markdown_text(note), table.write(&rows, format));
+        }
+        let column = table.add_column(super::Column::same("filter", "Filter", Unit::Text));
+        for &row in &rows {
+            table.set(row as usize, column, note.into());
+        }
+        table.write(&rows, format)
     }
 
     /// The selected rows, in order.
@@ -170,7 +182,7 @@ impl Listing {
         } else if values.iter().all(|value| value.number().is_some()) {
             joined
         } else {
-            format!("{:016x}", crate::base::fingerprint(joined.bytes()))
+            key_of_name(&joined)
         }
     }
 
@@ -249,20 +261,25 @@ impl Listing {
             return latest.clone();
         }
         let table = &self.table;
-        let mut wanted = self.wanted(selection);
+        let filter = RowFilter::parse(&selection.filter, table);
+        let mut wanted = self.matching(selection);
+        match &filter {
+            Ok(filter) => filter.apply(table, &mut wanted),
+            Err(_) => wanted.fill(false),
+        }
         if table.is_tree() {
             // Children follow their parents, so going backwards carries a match up to its root.
             for (row, parent) in self.tree().0.iter().enumerate().rev() {
-                parent.iter().for_each(|&parent| wanted[parent] |= wanted[row]);
+                if let Some(parent) = *parent {
+                    wanted[parent] |= wanted[row];
+                }
             }
         }
         let mut rows: Vec<u32> = table.rows().filter(|&row| wanted[row]).map(|row| row as u32).collect();
-        let has_bars = |column: &Column| column.unit.is_quantity() && selection.shows(column);
-        let columns = table.columns.iter().zip(&table.cells);
-        let largest = columns.map(|(column, cells)| if has_bars(column) { cells.largest(&rows) } else { 0.0 });
         let is_resorted =
             |it: &Rc<Selected>| it.selection == Selection { sort: it.selection.sort.clone(), ..selection.clone() };
-        let largest = latest.filter(is_resorted).map_or_else(|| largest.collect(), |it| it.largest.clone());
+        let largest =
+            latest.filter(is_resorted).map_or_else(|| self.largest(&rows, selection), |it| it.largest.clone());
         if let Some(sort) = &selection.sort
             && let Some(column) = table.column(&sort.column)
         {
@@ -275,40 +292,36 @@ impl Listing {
             rows = parents_first(&rows, parents);
         }
         rows.extend((table.rows().end..table.len).filter(|&row| wanted[row]).map(|row| row as u32));
-        let selected = Rc::new(Selected { selection: selection.clone(), rows, largest });
+        let selected = Rc::new(Selected { selection: selection.clone(), rows, largest, problem: filter.err() });
         self.latest.replace(Some(selected.clone()));
         selected
     }
 
-    fn wanted(&self, selection: &Selection) -> Vec<bool> {
+    /// For each column that can have bars, its largest size in these rows.
+    fn largest(&self, rows: &[u32], selection: &Selection) -> Vec<f64> {
+        let mut largest = vec![0.0; self.table.columns.len()];
+        for at in self.shown_columns(selection) {
+            if self.table.columns[at].unit.is_quantity() {
+                largest[at] = self.table.cells[at].largest(rows);
+            }
+        }
+        largest
+    }
+
+    /// For each row, whether it has the exact values that the selection asks for.
+    fn matching(&self, selection: &Selection) -> Vec<bool> {
         let table = &self.table;
         let mut wanted = vec![true; table.len];
-        // Each distinct text is tested once, however many rows hold it.
-        let texts_where = |test: &dyn Fn(&str) -> bool| table.strings.iter().map(|(_, text)| test(text)).collect();
         for (id, exact) in &selection.matching {
             let Some(column) = table.column(id) else { return vec![false; table.len] };
-            let (texts, number): (Vec<bool>, _) = (texts_where(&|text| text == exact), exact.parse::<f64>().ok());
+            let texts = texts_where(table, |text| text == exact);
+            let number = exact.parse::<f64>().ok();
             for (row, wanted) in wanted.iter_mut().enumerate() {
                 *wanted &= match &table.cells[column] {
                     Cells::Text(ids) => texts.get(ids[row].index()).copied().unwrap_or(exact.is_empty()),
                     _ => table.cell(row, column).number() == number,
                 };
             }
-        }
-        let searched: Vec<_> = (0..table.columns.len()).filter(|&at| table.columns[at].shown != Shown::Never).collect();
-        for word in selection.filter.to_ascii_lowercase().split_whitespace() {
-            let texts: Vec<bool> = texts_where(&|text| text.to_ascii_lowercase().contains(word));
-            let (id, mut has_word) = (word.parse().ok().map(Value::Int), vec![false; table.len]);
-            for &column in &searched {
-                if let Cells::Text(ids) = &table.cells[column] {
-                    for (has_word, id) in has_word.iter_mut().zip(ids) {
-                        *has_word |= texts.get(id.index()) == Some(&true);
-                    }
-                } else if id.is_some() && table.columns[column].unit == Unit::Id {
-                    (0..table.len).for_each(|row| has_word[row] |= Some(table.cell(row, column)) == id);
-                }
-            }
-            wanted.iter_mut().zip(has_word).for_each(|(wanted, has_word)| *wanted &= has_word);
         }
         wanted
     }

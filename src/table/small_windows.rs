@@ -13,8 +13,16 @@ impl Listing {
 
     /// The nodes of a tree that are large enough to draw, with every column.
     pub fn breakdown(&self) -> Window {
+        self.breakdown_of(&Selection::default())
+    }
+
+    /// Like [`Self::breakdown`], of the nodes that pass a selection's filter and those above them.
+    pub fn breakdown_of(&self, selection: &Selection) -> Window {
+        let passing =
+            self.rows(&Selection { filter: selection.filter.clone(), unfolded: true, ..Selection::default() });
+        let passing = passing.into_iter().map(|row| row as usize).filter(|row| self.table.rows().contains(row));
         let share = |row| self.table.get(row, "share_pct").number().unwrap_or(0.0);
-        let drawn: Vec<usize> = self.table.rows().filter(|&row| share(row) >= SMALLEST_DRAWN_PCT).collect();
+        let drawn: Vec<usize> = passing.filter(|&row| share(row) >= SMALLEST_DRAWN_PCT).collect();
         self.excerpt(&drawn)
     }
 

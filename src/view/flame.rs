@@ -1,5 +1,6 @@
 //! A flame graph as a worker lays it out.
 
+use crate::run::Route;
 use crate::table::TableId;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,8 @@ pub struct Flame {
     pub zoomed: usize,
     /// That box's whole name.
     pub name: String,
+    /// The row of that name, in a table that has one.
+    pub place: Option<Route>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,4 +30,33 @@ pub struct FlameBox {
     pub calls: Option<f64>,
     /// The same path's total in the baseline.
     pub before_ns: Option<f64>,
+}
+
+/// What a search of a flame graph finds under the box that is zoomed to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FlameMatches {
+    /// Among the boxes that are drawn, those that match, and those with a match somewhere under them.
+    pub matching: Vec<i64>,
+    pub leading_there: Vec<i64>,
+    /// Of all matches, drawn or not. One inside another counts once in the time.
+    pub count: usize,
+    pub total_ns: f64,
+    pub widest: Option<i64>,
+}
+
+/// A box that changed by less than the first stays grey, and each of the others deepens its colour.
+const CHANGE_STEPS: [f64; 3] = [0.03, 0.15, 0.4];
+
+impl FlameBox {
+    /// A class of the style sheet: by name, or against a baseline by change.
+    pub fn colour_class(&self) -> String {
+        let Some(before) = self.before_ns else {
+            return format!("colour-{}", self.label.bytes().map(usize::from).sum::<usize>() % 8);
+        };
+        let change = (self.total_ns - before) / self.total_ns.max(before);
+        match CHANGE_STEPS.iter().filter(|&&step| change.abs() >= step).count() {
+            0 => "same".into(),
+            depth => format!("{}-{depth}", if change > 0.0 { "rose" } else { "fell" }),
+        }
+    }
 }

@@ -3,7 +3,10 @@
 use crate::base::Terminology;
 use crate::run::{Finding, Grouping, PartInfo, Route, Run, SelectedRow};
 use crate::table::{Cell, Export, Selection, TableId, Window};
-use crate::view::{Code, Flame, Heat, Pick, Picked, Scatter, Section, Slices, Timeline, TimelineSource, Viewport};
+use crate::view::{
+    Code, EventId, Flame, FlameMatches, Heat, Lead, Pick, Picked, Scatter, Section, Slices, Timeline, TimelineSource,
+    Viewport,
+};
 use serde::{Deserialize, Serialize};
 
 /// What a drop came to.
@@ -24,6 +27,18 @@ pub struct Rows {
 }
 
 impl Rows {
+    /// In words, all that these rows are narrowed to. Empty where they are the whole table.
+    pub fn describe_filters(&self, run: &Run) -> String {
+        let open_row = self.focus.as_ref().and_then(|row| row.get("name").or(row.get("path")));
+        let mut words = vec![run.about_under_filter().filter.describe()];
+        words.extend(open_row.map(|name| format!("of {name}")));
+        words
+            .extend(self.selection.matching.iter().map(|(column, value)| crate::table::equality_filter(column, value)));
+        words.push(self.selection.describe());
+        words.retain(|word| !word.is_empty());
+        words.join(", ")
+    }
+
     pub fn of(table: TableId) -> Self {
         Self { table, focus: None, selection: Selection::default(), query: None }
     }
@@ -33,10 +48,33 @@ impl Rows {
     }
 }
 
+/// What is on screen when a report is saved. The default is the overview.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ReportView {
+    pub place: Route,
+    /// The screen's tables, as the reader has sorted and filtered them.
+    pub tables: Vec<Rows>,
+    /// The timeline's zoom and search.
+    pub zoom: Option<(i64, i64)>,
+    pub search: String,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// Answered by [`Reply::Screen`].
     Screen { run: Run, place: Route },
+    /// Answered by [`Reply::Screen`]: the charts above a table, of the rows that pass its filter.
+    Charts { run: Run, table: TableId, filter: String },
+    /// Answered by [`Reply::Text`]. Like [`Request::Export`], but the text says which filters it is under.
+    SaveRows { run: Run, rows: Rows, format: Export },
+    /// Answered by [`Reply::Text`]: an HTML file with what is on screen, the overview and the tables.
+    Report { run: Run, view: ReportView },
+    /// Answered by [`Reply::Text`]: a verdict and a few lines of Markdown, with these rows in place of the usual ones.
+    Brief { run: Run, rows: Option<Rows> },
+    /// Answered by [`Reply::FlameMatches`].
+    FlameSearch { run: Run, table: TableId, zoomed: i64, words: String },
+    /// Answered by [`Reply::Picked`].
+    Event { run: Run, source: TimelineSource, event: EventId },
     /// Answered by [`Reply::Window`].
     Window { run: Run, rows: Rows, offset: usize, count: usize },
     /// Answered by [`Reply::Slices`].
@@ -61,6 +99,7 @@ pub enum Reply {
     Window(Window),
     Slices(Slices),
     Picked(Option<Picked>),
+    FlameMatches(FlameMatches),
     Text(String),
     Runs(Vec<Run>),
     Related(Option<super::Related>),
@@ -71,7 +110,16 @@ pub enum Reply {
 pub struct Screen {
     /// The row's name, on a screen of details.
     pub subject: Option<Cell>,
+    /// Where to go on to from that row.
+    pub leads: Vec<Lead>,
     pub blocks: Vec<Block>,
+}
+
+impl Screen {
+    /// A screen that is about no one row.
+    pub fn of(blocks: Vec<Block>) -> Self {
+        Self { blocks, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! What the page needs to draw a timeline.
 
+use super::Lead;
 use crate::run::{PartId, Route, SelectedRow, TimelineId};
 use crate::table::Unit;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,52 @@ pub struct TimelineSource {
     pub selected: Option<SelectedRow>,
     /// Slices that it does not find are faded.
     pub search: String,
+    /// Where tracks are folded or reordered, the lanes of a viewport that are really in view. Empty means all.
+    pub lanes: Vec<i64>,
+}
+
+impl TimelineSource {
+    pub fn new(id: TimelineId, selected: Option<SelectedRow>) -> Self {
+        Self { id, selected, search: String::new(), lanes: Vec::new() }
+    }
+
+    pub fn shows(&self, part: PartId) -> bool {
+        self.lanes.is_empty() || self.lanes.iter().any(|&lane| part_of(lane) == part.number())
+    }
+}
+
+/// One event of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EventId {
+    pub part: PartId,
+    pub kind: EventKind,
+    /// Among its part's events of that kind.
+    pub row: u32,
+}
+
+/// Each has a letter in an address.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[repr(u8)]
+pub enum EventKind {
+    Activity = b'g',
+    Span = b'h',
+    Instant = b'i',
+    BuildStep = b's',
+}
+
+impl EventId {
+    /// Such as `0g125`. The part goes by its position in the run, which is the same wherever the run is opened.
+    pub fn spell(self, parts: &[PartId]) -> Option<String> {
+        let position = parts.iter().position(|&part| part == self.part)?;
+        Some(format!("{position}{}{}", char::from(self.kind as u8), self.row))
+    }
+
+    pub fn parse(text: &str, parts: &[PartId]) -> Option<Self> {
+        [EventKind::Activity, EventKind::Span, EventKind::Instant, EventKind::BuildStep].into_iter().find_map(|kind| {
+            let (position, row) = text.split_once(char::from(kind as u8))?;
+            Some(Self { part: *parts.get(position.parse::<usize>().ok()?)?, kind, row: row.parse().ok()? })
+        })
+    }
 }
 
 /// A timeline without its slices, which the page asks for as they come into view.
@@ -125,8 +172,10 @@ pub struct Picked {
     pub name: String,
     /// Such as a kernel's operator.
     pub note: String,
-    /// The row of its name.
-    pub place: Option<Route>,
+    pub event: EventId,
+    /// Each label and value.
+    pub arguments: Vec<(String, String)>,
+    pub leads: Vec<Lead>,
     /// Its place from 1 among those that the search finds, and how many they are.
     pub position: Option<(usize, usize)>,
     /// The call that launched it, and what it launched.

@@ -6,7 +6,7 @@ import {dirname, join} from 'node:path';
 import {test} from 'node:test';
 import {serve} from '../../scripts/serve.js';
 import {trainingTrace} from '../../www/js/samples.js';
-import {DIST, give, ROOT, rows, saved, scratch, settled, site, visit, write} from './harness.mjs';
+import {DIST, give, menu, ROOT, rows, saved, scratch, screen, settled, site, visit, write} from './harness.mjs';
 
 const AXE = readFileSync(new URL(import.meta.resolve('axe-core/axe.min.js')), 'utf8');
 const tracePath = write('train.json', trainingTrace());
@@ -25,13 +25,13 @@ async function seriousFaults(page) {
   return serious.map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].any[0]?.message ?? ''}`);
 }
 
-const tab = (page, name, shows) => async () => {
-  await page.getByRole('tab', {name, exact: true}).click();
+const tab = (page, id, shows) => async () => {
+  await screen(page, id);
   await page.locator(shows).first().waitFor();
 };
 
 const launch = (page, id) => async () => {
-  await tab(page, 'Launches', '.grid.main tbody tr')();
+  await tab(page, 'launches', '.grid.main tbody tr')();
   await page.locator('.grid.main tbody tr').nth(id).locator('td').first().dblclick();
   await page.locator(`[data-fact=id] dd[title="${id}"]`).waitFor();
 };
@@ -39,26 +39,35 @@ const launch = (page, id) => async () => {
 /** Each step leads on from the one before. */
 const screens = (page) => ({
   'overview of ranks': () => give(page, ranksPath, {input: 'folder'}),
-  ranks: tab(page, 'Ranks', '.grid.main[data-table=ranks]'),
-  timeline: tab(page, 'Timeline', '[data-timeline]'),
-  'flame graph': tab(page, 'Flame graph', '[data-flame]'),
+  ranks: tab(page, 'ranks', '.grid.main[data-table=ranks]'),
+  timeline: tab(page, 'timeline', '[data-timeline]'),
+  'selected slice': async () => {
+    await page.getByLabel('Search the timeline').fill('gemm');
+    await page.keyboard.press('Enter');
+    await page.locator('.arguments').waitFor();
+  },
+  'save menu': () => menu(page, 'Save'),
+  'flame graph': tab(page, 'flame', '[data-flame]'),
   refusal: () => give(page, write('empty.json', ''), {expect: 'error'}),
   comparison: async () => {
     await give(page, tracePath);
     await give(page, slowerPath, {input: 'baseline-files'});
     await page.locator('[data-baseline]').first().waitFor();
   },
-  'compared kernels': tab(page, 'Kernels', '.grid.main[data-table=kernels]'),
-  'compared flame graph': tab(page, 'Flame graph', '[data-flame]'),
-  launches: () => give(page, countersPath).then(tab(page, 'Launches', '.scatter')),
+  'compared kernels': tab(page, 'kernels', '.grid.main[data-table=kernels]'),
+  'compared flame graph': tab(page, 'flame', '[data-flame]'),
+  'columns menu': () => tab(page, 'kernels', '.grid.main')().then(() => menu(page, 'Columns')),
+  'merge menu': () => menu(page, 'Merge…'),
+  launches: () => give(page, countersPath).then(tab(page, 'launches', '.scatter')),
   'launch beside a baseline': async () => {
     await launch(page, 0)();
     await page.getByRole('button', {name: 'Pin as baseline'}).click();
     await launch(page, 1)();
   },
-  instructions: () => give(page, wavePaths).then(tab(page, 'Instructions', '[data-address]')),
-  waves: tab(page, 'Waves', '[data-timeline]'),
+  instructions: () => give(page, wavePaths).then(tab(page, 'isa', '[data-address]')),
+  waves: tab(page, 'waves', '[data-timeline]'),
   build: () => give(page, join(ROOT, 'tests/fixtures/cpp-build/hip'), {input: 'folder'}),
+  'missing run': () => page.evaluate(() => (location.hash = 'run=gone.json.00000000')).then(() => page.locator('[data-missing]').waitFor()),
 });
 
 for (const colorScheme of ['light', 'dark']) {
@@ -107,7 +116,7 @@ test('keys alone open files, change tabs, sort, open a row, zoom, compare, save 
     assert.equal(await settled(page), 'ready');
   }
 
-  await reach(page, page.getByRole('tab', {name: 'Overview'}), 'ArrowRight');
+  await reach(page, page.getByRole('tab', {name: 'Host'}), 'ArrowRight');
   const timeline = page.locator('[role=tabpanel][aria-busy=false] [data-timeline][aria-busy=false]');
   const whole = await timeline.getAttribute('data-view');
   await reach(page, page.getByRole('group', {name: 'Timeline'}), 'w');
@@ -121,6 +130,7 @@ test('keys alone open files, change tabs, sort, open a row, zoom, compare, save 
   await reach(page, page.locator('.grid.main'), 'Home', 'Enter');
   assert.equal(await page.locator('.subject :is(h2, pre)').last().innerText(), name);
 
+  await reach(page, page.locator('summary', {hasText: 'Save'}), 'Enter');
   const [download] = await Promise.all([page.waitForEvent('download'), reach(page, button('Save summary'), 'Enter')]);
   assert.equal(download.suggestedFilename(), 'train.summary.json');
   await reach(page, page.getByRole('tab', {name: 'Overview'}), 'Enter');

@@ -8,7 +8,7 @@ import {after, test} from 'node:test';
 import {gzipSync} from 'node:zlib';
 import {serve} from '../../scripts/serve.js';
 import {trainingTrace} from '../../www/js/samples.js';
-import {DIST, give, opened, rows, scratch, tab, totals, tracedrop, visit, write} from './harness.mjs';
+import {DIST, drawn, give, opened, rows, scratch, screen, screens, tab, totals, tracedrop, visit, write} from './harness.mjs';
 
 const NAME = `<img src=x onerror='alert(1)'></td>|=1+1`;
 const event = (cat, name, ts, dur, args) => ({ph: 'X', cat, name, pid: 1, tid: 1, ts, dur, args});
@@ -27,9 +27,9 @@ test('markup in names stays text on every tab of the page', async (t) => {
   const page = await opened(t, markedPath);
   assert.match(await page.locator('[data-finding=gpu-idle]').innerText(), /the host is in <img src=x/);
   assert.match(await page.locator('[data-notice]').innerText(), /<img src=x>\.json: .*<img src=x onerror/);
-  for (const each of await page.getByRole('tab').all()) {
-    await each.click();
-    await page.locator('[aria-busy=true]').waitFor({state: 'detached'});
+  for (const id of await screens(page)) {
+    await screen(page, id);
+    await drawn(page);
     assert.equal(await page.locator('img[src=x]').count(), 0);
   }
   await tab(page, 'Idle', 'idle');

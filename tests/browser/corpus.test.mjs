@@ -5,7 +5,7 @@ import {execFile} from 'node:child_process';
 import {existsSync, readdirSync, readFileSync} from 'node:fs';
 import {basename, dirname, join, relative} from 'node:path';
 import {test} from 'node:test';
-import {corpus, saved, settled, TRACEDROP, visit} from './harness.mjs';
+import {corpus, saved, screen, screens, settled, TRACEDROP, visit} from './harness.mjs';
 
 const FAMILIES = ['clang-build', 'kokkos', 'nsight', 'perfetto', 'pytorch', 'rocprof', 'thread-trace', 'xla'];
 /** Tabs that draw, and have no table of their own. */
@@ -45,12 +45,10 @@ const savedText = async (page, button) => readFileSync(await saved(page, button)
 async function compareRun(page, drop, run, number) {
   const [shown] = parseExactly(await savedText(page, 'Save summary')).runs;
   assertSame(shown, run, run.name);
-  const links = await page.getByRole('tab').evaluateAll((tabs) => tabs.map(({hash}) => hash));
-  const tabs = links.map((hash) => new URLSearchParams(hash.slice(1)).get('table'));
-  const unsaved = tabs.filter((table) => table && !(table in run.tables) && !DRAWINGS.includes(table));
+  const unsaved = (await screens(page)).filter((table) => !(table in run.tables) && !DRAWINGS.includes(table));
   for (const table of unsaved) {
     const expected = commandLine(drop, 'table', table, '--csv', '--run', `${number}`);
-    await page.getByRole('tab').nth(tabs.indexOf(table)).click();
+    await screen(page, table);
     await page.locator(`[role=tabpanel][aria-busy=false] .grid.main[data-table="${table}"]`).waitFor();
     assertSame((await savedText(page, 'CSV')).split('\n'), (await expected).stdout.split('\n'), `${run.name}: ${table}, line`);
   }

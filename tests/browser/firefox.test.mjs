@@ -51,7 +51,7 @@ async function opened(t, path) {
 const attribute = async (page, selector, name) => (await page.waitForSelector(selector)).evaluate((found, name) => found.getAttribute(name), name);
 const kernelNs = async (page, within = SHOWN) => Number(await attribute(page, `${within} [data-total=kernel_ns]`, 'data-value'));
 const click = async (page, selector) => (await page.waitForSelector(selector)).click();
-const tab = (page, table) => click(page, `[role=tab][href*="table=${table}"]`);
+const tab = (page, table) => click(page, `[role=tab][data-tables^="${table}"]`);
 
 test('in Firefox a trace opens, and its tables sort and save', async (t) => {
   const [page, run] = [await opened(t, tracePath), runOf(tracePath)];
@@ -59,10 +59,11 @@ test('in Firefox a trace opens, and its tables sort and save', async (t) => {
   await tab(page, 'kernels');
   await click(page, '.grid.main th[data-column=calls] button');
   await page.waitForSelector('.grid.main[aria-busy=false] th[data-column=calls][aria-sort=descending]');
-  const calls = await page.$$eval('.grid.main tbody td:nth-child(2)', (cells) => cells.map(({title}) => Number(title)));
-  assert.deepEqual(calls, run.tables.kernels.rows.map((row) => row[1]).sort((a, b) => b - a));
+  const calls = await page.$$eval('.grid.main tbody td.barred', (cells) => cells.map(({title}) => Number(title)));
+  assert.deepEqual(calls, run.tables.kernels.rows.map((row) => row[run.tables.kernels.columns.findIndex(({id}) => id === 'calls')]).sort((a, b) => b - a));
 
-  await click(page, 'button::-p-text(Save summary)');
+  await click(page, 'summary::-p-text(Save)');
+  await click(page, 'button[aria-label="Save summary"]');
   const file = join(scratch, 'train.summary.json');
   for (let waits = 0; waits < 200 && !(existsSync(file) && statSync(file).size > 0); waits++) await pause(100);
   assert.deepEqual(JSON.parse(readFileSync(file, 'utf8')).runs[0].tables, run.tables);
@@ -94,6 +95,14 @@ test('in Firefox a large trace opens, plain and unpacked by a second worker', as
   assert.ok(statSync(packed).size > 2 << 20);
   const {kernel_ns} = runOf(plain).totals;
   for (const path of [plain, packed]) assert.equal(await kernelNs(await opened(t, path)), kernel_ns);
+});
+
+test('in Firefox a reload brings back the run and the view', async (t) => {
+  const page = await opened(t, tracePath);
+  await tab(page, 'kernels');
+  await click(page, '.grid.main th[data-column=calls] button');
+  await page.reload();
+  assert.equal(await attribute(page, `${SHOWN} .grid.main[aria-busy=false] th[aria-sort]`, 'data-column'), 'calls');
 });
 
 test('in Firefox a SQLite export opens', async (t) => {

@@ -109,19 +109,47 @@ export async function rows(within, table) {
   });
 }
 
-/** Goes to a table's tab. */
-export async function tab(page, title, table) {
-  await page.getByRole('tab', {name: title, exact: true}).click();
-  await page.locator(`.grid.main[data-table="${table}"]`).waitFor();
+/** Waits until nothing on the page is awaited any more. */
+export const drawn = (page) => page.locator('[aria-busy=true]').first().waitFor({state: 'detached'});
+
+/** Clicks the tab that holds a table or view, and then that screen's own link. */
+export async function screen(page, id) {
+  await page.locator(`[role=tab][data-tables~="${id}"]`).click();
+  await page.locator(`[role=tab][data-tables~="${id}"][aria-selected=true]`).waitFor();
+  const link = page.locator(`.under-tabs [data-screen="${id}"]`);
+  if (await link.count()) await link.click();
 }
 
-/** Clicks a button, and gives the path of the file that it saves. */
+/** The ids of the tables and views that the open run has. */
+export async function screens(page) {
+  const lists = await page.getByRole('tab').evaluateAll((tabs) => tabs.map(({dataset}) => dataset.tables));
+  return lists.flatMap((ids) => ids.split(' ')).filter(Boolean);
+}
+
+/** Goes to a table, which must have this title. */
+export async function tab(page, title, table) {
+  await screen(page, table);
+  await page.locator(`.grid.main[data-table="${table}"] .sheet[aria-label="${title}"]`).waitFor();
+}
+
+/** Opens a menu by the label of its button, and gives it. */
+export async function menu(page, label) {
+  const found = page.locator('.dropdown', {has: page.locator(`summary:text-is("${label}")`)}).first();
+  if ((await found.getAttribute('open')) === null) await found.locator('summary').click();
+  return found;
+}
+
+/** Clicks a button of the Save menu, and gives the path of the file that it saves. */
 export async function saved(page, button) {
-  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', {name: button, exact: true}).click()]);
-  const path = join(mkdtempSync(join(scratch, 'saved-')), download.suggestedFilename());
+  const entry = (await menu(page, 'Save')).getByRole('button', {name: button, exact: true}).first();
+  const [download] = await Promise.all([page.waitForEvent('download'), entry.click()]);
+const path = join(mkdtempSync(join(scratch, 'saved-')), download.suggestedFilename());
   await download.saveAs(path);
   return path;
 }
 
 /** Asked of the page, since `page.url()` hears of a change only some time after it. */
 export const address = (page) => page.evaluate(() => location.href);
+
+/** One parameter of the address's fragment. */
+export const parameter = async (page, name) => new URLSearchParams(new URL(await address(page)).hash.slice(1)).get(name);

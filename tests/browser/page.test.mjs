@@ -6,7 +6,7 @@ import {dirname} from 'node:path';
 import {test} from 'node:test';
 import {gzipSync} from 'node:zlib';
 import {trainingTrace} from '../../www/js/samples.js';
-import {address, corpus, give, opened, rows, saved, settled, site, tab, totals, tracedrop, visit, write} from './harness.mjs';
+import {address, corpus, give, menu, opened, rows, saved, settled, site, tab, totals, tracedrop, visit, write} from './harness.mjs';
 
 /** The launches and kernel time of traces, worked out apart from the product. */
 function expected(...traces) {
@@ -49,11 +49,12 @@ test('a gzipped trace that is dragged onto the window gives its overview', async
 test('a folder of two ranks is one run, which splits and merges', async (t) => {
   const page = await opened(t, ranksPath, {input: 'folder'});
   await assertTotals(page, ...ranks);
-  await page.getByRole('button', {name: 'Split'}).click();
+  await (await menu(page, 'Run')).getByRole('button', {name: 'Split'}).click();
   await page.getByRole('link', {name: 'rank-1.json'}).click();
   await page.getByRole('heading', {name: 'rank-1.json'}).waitFor();
   await assertTotals(page, ranks[1]);
-  await page.getByRole('button', {name: 'Merge'}).click();
+  const merging = await menu(page, 'Merge…');
+  for (const name of ['Select all', 'Merge']) await merging.getByRole('button', {name, exact: true}).click();
   await page.getByRole('heading', {name: 'job'}).waitFor();
   await assertTotals(page, ...ranks);
   await tab(page, 'Devices', 'devices');
@@ -161,11 +162,14 @@ test('a table sorts, filters and exports, and the address keeps both', async (t)
   await page.getByRole('button', {name: 'Calls'}).click();
   await page.getByRole('searchbox').fill('ELEMENTWISE functor');
   await page.getByText('3 rows').waitFor();
-  assert.equal(new URL(await address(page)).hash, '#table=kernels&sort=-calls&filter=ELEMENTWISE+functor');
+  assert.match(new URL(await address(page)).hash, /^#run=train\.json\.gz\.\w+&table=kernels&sort=-calls&filter=ELEMENTWISE\+functor$/);
   const csv = readFileSync(await saved(page, 'CSV'), 'utf8').trim().split('\n');
-  assert.deepEqual([csv.length, csv[0].split(',').slice(0, 3)], [4, ['name', 'calls', 'total_ns']]);
-  assert.match(readFileSync(await saved(page, 'Markdown'), 'utf8'), /^\| Kernel \| Calls \|/);
-  const bars = await page.locator('.grid td:nth-child(3)').evaluateAll((all) => all.map((cell) => parseFloat(getComputedStyle(cell).backgroundSize)));
+  assert.equal(csv.length, 4);
+  assert.match(csv[0], /^name,.*calls,total_ns,.*,filter$/);
+  assert.match(readFileSync(await saved(page, 'Markdown'), 'utf8'), /^Only rows with ELEMENTWISE functor\.\n\n\| Kernel \|/);
+  await page.getByRole('button', {name: 'Total', exact: true}).click();
+  await page.locator('[aria-busy=false] th.barred[data-column=total_ns]').waitFor();
+  const bars = await page.locator('.grid td.barred').evaluateAll((all) => all.map((cell) => parseFloat(getComputedStyle(cell).backgroundSize)));
   const times = (await rows(page, 'kernels')).map((row) => Number(row.total_ns));
   bars.forEach((width, at) => assert.ok(Math.abs(width / Math.max(...bars) - times[at] / Math.max(...times)) < 0.02));
 });
@@ -259,13 +263,13 @@ test('real traces give their known totals', async (t) => {
 test('a baseline shows what changed, in the overview and in each table', async (t) => {
   const page = await opened(t, tracePath);
   await give(page, write('slower.json', trainingTrace({slowdown: 1.5, steps: 3})));
-  await page.getByLabel('Baseline').selectOption('train.json.gz');
+  await page.getByLabel('Baseline', {exact: true}).selectOption('train.json.gz');
   await page.getByText('The runs hold 6 and 3 steps').waitFor();
   await page.getByLabel('By step').check();
-  await page.getByText(/^Compute time rose from/).waitFor();
+  await page.getByText(/rose from .* a step/).first().waitFor();
   await tab(page, 'Operators', 'operators');
   const [{name, change_pct, calls_before, calls_after}] = await rows(page, 'operators');
   assert.deepEqual([name, Math.round(change_pct / 10), calls_before, calls_after], ['aten::mm', 5, '36', '36']);
   await page.getByRole('button', {name: 'Close train.json.gz'}).click();
-  await page.getByRole('tab', {name: 'Launches'}).waitFor();
+  await page.locator('[role=tab][data-tables~=launches]').waitFor();
 });

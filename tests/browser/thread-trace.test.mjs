@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import {readFileSync, readdirSync} from 'node:fs';
 import {join} from 'node:path';
 import {test} from 'node:test';
-import {address, ROOT, corpus, opened, rows, tab, totals, write} from './harness.mjs';
+import {address, corpus, opened, ROOT, rows, screens, tab, totals, write} from './harness.mjs';
 
 const filesIn = (folder) => readdirSync(folder).map((name) => join(folder, name));
 const looper = filesIn(join(ROOT, 'tests/fixtures/thread-trace/gfx942-irregular'));
@@ -50,7 +50,7 @@ test('the listing follows branches and keys, and shows one wave', async (t) => {
   await assertCurrent(page, 's_load_dwordx2');
   assert.equal(await cost(current(page), 'hits'), 7);
 
-  await page.getByLabel('Waves').selectOption({index: 1});
+  await page.getByRole('combobox', {name: 'Waves'}).selectOption({index: 1});
   await page.locator('[data-fact=simd]').waitFor();
   await listing(page).press('Home');
   await assertCurrent(page, 's_load_dwordx2');
@@ -64,7 +64,7 @@ test('a click on the timeline finds the instruction under the pointer, zoomed in
   const position = {x: 190, y: 57};
   await timeline.locator('canvas').hover({position});
   const before = await timeline.locator('canvas').screenshot();
-  await timeline.getByRole('group').press('+');
+  await timeline.getByRole('group', {name: 'Timeline'}).press('+');
   assert.notDeepEqual(await timeline.locator('canvas').screenshot(), before);
   const text = await page.getByRole('tooltip').locator('code').innerText();
   assert.match(text, /^[sv]_|^global_/);
@@ -87,7 +87,7 @@ test('counters and occupancy are plotted where a trace has them', async (t) => {
 test('a trace without its code object shows its waves, and says which file to add', async (t) => {
   const page = await opened(t, looper.filter((path) => path.endsWith('.att')));
   assert.match(await page.locator('[data-notice=missing-code-object]').textContent(), /code_object_id_1\.out/);
-  assert.equal(await page.getByRole('tab', {name: 'Instructions'}).count(), 0);
+  assert.ok(!(await screens(page)).includes('isa'));
   await tab(page, 'Waves', 'waves');
   assert.equal((await rows(page, 'waves')).length, 7);
 });

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import {dirname} from 'node:path';
 import {test} from 'node:test';
 import {trainingTrace} from '../../www/js/samples.js';
-import {address, give, opened, rows, saved, settled, tab, totals, write} from './harness.mjs';
+import {give, opened, parameter, rows, saved, screen, settled, tab, totals, write} from './harness.mjs';
 
 const trace = trainingTrace();
 const tracePath = write('train.json', trace);
@@ -20,7 +20,6 @@ function events(text, category) {
 }
 
 const sumOf = (kernels) => ({launches: kernels.length, kernel_ns: kernels.reduce((sum, {length}) => sum + length, 0)});
-const parameter = async (page, name) => new URLSearchParams(new URL(await address(page)).hash.slice(1)).get(name);
 const drawn = (page) => page.locator('[role=tabpanel][aria-busy=false] [data-timeline][aria-busy=false]');
 const inView = async (page) => (await drawn(page).getAttribute('data-view')).split('..').map(Number);
 
@@ -138,15 +137,14 @@ test('a row of a table highlights its slices, and a click on one of them selects
   await page.getByRole('group', {name: 'Timeline'}).press('f');
   await page.getByRole('group', {name: 'Timeline'}).press('Escape');
   await canvas.click({position: {x: 1200, y: 90}});
-  await page.getByRole('link', {name: 'Details'}).click();
+  await page.getByRole('link', {name: 'All its launches'}).click();
   await page.getByRole('link', {name: 'Show on the timeline'}).click();
   await drawn(page).waitFor();
   assert.equal(await parameter(page, 'filter'), `"${name}"`);
 });
 
-test('rank, step and device filter likewise, and a saved summary says that it cannot be', async (t) => {
+test('rank, step and device filter likewise, and a summary that is saved under them says so', async (t) => {
   const page = await opened(t, ranksPath, {input: 'folder'});
-  const all = await shownTotals(page);
   await page.getByLabel('Device', {exact: true}).selectOption('2');
   assert.deepEqual(await shownTotals(page), sumOf(events(ranks[2], 'kernel')));
   await page.getByLabel('Device', {exact: true}).selectOption('All');
@@ -157,8 +155,11 @@ test('rank, step and device filter likewise, and a saved summary says that it ca
   const inStep = events(ranks[1], 'kernel').filter(({start}) => start >= step.start && start < step.start + step.length);
   assert.deepEqual(await shownTotals(page), sumOf(inStep));
 
-  await give(page, await saved(page, 'Save summary'));
-  assert.deepEqual(await shownTotals(page), all);
+  const summary = await saved(page, 'Save summary');
+  assert.match(summary, /job\.only-ProfilerStep-2-rank-1\.summary\.json$/);
+  await give(page, summary);
+  assert.deepEqual(await shownTotals(page), sumOf(inStep));
+  assert.match(await page.locator('.heading').innerText(), /only ProfilerStep#2, rank 1/);
   await page.evaluate(() => (location.hash = 'run=2&table=kernels&set.range=0..5000000'));
   await page.getByRole('note').getByText('The filter cannot apply here').waitFor();
   assert.equal(await page.locator('[data-table]').count(), 0);
@@ -166,7 +167,7 @@ test('rank, step and device filter likewise, and a saved summary says that it ca
 
 test('the flame graph zooms by pointer and by keys', async (t) => {
   const page = await opened(t, tracePath);
-  await page.getByRole('tab', {name: 'Flame graph'}).click();
+  await screen(page, 'flame');
   const graph = page.locator('[role=tabpanel][aria-busy=false] [data-flame]');
   const share = async (label) => (await graph.getByText(label, {exact: true}).first().boundingBox()).width / (await graph.getByText('All', {exact: true}).boundingBox()).width;
   assert.ok((await share('forward')) < 0.6);
@@ -197,7 +198,7 @@ test('a file that is chosen, or dropped on the right, becomes the baseline and c
   assert.equal(await settled(page), 'ready');
   assert.equal(await page.locator('h1').innerText(), 'train.json');
   assert.equal(await baselineTime(), sumOf(events(slower, 'kernel')).kernel_ns);
-  await page.getByRole('tab', {name: 'Flame graph'}).click();
+  await screen(page, 'flame');
   const classOf = (label) => page.locator('[data-flame]').getByText(label).first().getAttribute('class');
   assert.deepEqual([await classOf('aten::mm'), await classOf('aten::_flash_attention')], ['fell-3', 'same']);
 });

@@ -101,7 +101,10 @@ fn a_kernel_and_its_launch_call_lead_to_each_other() {
     assert_eq!(gemm.causes.iter().map(place).collect::<Vec<_>>(), [(5000, drawn.2.lanes[2].id)]);
     assert_eq!(drawn.pick(place(&gemm.causes[0]), Direction::Here).unwrap().effects, [gemm.slice]);
     assert!(drawn.pick((2000, drawn.2.lanes[2].id), Direction::Here).unwrap().effects.is_empty());
-    let details = contents(&mut drawn.0, drawn.1.clone(), "kernels", gemm.place.unwrap().row.as_deref());
+    let Some(tracedrop::view::Target::Screen(all_launches)) = gemm.leads.last().map(|lead| &lead.target) else {
+        panic!("{:?}", gemm.leads)
+    };
+    let details = contents(&mut drawn.0, drawn.1.clone(), "kernels", all_launches.row.as_deref());
     assert!(matches!(details[0], Content::Facts(_)));
 }
 

@@ -1,6 +1,6 @@
 // Synthetic traces for the start page and the tests. They are made up here; no GPU ran them.
 
-import {named} from './sources.js';
+import {blobOf, named} from './sources.js';
 
 const NATIVE = 'void at::native::';
 const elementwise = (/** @type {string} */ functor) =>
@@ -99,4 +99,11 @@ const SAMPLES = {
 };
 
 /** @param {string} name */
-export const sample = (name) => SAMPLES[name]().map(([path, text]) => named(path, new Blob([text])));
+export async function sample(name) {
+  if (name in SAMPLES) return SAMPLES[name]().map(([path, text]) => named(path, new Blob([text])));
+  // The others are written when the site is built.
+  const {root} = await blobOf(new URL(`samples/${name}.json`, import.meta.url));
+  /** @type {[path: string, base64: string][]} */
+  const files = JSON.parse(await root.text());
+  return files.map(([path, base64]) => named(path, new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))])));
+}

@@ -1,6 +1,8 @@
 //! The timeline of a part's streams, threads, counters and build steps.
 
+mod arguments;
 mod draw;
+mod picking;
 mod search;
 
 use super::Scope;
@@ -131,21 +133,26 @@ fn draw(part: &Part, scope: &Scope, query: TimelineQuery) -> TimelineData {
     search::update(&events, &scope.search);
     let found = &index.found.borrow().1;
     let mut shown = Vec::new();
-    for (at, lane) in index.lanes.iter().enumerate().filter(|(_, lane)| is_shown(lane)) {
+    for (at, lane) in index.lanes.iter().enumerate() {
         let is_lower = !matches!(lane.kind, LaneKind::Activities | LaneKind::BuildSteps);
         let id = lanes.new_id() + if is_lower { LOWER_LANES } else { 0 };
-        shown.push(search::Shown { id, lane, found: found.get(at).map(|rows| &rows[..]) });
+        if is_shown(lane) {
+            shown.push(search::Shown { id, lane, found: found.get(at).map(|rows| &rows[..]) });
+        }
     }
-    if let TimelineQuery::Pick(pick) = query {
-        search::pick(&events, &shown, pick, &mut lanes);
-        return lanes.data;
+    match query {
+        TimelineQuery::Pick(pick) => return picking::pick(&events, &shown, pick),
+        TimelineQuery::Event(event) => return picking::event(&events, &shown, event),
+        TimelineQuery::Outline | TimelineQuery::Slices(_) => {}
     }
 
     let ends = |lane: &EventLane| Some((events.start(lane, *lane.rows.first()?), events.end(lane, *lane.rows.last()?)));
     let (from, to) =
         index.lanes.iter().filter_map(ends).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
     let owner = owner(part);
-    for search::Shown { id, lane, found } in &shown {
+    for search::Shown { id, lane, found } in
+        shown.iter().filter(|it| scope.lanes.is_empty() || scope.lanes.contains(&it.id))
+    {
         let group = if query == TimelineQuery::Outline { format!("{owner}{}", lane.group) } else { String::new() };
         let peak = (lane.kind == LaneKind::Samples).then(|| lane.peak(part, 0..lane.rows.len()));
         match lanes.add_with_id(*id, &group, &lane.title, from..to, peak) {

@@ -2,7 +2,7 @@
 
 use crate::{Links, SteadyStateLink};
 use leptos::prelude::*;
-use tracedrop::base::{Notices, counted};
+use tracedrop::base::{Notice, Notices, counted};
 use tracedrop::catalog::table_title;
 use tracedrop::run::Finding;
 use tracedrop::table::{duration, percent};
@@ -42,17 +42,23 @@ pub fn Findings(findings: Vec<Finding>) -> impl IntoView {
     view! { <ul class="findings">{findings.into_iter().map(item).collect_view()}</ul> }
 }
 
+/// Notices that change a number stand out. The others are folded away under a quiet line.
 #[component]
 pub fn NoticeList(notices: Notices) -> impl IntoView {
-    let items: Vec<_> =
-        notices.iter().map(|notice| view! { <li data-notice=notice.code.clone()>{notice.to_string()}</li> }).collect();
-    let count = items.len();
-    (count > 0).then(|| {
-        view! {
-            <details class="notices" open=count <= OPEN_NOTICES>
-                <summary>{counted(count, "notice")}</summary>
-                <ul>{items}</ul>
-            </details>
-        }
-    })
+    let list = |is_quiet: bool| {
+        let item = |notice: &Notice| view! { <li data-notice=notice.code.clone()>{notice.to_string()}</li> };
+        let items: Vec<_> = notices.iter().filter(|notice| notice.is_quiet() == is_quiet).map(item).collect();
+        let count = items.len();
+        let summary =
+            if is_quiet { format!("{} on how it was read", counted(count, "note")) } else { counted(count, "notice") };
+        (count > 0).then(|| {
+            view! {
+                <details class="notices" class:quiet=is_quiet open={!is_quiet && count <= OPEN_NOTICES}>
+                    <summary>{summary}</summary>
+                    <ul>{items}</ul>
+                </details>
+            }
+        })
+    };
+    (list(false), list(true))
 }

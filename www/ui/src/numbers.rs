@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use tracedrop::compare::Change;
 use tracedrop::table::{Cell, Column, Unit, Value, Window};
+use tracedrop::view::change_class;
 
 fn pairs(window: Window) -> impl Iterator<Item = (Column, Cell)> {
     window.columns.into_iter().zip(window.rows.into_iter().take(1).flat_map(|row| row.cells))
@@ -17,20 +18,11 @@ pub fn Totals(window: Window) -> impl IntoView {
     view! { <dl class="totals">{pairs(window).map(tile).collect_view()}</dl> }
 }
 
-/// The class that colours a change of time, which is better when it is negative.
-pub fn verdict(change: Option<f64>) -> &'static str {
-    match change {
-        Some(change) if change > 0.0 => "slower",
-        Some(change) if change < 0.0 => "faster",
-        _ => "",
-    }
-}
-
 #[component]
 pub fn Changes(changes: Vec<Change>) -> impl IntoView {
     let tile = |change: Change| {
         let [before, after, percent] = change.texts();
-        let class = verdict(
+        let class = change_class(
             change
                 .percent()
                 .filter(|percent| matches!(change.unit, Unit::Nanos | Unit::Cycles) && percent.abs() >= 1.0),

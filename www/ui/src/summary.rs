@@ -39,7 +39,7 @@ pub fn SummaryOverview(
         {changes.map(|changes| view! { <Changes changes /> })}
         <NoticeList notices=run.about.notices.clone() />
         {(!findings.is_empty()).then(|| view! { <Findings findings /> })}
-        {phases.map(|phases| view! { <div><Breakdown window=phases.breakdown() levels=phase_levels legend=Some("phases") /></div> })}
+        {phases.map(|phases| view! { <div><Breakdown window=phases.breakdown() levels=phase_levels legend=Some(TableId::PHASES) /></div> })}
     }
 }
 
@@ -61,7 +61,7 @@ pub fn SummaryTable(
                 selection.write().sort = Some(sort);
             }
             SheetEvent::Toggle(row) => selection.write().toggle(row.key),
-            SheetEvent::Open(row) | SheetEvent::Point(_, row) => {
+            SheetEvent::Open(_, row) | SheetEvent::Point(_, row) => {
                 pointed.set(window.read_untracked().rows.iter().position(|shown| shown.key == row.key));
                 on_select.run(row);
             }

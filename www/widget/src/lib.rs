@@ -11,7 +11,7 @@ use tracedrop::catalog::{leading_table, table_info, table_title};
 use tracedrop::compare::{Comparison, Side};
 use tracedrop::run::{Route, Summary};
 use tracedrop::table::{Listing, TableId, WindowRow};
-use tracedrop_ui::{Address, Links, RunSummary, STYLES, SummaryOverview, SummaryTable};
+use tracedrop_ui::{Links, RunSummary, STYLES, SummaryOverview, SummaryTable};
 use trend::Trend;
 use wasm_bindgen::prelude::*;
 
@@ -98,12 +98,16 @@ fn Widget(
 ) -> impl IntoView {
     let Options { table, rows, page } = options;
     let (chosen, wanted) = (RwSignal::new(0), RwSignal::new(table));
-    let link = move |place| {
-        Some(format!(
-            "{}{}",
-            page.as_ref()?,
-            Address { run: chosen.get_untracked(), place, ..Address::default() }.fragment()
-        ))
+    let link = move |place: Route| {
+        let fragment = web_sys::UrlSearchParams::new().ok()?;
+        fragment.append("run", &(chosen.get_untracked() + 1).to_string());
+        if let Some(table) = place.table {
+            fragment.append("table", table.as_str());
+        }
+        if let Some(row) = place.row {
+            fragment.append("row", &row);
+        }
+        Some(format!("{}#{}", page.as_ref()?, String::from(fragment.to_string())))
     };
     provide_context(Links(Callback::new(link)));
     let title = match &runs[..] {

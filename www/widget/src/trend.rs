@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 use std::rc::Rc;
 use tracedrop::table::{Listing, Shown, TableId, Unit, Value, readable};
-use tracedrop_ui::{RunSummary, verdict};
+use tracedrop::view::change_class;
+use tracedrop_ui::RunSummary;
 
 const TOP_ROWS: usize = 4;
 /// The chart's own coordinates, which are stretched to its box.
@@ -94,7 +95,7 @@ fn line(series: &Series, labels: &[String]) -> impl IntoView + use<> {
         .filter(|_| dots.len() > 1)
         .map(|(first, last)| (last / first - 1.0) * 100.0)
         .filter(|it| it.is_finite());
-    let class = verdict(change.filter(|change| change.abs() >= 1.0));
+    let class = change_class(change.filter(|change| change.abs() >= 1.0));
     view! {
         <div data-series=id.clone()>
             <span title=name.clone()>{name.clone()}</span>

@@ -1,6 +1,6 @@
 //! The switches for units and words, and the metrics that are added as columns. All live in the address.
 
-use crate::state::state;
+use crate::state::{History, state};
 use leptos::prelude::*;
 use tracedrop::base::Terminology;
 use tracedrop::run::Settings;
@@ -12,11 +12,8 @@ pub fn Choices(
     metrics: Vec<(String, String)>,
 ) -> impl IntoView {
     let state = state();
-    let change = move |edit: &dyn Fn(&mut Settings)| {
-        let mut address = state.address.get_untracked();
-        edit(&mut address.settings);
-        state.go(address, true);
-    };
+    let change =
+        move |edit: &dyn Fn(&mut Settings)| state.change(History::Replace, |address| edit(&mut address.settings));
     let settings = state.address.read_untracked().settings.clone();
     let switch_units = move |event| change(&|settings| settings.base_units = !event_target_checked(&event));
     let switch_words =

@@ -2,7 +2,7 @@
 
 use crate::blocks::canvas::{Ink, LETTER_PX, Pen, Swatches};
 use crate::blocks::controls::select;
-use crate::state::state;
+use crate::state::{History, state};
 use leptos::ev::{self, KeyboardEvent, MouseEvent};
 use leptos::html::Canvas;
 use leptos::prelude::*;
@@ -70,7 +70,12 @@ pub fn heat_view(heat: Heat, has_timeline: bool) -> AnyView {
     let (rows, columns) = (heat.down.names.len(), heat.across.names.len());
     let height = HEADING_PX + cell_size(&heat, 0.0).1 * rows as f64;
     let options = heat.measures.iter().enumerate().map(|(at, it)| (at.to_string(), it.label.clone())).collect();
-    let (chosen, pointed, width) = (RwSignal::new(0usize), RwSignal::new(None::<(usize, usize)>), RwSignal::new(0.0));
+    let (chosen, pointed) =
+        (state.remembered::<usize>("heat measure"), state.remembered::<Option<(usize, usize)>>("heat cell"));
+    // Under another filter the map can be smaller.
+    chosen.update(|chosen| *chosen = (*chosen).min(heat.measures.len() - 1));
+    pointed.update(|cell| *cell = cell.filter(|&(row, column)| row < rows && column < columns));
+    let width = RwSignal::new(0.0);
     let (note, heat) = (heat.note.clone(), StoredValue::new(heat));
     let measure = move || canvas.try_get().flatten().iter().for_each(|canvas| width.set(canvas.client_width().into()));
     Effect::new(measure);
@@ -90,14 +95,15 @@ pub fn heat_view(heat: Heat, has_timeline: bool) -> AnyView {
     };
     let open = move || {
         let Some((row, column)) = pointed.get_untracked().filter(|_| has_timeline) else { return };
-        let mut address = state.address.get_untracked().at(Route::to_table(TableId::TIMELINE));
+        let mut address = state.address.get_untracked().to(Route::to_table(TableId::TIMELINE));
         for (axis, at) in [(&heat.read_value().down, row), (&heat.read_value().across, column)] {
             address.settings.filter.set(axis.filter, &axis.names[at]);
         }
-        state.go(address, false);
+        state.go(address, History::Push);
     };
     let on_key = move |key: KeyboardEvent| {
         let (down, across) = match key.key().as_str() {
+            _ if key.alt_key() || key.meta_key() => return,
             "Enter" => return open(),
             "ArrowUp" => (-1, 0),
             "ArrowDown" => (1, 0),
@@ -136,7 +142,7 @@ pub fn heat_view(heat: Heat, has_timeline: bool) -> AnyView {
     };
     view! {
         <div class="tools">
-            {select("Colour by", options, "0", Box::new(move |at| chosen.set(at.parse().unwrap_or(0))))}
+            {select("Colour by", options, &chosen.get_untracked().to_string(), Box::new(move |at| chosen.set(at.parse().unwrap_or(0))))}
             <p class="muted" role="status">{status}</p>
         </div>
         <canvas

@@ -9,29 +9,34 @@ mod grid;
 mod heat;
 pub mod overdue;
 pub mod sections;
+mod subject;
 pub mod timeline;
 
 use crate::blocks::choices::Choices;
 use crate::blocks::code::CodeView;
 use crate::blocks::grid::Grid;
 use crate::blocks::sections::Sections;
-use crate::blocks::timeline::timeline_view;
-use crate::state::host::host;
-use crate::state::{Shown, state};
+use crate::blocks::subject::subject;
+use crate::blocks::timeline::{SoughtTime, timeline_view};
+use crate::state::host::ask;
+use crate::state::{Address, History, Shown, state};
 use leptos::prelude::*;
+use leptos::task::spawn_local;
+use std::mem::discriminant;
 use std::sync::Arc;
 use tracedrop::base::counted;
-use tracedrop::catalog::{FOUND_ON_THE_TIMELINE, table_title, view_named};
+use tracedrop::catalog::{table_info, table_title, view_named};
 use tracedrop::run::{Route, Run};
-use tracedrop::table::{Cell, TableId, Window};
-use tracedrop::view::{Block, Content};
+use tracedrop::table::{TableId, Window};
+use tracedrop::view::{Block, Content, Reply, Request};
 use tracedrop_ui::{
-    Address, Breakdown, Facts, Findings, HistogramChart, Links, ScatterChart, SeriesChart, Sheet, SheetEvent, Totals,
+    Breakdown, Facts, Findings, HistogramChart, Links, ScatterChart, SeriesChart, Sheet, SheetEvent, Totals,
 };
 
 #[component]
 pub fn ScreenView() -> impl IntoView {
     let state = state();
+    provide_context(SoughtTime::default());
     // The timeline of its own tab stays as it is, zoomed and in focus, while a range changes the tables under it.
     let timeline = Memo::new(move |_| {
         let shown = state.shown.read();
@@ -41,30 +46,87 @@ pub fn ScreenView() -> impl IntoView {
         run.settings.filter.range = None;
         Some((Arc::new(run), Route { row: None, ..place.clone() }, block.clone()))
     });
-    let timeline = move || timeline.get().map(|(run, place, block)| block_view(&run, &place, block));
-    view! { <div class="blocks">{timeline} {move || state.shown.get().map(screen_view)}</div> }
+    let timeline = move || timeline.get().map(|(run, place, block)| untrack(|| block_view(&run, &place, block)));
+    view! { <div class="blocks">{timeline} {move || state.shown.get().map(|shown| untrack(|| screen_view(shown)))}</div> }
 }
 
 pub fn is_timeline_tab(place: &Route) -> bool {
     place.table == Some(TableId::TIMELINE)
 }
 
-fn screen_view(Shown { run, place, screen, .. }: Shown) -> Vec<AnyView> {
+fn screen_view(Shown { run, whole, place, screen, .. }: Shown) -> Vec<AnyView> {
     let screen = match screen {
         Ok(screen) => screen,
-        Err(message) => {
-            return vec![
-                view! { <div class="alert" role="alert"><p>{run.about.name.clone()}": "{message}</p></div> }.into_any(),
-            ];
-        }
+        Err(message) => return vec![failure(&run, message)],
     };
-    let row_of = place.table.filter(|&table| place.row.is_some() && view_named(table).is_none());
-    let subject = row_of.map(|table| {
-        let is_drawn = run.has_events() && run.baseline.is_none() && FOUND_ON_THE_TIMELINE.contains(&table);
-        view! { <Subject table name=screen.subject is_drawn /> }.into_any()
+    let mut views = Vec::new();
+    if let Some(table) = place.table.filter(|&table| place.row.is_some() && view_named(table).is_none()) {
+        views.push(subject(&whole, table, &screen));
+    }
+    let charted = place.table.filter(|_| place.row.is_none() && run.baseline.is_none());
+    for block in screen.blocks.into_iter().skip(usize::from(is_timeline_tab(&place))) {
+        views.push(match charted.filter(|&table| is_chart_of(table, &block)) {
+            Some(table) => filtered_chart(run.clone(), table, block),
+            None => block_view(&run, &place, block),
+        });
+    }
+    views
+}
+
+/// Whatever the address asked for, one of these links leads to a screen that works.
+fn failure(run: &Run, message: String) -> AnyView {
+    let now = state().address.get_untracked();
+    let plain = Address { settings: Default::default(), ..now.clone() };
+    let reset = (plain != now).then(|| view! { <a class="button" href=plain.fragment()>"Reset the settings"</a> });
+    let overview =
+        now.place.table.map(|_| view! { <a class="button" href=Links::to(Route::default())>"Go to the overview"</a> });
+    view! { <div class="alert" role="alert"><p>{run.about.name.clone()}": "{message}</p>{reset}{overview}</div> }
+        .into_any()
+}
+
+fn is_chart_of(table: TableId, block: &Block) -> bool {
+    let charts = table_info(table).map_or(&[][..], |info| info.charts);
+    let is_chart = matches!(
+        block.content,
+        Content::Scatter(_) | Content::Histogram(_) | Content::Breakdown(_) | Content::Series(_)
+    );
+    is_chart && charts.iter().any(|panel| panel.table == table && panel.title == block.title)
+}
+
+/// A chart above a table, which is drawn again of the rows that pass that table's filter.
+fn filtered_chart(run: Arc<Run>, table: TableId, whole: Block) -> AnyView {
+    let (state, place) = (state(), Route::to_table(table));
+    let filter = Memo::new(move |last: Option<&String>| {
+        let address = state.address.read();
+        if address.place == Route::to_table(table) { address.filter.clone() } else { last.cloned().unwrap_or_default() }
     });
-    let blocks = screen.blocks.into_iter().skip(usize::from(is_timeline_tab(&place)));
-    subject.into_iter().chain(blocks.map(|block| block_view(&run, &place, block))).collect()
+    let drawn = RwSignal::new((String::new(), whole.clone()));
+    let (is_asking, asked_run) = (StoredValue::new(false), run.clone());
+    Effect::new(move || {
+        let wanted = filter.get();
+        if drawn.read().0 == wanted || std::mem::replace(&mut *is_asking.write_value(), true) {
+            return;
+        }
+        let (run, whole) = (Run::clone(&asked_run), whole.clone());
+        spawn_local(async move {
+            let charts = match ask(run.parts[0], &Request::Charts { run, table, filter: wanted.clone() }).await {
+                Ok(Reply::Screen(screen)) => screen.blocks,
+                _ => Vec::new(),
+            };
+            let is_same = |chart: &Block| {
+                chart.title == whole.title && discriminant(&chart.content) == discriminant(&whole.content)
+            };
+            let chart = charts.into_iter().find(is_same);
+            let empty =
+                Block { content: Content::Note("The table's filter leaves nothing to draw here.".into()), ..whole };
+            // The screen may be gone by now.
+            if is_asking.try_set_value(false).is_none() {
+                drawn.set((wanted, chart.unwrap_or(empty)));
+            }
+        });
+    });
+    let is_busy = move || (drawn.read().0 != *filter.read()).to_string();
+    view! { <div aria-busy=is_busy>{move || block_view(&run, &place, drawn.get().1)}</div> }.into_any()
 }
 
 fn block_view(run: &Arc<Run>, place: &Route, Block { title, about, content }: Block) -> AnyView {
@@ -80,13 +142,13 @@ fn block_view(run: &Arc<Run>, place: &Route, Block { title, about, content }: Bl
         Content::Facts(window) => view! { <Facts window /> }.into_any(),
         Content::Findings(findings) => view! { <Findings findings /> }.into_any(),
         Content::Breakdown(window) if is_overview => {
-            view! { <Breakdown window levels=3 legend=Some("phases") /> }.into_any()
+            view! { <Breakdown window levels=3 legend=Some(TableId::PHASES) /> }.into_any()
         }
         Content::Breakdown(window) => view! { <Breakdown window levels=6 /> }.into_any(),
         Content::Histogram(histogram) => view! { <HistogramChart histogram /> }.into_any(),
         Content::Series(window) => view! { <SeriesChart window /> }.into_any(),
         Content::Timeline(timeline) => timeline_view(run.clone(), timeline, is_timeline_tab(place)),
-        Content::Flame(flame) => crate::blocks::flame::flame_view(flame),
+        Content::Flame(flame) => crate::blocks::flame::flame_view(run.clone(), flame),
         Content::Heat(heat) => crate::blocks::heat::heat_view(heat, run.has_events()),
         Content::Menu(menu) => return crate::blocks::controls::forms(menu),
         Content::Note(note) => view! { <p class="note" role="note">{note}</p> }.into_any(),
@@ -94,7 +156,7 @@ fn block_view(run: &Arc<Run>, place: &Route, Block { title, about, content }: Bl
         Content::Top { table, window } => view! { <Top table window /> }.into_any(),
         Content::Grid { rows, first } => {
             let is_main = place.row.is_none() && place.table.as_ref() == Some(&rows.table);
-            view! { <Grid run=run.clone() rows first is_main /> }.into_any()
+            view! { <Grid run=run.clone() rows first is_main title=title.clone() /> }.into_any()
         }
     };
     view! {
@@ -117,43 +179,13 @@ fn Top(table: TableId, window: Window) -> impl IntoView {
     };
     let all = view! { <a class="more" href=Links::to(tab.clone())>{whole}</a> };
     let on_event = Callback::new(move |event| {
-        let tab = state.address.read_untracked().at(tab.clone());
+        let tab = state.address.read_untracked().to(tab.clone());
         match event {
-            SheetEvent::Sort(sort) => state.go(Address { sort: Some(sort), ..tab }, false),
-            SheetEvent::Open(row) | SheetEvent::Point(_, row) | SheetEvent::Toggle(row) => {
-                state.go(tab.at(Route { row: Some(row.key), ..tab.place.clone() }), false);
+            SheetEvent::Sort(sort) => state.go(Address { sort: Some(sort), ..tab }, History::Push),
+            SheetEvent::Open(_, row) | SheetEvent::Point(_, row) | SheetEvent::Toggle(row) => {
+                state.visit(Route::to_row(table, row.key))
             }
         }
     });
     view! { <div class="top" data-table=table.as_str()><Sheet window on_event=Some(on_event) label=table_title(table) /></div> {all} }
-}
-
-/// The timeline's search for exactly this name.
-pub fn whole_name(name: &str) -> String {
-    format!("\"{name}\"")
-}
-
-/// The name of the row that is open: short, and whole.
-#[component]
-fn Subject(table: TableId, name: Option<Cell>, is_drawn: bool) -> impl IntoView {
-    let back = Links::to(Route::to_table(table));
-    let name = name.map(|Cell { text, exact, .. }| {
-        let whole = (exact != text && !exact.is_empty()).then(|| view! { <pre tabindex="0">{exact.clone()}</pre> });
-        let timeline = state().address.read_untracked().at(Route::to_table(TableId::TIMELINE));
-        let href = Address { filter: whole_name(&exact), ..timeline }.fragment();
-        let show =
-            (is_drawn && !exact.is_empty()).then(|| view! { <a class="button" href=href>"Show on the timeline"</a> });
-        view! { <header><h2>{text}</h2>{show}<CopyButton text=exact label="Copy name" /></header> {whole} }
-    });
-    view! { <div class="subject"><a href=back>"← " {table_title(table)}</a> {name}</div> }
-}
-
-#[component]
-pub fn CopyButton(text: String, label: &'static str) -> impl IntoView {
-    let is_copied = RwSignal::new(false);
-    let copy = move |_| {
-        host().copy(&text);
-        is_copied.set(true);
-    };
-    view! { <button class="button" on:click=copy on:blur=move |_| _ = is_copied.try_set(false)>{move || if is_copied.get() { "Copied" } else { label }}</button> }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tracedrop::base::counted;
 use tracedrop::run::PartId;
 use tracedrop::table::Unit;
-use tracedrop::view::{Layout, Reading, Section};
+use tracedrop::view::{Content, Layout, Reading, Section};
 use tracedrop_ui::css_percent;
 
 /// A searchable list draws so many rows at a time.
@@ -23,7 +23,14 @@ pub struct Pinned {
 type Origin = (Vec<PartId>, String);
 
 fn identify(Shown { run, place, screen, .. }: Shown) -> Option<(String, Origin)> {
-    let (row, subject) = (place.row?, screen.ok()?.subject?.text);
+    let screen = screen.ok()?;
+    // The timeline names a launch as an event, so the route may not hold its ID.
+    let own = screen.blocks.iter().find_map(|block| match &block.content {
+        Content::Sections(sections) => sections.first(),
+        _ => None,
+    });
+    let id = own.and_then(|own| own.readings.iter().find(|reading| reading.id == "id")?.number);
+    let (row, subject) = (id.map(|id| id.to_string()).or(place.row)?, screen.subject?.text);
     Some((format!("ID {row} of {}: {subject}", run.about.name), (run.parts.clone(), row)))
 }
 
@@ -76,7 +83,10 @@ fn Readings(
     in_base_units: bool,
 ) -> impl IntoView {
     let (is_list, section) = (section.layout == Layout::List, StoredValue::new(section));
-    let (search, most) = (RwSignal::new(String::new()), RwSignal::new(LISTED_ROWS));
+    let (search, most) = (
+        if is_list { state().remembered("metric search") } else { RwSignal::new(String::new()) },
+        RwSignal::new(LISTED_ROWS),
+    );
     let found = Memo::new(move |_| {
         let words = search.read().to_lowercase();
         let matches = |reading: &&Reading| {
@@ -95,7 +105,7 @@ fn Readings(
     };
     let tools = is_list.then(|| view! {
         <div class="tools">
-            <input type="search" placeholder="Search" aria-label="Search the metrics" on:input=move |typed| search.set(event_target_value(&typed)) />
+            <input type="search" placeholder="Search" aria-label="Search the metrics" prop:value=search on:input=move |typed| search.set(event_target_value(&typed)) />
             <span class="muted" role="status">{move || counted(found.read().len(), "metric")}</span>
         </div>
     });

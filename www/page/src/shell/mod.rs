@@ -1,105 +1,104 @@
-//! The frame around every screen: the open runs, the pickers, drops, progress and errors.
+//! The frame around every screen: the open runs, the pickers, progress and errors.
 
-mod baseline;
+mod drop_target;
 mod filter_bar;
-mod report;
-mod run_extras;
+mod heading;
+mod run_list;
 mod run_view;
+mod save_menu;
 mod start;
+mod tabs;
 
-use crate::shell::run_view::RunView;
-use crate::shell::start::Start;
+use crate::blocks::controls::{close_menus_on_outside_click, file_input, folder_input};
 use crate::state::host::host;
-use crate::state::{Progress, Purpose, State, state};
-use leptos::ev;
+use crate::state::{Missing, Progress, Purpose, State, state};
+use drop_target::DropTarget;
 use leptos::prelude::*;
-use tracedrop::Grouping;
+use run_list::RunList;
+use run_view::RunView;
+use start::Start;
 use tracedrop::table::{Unit, Value, readable};
-use tracedrop_ui::{Address, Links, SteadyStateLink};
-use web_sys::{HtmlInputElement, UrlSearchParams};
-
-const FOLDER_INPUT: &str = "folder";
-/// As in the style sheet: the share of the window, on its right, where a drop becomes the baseline.
-const BASELINE_SHARE: f64 = 0.3;
+use tracedrop_ui::{Links, SteadyStateLink};
 
 #[component]
 pub fn App() -> impl IntoView {
     let state = State::new();
     provide_context(state);
     provide_context(crate::blocks::sections::Baseline::default());
-    provide_context(crate::blocks::timeline::LastView::default());
-    provide_context(crate::blocks::flame::KeepsFocus::default());
-    provide_context(Links(Callback::new(move |place| Some(state.address.read_untracked().at(place).fragment()))));
+    provide_context(Links(Callback::new(move |place| Some(state.address.read_untracked().to(place).fragment()))));
     provide_context(SteadyStateLink(Callback::new(move |()| {
         let mut address = state.address.get_untracked();
         address.settings.filter.steady = true;
         state.run.read_untracked().as_ref().filter(|run| run.has_events()).map(|_| address.fragment())
     })));
-    let urls = window()
-        .location()
-        .search()
-        .and_then(|query| UrlSearchParams::new_with_str(&query))
-        .map(|query| query.get_all("url"));
-    if let Some(urls) = urls.ok().filter(|urls| urls.length() > 0) {
-        state.open(&urls, Purpose::Linked);
-    }
-    let has_runs = Memo::new(move |_| !state.runs.read().is_empty());
+    close_menus_on_outside_click();
+
+    let has_run = Memo::new(move |_| state.run.read().is_some());
+    let missing = Memo::new(move |_| state.missing());
+    // Between a reload and its first screen, the start page would only flash.
+    let is_awaited = Memo::new(move |_| state.is_loading() && state.address.read().run.is_some());
+    let content = move || {
+        if has_run.get() {
+            view! { <RunView /> }.into_any()
+        } else if let Some(missing) = missing.get() {
+            missing_run(missing)
+        } else {
+            (!is_awaited.get()).then(|| view! { <Start /> }).into_any()
+        }
+    };
     view! {
         <header class="bar">
-            <span class="brand"><img src="icon.svg" alt="" />"tracedrop"</span>
-            <RunTabs />
+            <span class="brand"><img src="icon.svg" alt="" /><span>"tracedrop"</span></span>
+            <RunList />
             {file_input("Open files", "files", Purpose::Runs)}
-            {file_input("Open a folder", FOLDER_INPUT, Purpose::Runs)}
+            {folder_input("Open a folder", "folder", Purpose::Runs)}
+            <a class="manual" href="manual/index.html" target="_blank">"Manual"</a>
         </header>
         <main>
-            <Loading />
-            {move || state.error.get().map(|message| view! {
-                <div class="alert" role="alert">
-                    <p>{message}</p>
-                    <button class="button" on:click=move |_| state.error.set(None)>"Dismiss"</button>
-                </div>
-            })}
-            {move || if has_runs.get() { view! { <RunView /> }.into_any() } else { view! { <Start /> }.into_any() }}
+            <div class="messages"><Loading /><Error /></div>
+            {content}
         </main>
         <DropTarget />
     }
 }
 
-pub fn file_input(label: &'static str, id: &'static str, purpose: Purpose) -> AnyView {
+#[component]
+fn Error() -> impl IntoView {
     let state = state();
-    let pick = move |change: ev::Event| {
-        let input: HtmlInputElement = event_target(&change);
-        input.files().filter(|files| files.length() > 0).iter().for_each(|files| state.open(files, purpose));
-        // Else choosing the same file again would go unnoticed.
-        input.set_value("");
-    };
-    let is_folder = id == FOLDER_INPUT;
-    view! { <label class="button">{label}<input id=id type="file" multiple=!is_folder prop:webkitdirectory=is_folder on:change=pick /></label> }.into_any()
+    move || {
+        state.error.get().map(|message| {
+            view! {
+                <div class="alert" role="alert">
+                    <p>{message}</p>
+                    <button class="button" on:click=move |_| state.error.set(None)>"Dismiss"</button>
+                </div>
+            }
+        })
+    }
 }
 
-#[component]
-fn RunTabs() -> impl IntoView {
+/// In place of a screen whose run is not open. Showing another run there would mislead.
+fn missing_run(Missing { name, is_baseline, is_lost }: Missing) -> AnyView {
     let state = state();
-    let current = Memo::new(move |_| state.address.read().run);
-    let tabs = move || {
-        let runs = state.runs.get();
-        let tab = |(index, run): (usize, &std::sync::Arc<tracedrop::run::Run>)| {
-            let name = run.about.name.clone();
-            let href = Address { run: index, ..Address::default() }.fragment();
-            view! {
-                <span class="run" class:current=move || current.get() == index>
-                    <a href=href title=name.clone()>{name.clone()}</a>
-                    <button aria-label=format!("Close {name}") title="Close" on:click=move |_| state.close(index)>"×"</button>
-                </span>
-            }
-        };
-        let count = runs.len();
-        let merge = (count > 1).then(|| view! {
-            <button class="button" title="Add all open runs up as one" on:click=move |_| state.regroup(0..count, Grouping::Merge)>"Merge"</button>
-        });
-        (runs.iter().enumerate().map(tab).collect_view(), merge)
+    let role = if is_baseline { "compares with" } else { "shows" };
+    let cause = match is_lost {
+        true => format!("This browser did not keep the files of {name}: they are too large, or have changed."),
+        false => format!("This link {role} {name}, which is not open here."),
     };
-    view! { <nav class="runs" aria-label="Open runs">{tabs}</nav> }
+    let alone = is_baseline
+        .then(|| view! { <a class="button" href=state.compared_with(None).fragment()>"Show the run alone"</a> });
+    view! {
+        <section class="welcome" data-missing="">
+            <h1>{format!("Give {name} again")}</h1>
+            <p role="alert">{cause}" Drop the same files on this page, and the view opens as it was."</p>
+            <div class="choices">
+                <label class="button primary" for="files">"Choose files"</label>
+                <label class="button" for="folder">"Choose a folder"</label>
+                {alone}
+            </div>
+        </section>
+    }
+    .into_any()
 }
 
 #[component]
@@ -124,39 +123,4 @@ fn Loading() -> impl IntoView {
             }
         })
     }
-}
-
-/// The whole window takes drops. Once a run is open, its right side takes that run's baseline.
-#[component]
-fn DropTarget() -> impl IntoView {
-    let (state, hovered) = (state(), RwSignal::new(None));
-    let files_of =
-        |drag: &ev::DragEvent| drag.data_transfer().filter(|transfer| transfer.types().includes(&"Files".into(), 0));
-    let purpose_of = move |drag: &ev::DragEvent| {
-        let width = window().inner_width().ok().and_then(|width| width.as_f64()).unwrap_or(f64::MAX);
-        let is_aside = f64::from(drag.client_x()) > width * (1.0 - BASELINE_SHARE);
-        if is_aside && state.run.read_untracked().is_some() { Purpose::Baseline } else { Purpose::Runs }
-    };
-    _ = window_event_listener(ev::dragover, move |drag| {
-        if files_of(&drag).is_some() {
-            drag.prevent_default();
-            hovered.set(Some(purpose_of(&drag)));
-        }
-    });
-    _ = window_event_listener(ev::dragleave, move |drag| {
-        hovered.set(hovered.get_untracked().filter(|_| drag.related_target().is_some()))
-    });
-    _ = window_event_listener(ev::drop, move |drag| {
-        hovered.set(None);
-        if let Some(transfer) = files_of(&drag) {
-            drag.prevent_default();
-            state.open(&transfer, purpose_of(&drag));
-        }
-    });
-    let zone =
-        move |purpose, text: String| view! { <div class:hovered=move || hovered.get() == Some(purpose)>{text}</div> };
-    let baseline = move || {
-        state.run.get().map(|run| zone(Purpose::Baseline, format!("Drop as the baseline of {}", run.about.name)))
-    };
-    view! { <div class="veil" hidden=move || hovered.get().is_none()>{zone(Purpose::Runs, "Drop to open".into())} {baseline}</div> }
 }

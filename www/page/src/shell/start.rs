@@ -1,23 +1,43 @@
 //! The empty page: where to drop, what to try, and how to record.
 
-use crate::blocks::CopyButton;
-use crate::state::{Purpose, state};
+use crate::blocks::controls::CopyButton;
+use crate::state::host::wanted;
+use crate::state::kept::kept_runs;
+use crate::state::{Address, Purpose, state};
 use leptos::prelude::*;
 use tracedrop::run::RECIPES;
 
-/// By their names in `samples.js`.
-const SAMPLES: &[(&str, &str)] = &[("one-gpu", "Training on one GPU"), ("four-ranks", "Four ranks with NCCL")];
+/// The name that `samples.js` knows each by, its title, and whether it is made up or was recorded.
+const SAMPLES: &[(&str, &str, &str)] = &[
+    ("one-gpu", "Training on one GPU", "synthetic"),
+    ("four-ranks", "Four ranks with NCCL", "synthetic"),
+    ("counters", "Nsight Compute counters", "synthetic"),
+    ("build", "A C++ build", "synthetic"),
+    ("kokkos", "Kokkos on four ranks", "recorded"),
+    ("xla", "JAX on a CPU", "recorded"),
+    ("thread-trace", "An AMD thread trace", "synthetic"),
+];
 
 #[component]
 pub fn Start() -> impl IntoView {
     let state = state();
-    let sample = |&(name, title): &'static (&str, &str)| {
-        let open = move |_| {
-            let wanted = js_sys::Object::new();
-            _ = js_sys::Reflect::set(&wanted, &"sample".into(), &name.into());
-            state.open(&wanted, Purpose::Runs);
+    let sample = |&(name, title, origin): &'static (&str, &str, &str)| {
+        let open = move |_| state.open(&wanted(&[("sample", &name.into())]), Purpose::Runs);
+        view! { <button class="button" data-sample=name on:click=open>{title}" "<small>{origin}</small></button> }
+    };
+    let kept = RwSignal::new(kept_runs());
+    let kept_list = move || {
+        let entry = |run: crate::state::kept::KeptRun| {
+            let (href, label) = (Address::of_run(&run.id).fragment(), format!("Forget {}", run.name));
+            let forget = move |_| {
+                state.close(&run.id);
+                kept.set(kept_runs());
+            };
+            view! { <span class="run"><a href=href>{run.name}</a><button aria-label=label title="Forget its files" on:click=forget>"×"</button></span> }
         };
-        view! { <button class="button" data-sample=name on:click=open>{title}" "<small>"synthetic"</small></button> }
+        let entries: Vec<_> = kept.get().into_iter().rev().map(entry).collect();
+        (!entries.is_empty())
+            .then(|| view! { <h2>"Kept in this browser"</h2> <div class="actions" data-kept="">{entries}</div> })
     };
     let recipes = RECIPES.iter().map(|recipe| {
         view! {
@@ -38,6 +58,7 @@ pub fn Start() -> impl IntoView {
             </div>
             <div class="choices"><span class="muted">"Or try"</span>{SAMPLES.iter().map(sample).collect_view()}</div>
         </section>
+        {kept_list}
         <h2>"How to record"</h2>
         <div class="recipes">{recipes.collect_view()}</div>
     }

@@ -102,7 +102,7 @@ fn source_view(shared: Shared, file: usize, source: Memo<Option<(usize, u32)>>) 
     let name = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
     let hint = text
         .is_none()
-        .then(|| view! { <p class="muted">"Drop " {name.clone()} " together with the trace to see its text."</p> });
+        .then(|| view! { <label class="button" for="added-files">"Add " {name.clone()} " to see its text…"</label> });
     view! {
         <div class="listing source" role="grid" aria-label="Source" tabindex="0" node_ref=scroll.element on:scroll=move |_| scroll.measure()>
             <div class="header" role="row">

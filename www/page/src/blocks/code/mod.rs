@@ -3,7 +3,7 @@
 mod aside;
 mod scroll;
 
-use crate::state::state;
+use crate::state::{History, State, state};
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use scroll::Scroll;
@@ -22,6 +22,7 @@ const OPERATIONS_IN_ROW: usize = 2;
 /// What the parts of the view share.
 #[derive(Clone, Copy)]
 struct Shared {
+    state: State,
     code: StoredValue<Code>,
     current: RwSignal<usize>,
     /// Latency and idle of all lines.
@@ -49,17 +50,39 @@ impl Shared {
     /// Goes to the costliest of some lines.
     fn go_to_hottest(self, lines: impl DoubleEndedIterator<Item = usize>) {
         let code = self.code.read_value();
-        lines
-            .rev()
-            .max_by_key(|&line| code.lines[line].costs[LATENCY])
-            .into_iter()
-            .for_each(|line| self.current.set(line));
+        if let Some(line) = lines.rev().max_by_key(|&line| code.lines[line].costs[LATENCY]) {
+            self.go_to(line, History::Push);
+        }
+    }
+
+    /// The current line is in the address. A jump adds to the history, so that Back returns from it.
+    fn go_to(self, line: usize, history: History) {
+        self.current.set(line);
+        self.state.change(history, |address| address.at = Some(self.line(line).key));
+    }
+
+    fn follow_address(self) {
+        let opened_at = self.code.read_value().current;
+        let place = self.state.address.read_untracked().place.clone();
+        let follow = move || {
+            let address = self.state.address.read();
+            let named = address
+                .at
+                .as_ref()
+                .and_then(|key| self.code.read_value().lines.iter().position(|line| line.key == *key));
+            let line = named.unwrap_or(opened_at);
+            if address.place == place && line != self.current.get_untracked() {
+                self.current.set(line);
+            }
+        };
+        untrack(follow.clone());
+        Effect::new(follow);
     }
 
     fn link(self, line: usize, label: String) -> impl IntoView + use<> {
         let go = move |click: leptos::ev::MouseEvent| {
             click.stop_propagation();
-            self.current.set(line);
+            self.go_to(line, History::Push);
         };
         view! { <button class="link" title=self.line(line).text on:click=go>{label}</button> }
     }
@@ -85,13 +108,16 @@ pub fn CodeView(mut code: Code) -> impl IntoView {
     let most_cycles = largest[1..].iter().copied().max().unwrap_or(0);
     let scales = [largest[0], most_cycles, most_cycles, most_cycles];
     let whole = code.lines.iter().map(|line| cycles(line) as f64).sum();
-    let shared = Shared { current: RwSignal::new(code.current), code: StoredValue::new(code), whole };
+    let shared = Shared { state, current: RwSignal::new(code.current), code: StoredValue::new(code), whole };
+    shared.follow_address();
     let (row_count, rows, row_of_line) = (rows.len(), StoredValue::new(rows), StoredValue::new(row_of_line));
     Effect::new(move || {
-        row_of_line.read_value().get(shared.current.get()).into_iter().for_each(|&row| scroll.show(row))
+        if let Some(&row) = row_of_line.read_value().get(shared.current.get()) {
+            scroll.show(row);
+        }
     });
 
-    let open = move |line| state.go(state.address.get_untracked().at(shared.place(line)), false);
+    let open = move |line| state.visit(shared.place(line));
     let on_key = move |key: KeyboardEvent| {
         let (at, page) = (shared.current.get_untracked(), untrack(|| scroll.in_view().len()));
         let next = match key.key().as_str() {
@@ -105,7 +131,7 @@ pub fn CodeView(mut code: Code) -> impl IntoView {
             _ => return,
         };
         key.prevent_default();
-        shared.current.set(next.min(count - 1));
+        shared.go_to(next.min(count - 1), History::ReplaceSoon);
     };
     let row = move |row: usize| {
         match &rows.read_value()[row] {
@@ -140,7 +166,9 @@ fn menu_view(Menu { label, entries, chosen }: Menu) -> impl IntoView {
     let (state, (titles, places)): (_, (Vec<String>, Vec<Route>)) = (state(), entries.into_iter().unzip());
     let choose = move |change| {
         let place = event_target_value(&change).parse().ok().and_then(|at: usize| places.get(at));
-        place.into_iter().for_each(|place| state.go(state.address.get_untracked().at(place.clone()), false));
+        if let Some(place) = place {
+            state.visit(place.clone());
+        }
     };
     let options = titles
         .into_iter()
@@ -217,7 +245,7 @@ fn line_view(shared: Shared, at: usize, scales: [i64; 4], open: impl Fn(usize) +
             aria-selected=move || (shared.current.get() == at).to_string()
             data-relation=relation
             data-address=line.address
-            on:click=move |_| shared.current.set(at)
+            on:click=move |_| shared.go_to(at, History::Replace)
             on:dblclick=move |_| open(at)
         >
             <span role="cell">{line.number}</span>

@@ -1,28 +1,37 @@
-//! What a timeline shows, and everything that changes it.
+//! What a timeline shows, and everything that moves it.
 
-use super::layout::{Band, Frame};
-use crate::state::State;
+use super::layout::Frame;
+use super::tracks::{Arrangement, Placement};
+use crate::blocks::is_timeline_tab;
 use crate::state::host::ask;
+use crate::state::{Address, History, State};
 use leptos::html::Div;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use std::sync::Arc;
-use tracedrop::run::Run;
-use tracedrop::view::{Direction, Pick, Picked, Reply, Request, Slice, Slices, Timeline, TimelineSource, Viewport};
+use tracedrop::run::{PartId, Run};
+use tracedrop::view::{Picked, Reply, Request, Slice, Slices, Timeline, TimelineSource, Viewport};
 
 /// Nothing narrower is asked for.
 const SLICE_PX: f64 = 2.0;
 const SHORTEST_SPAN: f64 = 16.0;
-/// A slice that the search finds is zoomed to until it is this wide.
-const FOUND_PX: f64 = 24.0;
 
 pub struct Fixed {
     pub state: State,
     pub run: Arc<Run>,
+    /// All of the run's parts, whatever the filter. An address counts among these.
+    pub parts: Vec<PartId>,
     pub timeline: Timeline,
-    pub bands: Vec<Band>,
-    /// It has a tab of its own: its search lives in the address, and its range filters the tables.
+    /// It has a tab of its own: its view lives in the address, and its range filters the tables.
     pub is_main: bool,
+}
+
+/// The zoom, the search and the selected slice.
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct View {
+    pub zoom: Option<(i64, i64)>,
+    pub search: String,
+    pub at: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,11 +39,17 @@ pub struct Chart {
     pub fixed: StoredValue<Fixed>,
     pub scroller: NodeRef<Div>,
     pub frame: RwSignal<Frame>,
+    pub arrangement: RwSignal<Arrangement>,
+    pub placement: Memo<Placement>,
+    /// From the address, or for a timeline among a row's details from `own_view`.
+    pub view: Memo<View>,
+    own_view: RwSignal<View>,
     pub slices: RwSignal<Slices>,
-    /// The viewport and the search that `slices` are for.
-    fetched: RwSignal<Option<(Viewport, String)>>,
-    pub search: RwSignal<String>,
+    /// What `slices` are for.
+    fetched: RwSignal<Option<(Viewport, TimelineSource)>>,
     pub picked: RwSignal<Option<Picked>>,
+    /// How many requests for a slice are under way.
+    pub pickings: RwSignal<usize>,
     pub has_found_nothing: RwSignal<bool>,
     /// The times between which the reader has dragged.
     pub range: RwSignal<Option<(f64, f64)>>,
@@ -42,11 +57,47 @@ pub struct Chart {
 
 impl Chart {
     pub fn new(fixed: Fixed, frame: Frame) -> Self {
-        let (scroller, slices, fetched, search, picked, has_found_nothing, range) = Default::default();
-        let (fixed, frame) = (StoredValue::new(fixed), RwSignal::new(frame));
-        let chart = Self { fixed, scroller, frame, slices, fetched, search, picked, has_found_nothing, range };
-        chart.follow_address();
+        let (state, is_main, name) = (fixed.state, fixed.is_main, fixed.timeline.source.id.name());
+        let fixed = StoredValue::new(fixed);
+        let arrangement = state.remembered_for_run::<Arrangement>(&format!("tracks {name}"));
+        let placement = Memo::new(move |_| arrangement.read().place(&fixed.read_value().timeline));
+        let own_view = state.remembered::<View>(&format!("view {name}"));
+        let id = state.address.read_untracked().run.clone();
+        let view = Memo::new(move |last: Option<&View>| match &*state.address.read() {
+            _ if !is_main => own_view.get(),
+            Address { run, place, zoom, filter, at, .. } if *run == id && is_timeline_tab(place) => {
+                View { zoom: *zoom, search: filter.clone(), at: at.clone() }
+            }
+            // The address is already that of the next screen.
+            _ => last.cloned().unwrap_or_default(),
+        });
+        let (scroller, slices, fetched, picked, pickings, has_found_nothing, range) = Default::default();
+        let frame = RwSignal::new(frame);
+        let chart = Self {
+            fixed,
+            scroller,
+            frame,
+            arrangement,
+            placement,
+            view,
+            own_view,
+            slices,
+            fetched,
+            picked,
+            pickings,
+            has_found_nothing,
+            range,
+        };
+        chart.follow_zoom();
+        chart.follow_selection();
         chart.keep_fetched();
+        if is_main {
+            let range = Memo::new(move |_| state.address.read().settings.filter.range);
+            Effect::new(move || {
+                range.track();
+                chart.reset_range();
+            });
+        }
         chart
     }
 
@@ -54,37 +105,58 @@ impl Chart {
         self.fixed.with_value(|fixed| fixed.is_main.then_some(fixed.state))
     }
 
-    fn follow_address(self) {
-        let Some(state) = self.main_state() else { return };
-        Effect::new(move || {
-            let address = state.address.read();
-            let range = address.settings.filter.range;
-            self.mark_range(range.map(|(from, to)| (from as f64, to as f64)));
-            if address.filter != *self.search.read_untracked() {
-                self.search.set(address.filter.clone());
-            }
-            if let Some(start) = state.sought_time.write_value().take() {
-                self.pick(Pick { start, lane: -1, direction: Direction::Forwards });
-            }
-        });
+    pub fn change_view(self, history: History, edit: impl FnOnce(&mut View)) {
+        let Some(state) = self.main_state() else { return self.own_view.update(edit) };
+        if !is_timeline_tab(&state.address.read_untracked().place) {
+            return;
+        }
+        let mut view = self.view.get_untracked();
+        edit(&mut view);
+        state.change(history, |address| (address.zoom, address.filter, address.at) = (view.zoom, view.search, view.at));
     }
 
-    fn wanted(self) -> Option<(Viewport, String)> {
-        let (frame, fixed) = (self.frame.get(), self.fixed.read_value());
-        let lanes = fixed.timeline.lanes.get(frame.lanes_in_view(&fixed.bands)).filter(|_| frame.width > 0.0)?;
-        let (first_lane, last_lane, columns) =
-            (lanes.first()?.id, lanes.last()?.id, (frame.plot_width() / SLICE_PX) as u32);
-        Some((Viewport { from: frame.from, to: frame.to, columns, first_lane, last_lane }, self.search.get()))
+    /// Without a zoom, it shows the step of the filter or else everything.
+    fn follow_zoom(self) {
+        let zoom = Memo::new(move |_| self.view.read().zoom);
+        let follow = move || {
+            let (marked, whole) = self.fixed.with_value(|it| (it.timeline.marked, (it.timeline.from, it.timeline.to)));
+            let (from, to) = match (zoom.get(), marked) {
+                (Some(zoom), _) if zoom == untrack(|| self.zoom()) => return,
+                (Some((from, to)), _) => (from as f64, to as f64),
+                (None, Some((from, to))) => with_margin(from as f64, to as f64),
+                (None, None) => whole,
+            };
+            self.move_frame(from, to);
+        };
+        untrack(follow);
+        Effect::new(follow);
+    }
+
+    pub fn zoom(self) -> (i64, i64) {
+        self.frame.with(|frame| (frame.from as i64, frame.to as i64))
+    }
+
+    fn wanted(self) -> Option<(Viewport, TimelineSource)> {
+        let (frame, fixed, placement) = (self.frame.get(), self.fixed.read_value(), self.placement.read());
+        let lanes: Vec<i64> = frame.lanes_in_view(&placement).map(|(lane, _)| fixed.timeline.lanes[lane].id).collect();
+        let (first_lane, last_lane) = (*lanes.first()?, *lanes.last()?);
+        let viewport = Viewport {
+            from: frame.from,
+            to: frame.to,
+            columns: (frame.plot_width() / SLICE_PX) as u32,
+            first_lane,
+            last_lane,
+        };
+        Some((viewport, TimelineSource { lanes, ..self.source() }))
     }
 
     pub fn is_busy(self) -> bool {
-        self.wanted().is_none() || self.wanted() != self.fetched.get()
+        let is_behind = self.wanted().is_some_and(|wanted| self.fetched.read().as_ref() != Some(&wanted));
+        self.frame.read().width == 0.0 || is_behind || self.pickings.get() > 0
     }
 
-    fn source(self) -> (State, Run, TimelineSource) {
-        let fixed = self.fixed.read_value();
-        let source = TimelineSource { search: self.search.get_untracked(), ..fixed.timeline.source.clone() };
-        (fixed.state, Run::clone(&fixed.run), source)
+    pub fn source(self) -> TimelineSource {
+        TimelineSource { search: self.view.read().search.clone(), ..self.fixed.read_value().timeline.source.clone() }
     }
 
     /// Asks for what is in view whenever it is not here, one request at a time.
@@ -96,9 +168,10 @@ impl Chart {
             if std::mem::replace(&mut is_asking.write_value(), true) {
                 return;
             }
-            let (state, run, source) = self.source();
+            let (state, run) = self.fixed.with_value(|fixed| (fixed.state, Run::clone(&fixed.run)));
             spawn_local(async move {
-                let reply = ask(run.parts[0], &Request::Slices { run, source, viewport: wanted.0 }).await;
+                let (viewport, source) = wanted.clone();
+                let reply = ask(run.parts[0], &Request::Slices { run, source, viewport }).await;
                 // The timeline may be gone by now.
                 if is_asking.try_set_value(false).is_none() {
                     match reply {
@@ -112,16 +185,16 @@ impl Chart {
     }
 
     /// Shows these times, as far as the timeline has them.
-    pub fn show(self, from: f64, to: f64) {
+    fn move_frame(self, from: f64, to: f64) {
         let (whole, mut frame) = (&self.fixed.read_value().timeline, self.frame.write());
         let span = (to - from).max(SHORTEST_SPAN).min(whole.to - whole.from);
         frame.from = ((from + to - span) / 2.0).min(whole.to - span).max(whole.from);
         frame.to = frame.from + span;
     }
 
-    /// With a margin on both sides.
-    pub fn show_around(self, from: f64, to: f64) {
-        self.show(from - (to - from) / 10.0, to + (to - from) / 10.0);
+    pub fn show(self, from: f64, to: f64) {
+        self.move_frame(from, to);
+        self.change_view(History::ReplaceSoon, |view| view.zoom = Some(untrack(|| self.zoom())));
     }
 
     /// Scales the span around a time, then moves it by a fraction of itself.
@@ -143,12 +216,23 @@ impl Chart {
     }
 
     pub fn zoom_to_selection(self) {
-        untrack(|| self.selection()).into_iter().for_each(|(from, to)| self.show_around(from, to));
+        if let Some((from, to)) = untrack(|| self.selection()) {
+            let (from, to) = with_margin(from, to);
+            self.show(from, to);
+        }
     }
 
     /// Draws nothing again for the same range, which would hold up the request for its tables.
     fn mark_range(self, range: Option<(f64, f64)>) {
-        self.range.maybe_update(|known| std::mem::replace(known, range) != range);
+        if range != self.range.get_untracked() {
+            self.range.set(range);
+        }
+    }
+
+    /// Marks the filter's range again.
+    pub fn reset_range(self) {
+        let range = self.main_state().and_then(|state| state.address.read_untracked().settings.filter.range);
+        self.mark_range(range.map(|(from, to)| (from as f64, to as f64)));
     }
 
     /// Marks the whole nanoseconds between two times, as far as the timeline has them.
@@ -175,82 +259,26 @@ impl Chart {
     pub fn set_search(self, search: String) {
         self.has_found_nothing.set(false);
         self.picked.maybe_update(|picked| picked.as_mut().is_some_and(|picked| picked.position.take().is_some()));
-        match self.main_state() {
-            Some(state) => state.search(search),
-            None => self.search.set(search),
-        }
+        self.change_view(History::Replace, |view| view.search = search);
     }
 
     pub fn slice_at(self, point: (f64, f64)) -> Option<Slice> {
-        let fixed = self.fixed.read_value();
-        self.frame.read().slice_at(point, &fixed.timeline, &fixed.bands, &self.slices.read())
+        self.frame.read().slice_at(
+            point,
+            &self.fixed.read_value().timeline,
+            &self.placement.read(),
+            &self.slices.read(),
+        )
     }
+}
 
-    /// Goes on from the picked slice, else from the edge of the view.
-    pub fn step(self, direction: Direction) {
-        let (frame, picked) = (self.frame.get_untracked(), self.picked.get_untracked());
-        let edge = if direction == Direction::Backwards { frame.to } else { frame.from };
-        let (start, lane) = picked.map_or((edge as i64, -1), |it| (it.slice.start, it.slice.lane));
-        self.pick(Pick { start, lane, direction });
-    }
-
-    pub fn pick_slice(self, slice: &Slice) {
-        self.pick(Pick { start: slice.start, lane: slice.lane, direction: Direction::Here });
-    }
-
-    /// Goes to the other end of the picked slice's arrow.
-    pub fn follow_arrow(self) {
-        let picked = self.picked.get_untracked();
-        picked.iter().filter_map(|it| it.causes.first().or(it.effects.first())).for_each(|it| self.pick_slice(it));
-    }
-
-    /// Past the last slice comes the first.
-    fn pick(self, pick: Pick) {
-        let (state, run, source) = self.source();
-        let far_end = if pick.direction == Direction::Backwards { i64::MAX } else { i64::MIN };
-        spawn_local(async move {
-            let mut found = None;
-            for pick in [pick, Pick { start: far_end, ..pick }] {
-                match ask(run.parts[0], &Request::Pick { run: run.clone(), source: source.clone(), pick }).await {
-                    Ok(Reply::Picked(None)) => continue,
-                    Ok(Reply::Picked(picked)) => found = picked,
-                    other => state.error.set(other.err()),
-                }
-                break;
-            }
-            // The timeline may be gone by now.
-            if self.has_found_nothing.try_set(found.is_none()).is_none() {
-                found.iter().for_each(|it| self.reveal(it.slice, pick.direction != Direction::Here));
-                self.picked.set(found);
-            }
-        });
-    }
-
-    /// Moves as little as brings a slice into view.
-    fn reveal(self, slice: Slice, widens: bool) {
-        let (frame, start, end) = (self.frame.get_untracked(), slice.start as f64, slice.end as f64);
-        let widest = if widens { (end - start).max(100.0) * frame.plot_width() / FOUND_PX } else { f64::MAX };
-        let span = (frame.to - frame.from).min(widest);
-        if span < frame.to - frame.from || start > frame.to || end < frame.from {
-            let middle = start + (end - start).min(span * 0.8) / 2.0;
-            self.show(middle - span / 2.0, middle + span / 2.0);
-        }
-        let fixed = self.fixed.read_value();
-        let band =
-            fixed.band_of(slice.lane).filter(|it| frame.y(it) < frame.top() || frame.y(it) + it.height > frame.height);
-        if let Some((band, scroller)) = band.zip(self.scroller.get_untracked()) {
-            scroller.set_scroll_top((band.top - (frame.height - frame.top()) / 2.0) as i32);
-        }
-    }
+fn with_margin(from: f64, to: f64) -> (f64, f64) {
+    (from - (to - from) / 10.0, to + (to - from) / 10.0)
 }
 
 impl Fixed {
     pub fn lane_at(&self, id: i64) -> Option<usize> {
         self.timeline.lanes.binary_search_by_key(&id, |lane| lane.id).ok()
-    }
-
-    pub fn band_of(&self, lane: i64) -> Option<&Band> {
-        self.bands.get(self.lane_at(lane)?)
     }
 
     /// Its slices are events that can be searched and picked, and it has an overview strip.

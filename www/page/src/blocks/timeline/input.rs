@@ -87,7 +87,7 @@ impl Input {
     /// A drag that the browser takes over, to scroll, leaves the range as it was.
     pub fn on_cancel(self) {
         self.press.set_value(None);
-        self.chart.fixed.read_value().state.address.notify();
+        self.chart.reset_range();
     }
 
     fn click(self, point: (f64, f64)) {
@@ -95,11 +95,13 @@ impl Input {
         match chart.slice_at(point) {
             Some(slice) if !has_events => {
                 let place = chart.slices.read().subjects[slice.subject as usize].1.clone();
-                place.into_iter().for_each(|place| state.go(state.address.get().at(place), false));
+                if let Some(place) = place {
+                    state.visit(place);
+                }
             }
             Some(slice) if slice.count > 1 => chart.adjust(0.1, Some(self.time_at(point.0, false)), 0.0),
             Some(slice) if slice.value.is_none() => chart.pick_slice(&slice),
-            _ if has_events => chart.picked.set(None),
+            _ if has_events => chart.deselect(),
             _ => chart.range.set(None),
         }
     }
@@ -131,7 +133,7 @@ impl Input {
             "arrowright" | "d" => chart.adjust(1.0, None, 0.2),
             "0" => chart.adjust(f64::INFINITY, None, 0.0),
             "f" => chart.zoom_to_selection(),
-            "escape" if chart.picked.read_untracked().is_some() => chart.picked.set(None),
+            "escape" if chart.picked.read_untracked().is_some() => chart.deselect(),
             "escape" => chart.set_range(None),
             _ if !has_events => return,
             "n" => chart.step(Direction::Forwards),

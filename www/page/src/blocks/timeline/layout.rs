@@ -1,38 +1,14 @@
 //! Where a timeline's lanes and times lie on its canvas, in CSS pixels.
 
-use std::ops::Range;
+use super::tracks::{Band, Placement};
 use tracedrop::view::{Slice, Slices, Timeline};
 
 pub const AXIS_PX: f64 = 24.0;
 pub const STRIP_PX: f64 = 34.0;
 /// A slice that is narrower can still be pointed at from this far.
 const REACH_PX: f64 = 2.0;
-const TRACK_GAP_PX: f64 = 5.0;
-const GROUP_PX: f64 = 24.0;
-const LANE_PX: f64 = 18.0;
-const PLOT_PX: f64 = 34.0;
-
-pub struct Band {
-    /// From the top of the first lane's heading.
-    pub top: f64,
-    pub height: f64,
-    /// A heading lies above it.
-    pub starts_group: bool,
-}
-
-/// One for each lane.
-pub fn bands(timeline: &Timeline) -> Vec<Band> {
-    let (mut bottom, mut group) = (0.0, "");
-    let bands = timeline.lanes.iter().map(|lane| {
-        let starts_group = std::mem::replace(&mut group, &lane.group) != lane.group;
-        let starts_track = timeline.load.is_some() && !lane.title.is_empty();
-        let top = bottom + if starts_group { GROUP_PX } else { f64::from(u8::from(starts_track)) * TRACK_GAP_PX };
-        let height = if lane.peak.is_some() { PLOT_PX } else { LANE_PX };
-        bottom = top + height;
-        Band { top, height, starts_group }
-    });
-    bands.collect()
-}
+/// Pinned tracks that would take more of the height than this scroll with the others.
+const MAX_PINNED_SHARE: f64 = 0.7;
 
 /// What is on screen.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -46,6 +22,8 @@ pub struct Frame {
     pub titles: f64,
     /// The height of the overview strip.
     pub strip: f64,
+    /// The height of the pinned tracks.
+    pub pinned: f64,
 }
 
 impl Frame {
@@ -75,25 +53,56 @@ impl Frame {
         self.from + (x - self.gutter()) / self.plot_width() * (self.to - self.from)
     }
 
-    pub fn y(&self, band: &Band) -> f64 {
-        self.top() + band.top - self.scrolled
+    /// The height at the top that does not scroll.
+    fn fixed_height(&self) -> f64 {
+        if self.pinned <= (self.height - self.top()) * MAX_PINNED_SHARE { self.pinned } else { 0.0 }
     }
 
-    /// The positions of the lanes that show, headings included.
-    pub fn lanes_in_view(&self, bands: &[Band]) -> Range<usize> {
-        bands.partition_point(|band| self.y(band) + band.height < self.top())
-            ..bands.partition_point(|band| self.y(band) - GROUP_PX < self.height)
+    /// Where the lanes that scroll begin.
+    pub fn scrolling_top(&self) -> f64 {
+        self.top() + self.fixed_height()
+    }
+
+    pub fn is_fixed(&self, band: &Band) -> bool {
+        band.is_pinned && self.fixed_height() > 0.0
+    }
+
+    pub fn y(&self, band: &Band) -> f64 {
+        self.top() + band.top - if self.is_fixed(band) { 0.0 } else { self.scrolled }
+    }
+
+    /// The top and the bottom of what shows of a band. The top is the lower one where nothing does.
+    pub fn visible_part(&self, band: &Band) -> (f64, f64) {
+        let ceiling = if self.is_fixed(band) { self.top() } else { self.scrolling_top() };
+        (self.y(band).max(ceiling), (self.y(band) + band.height).min(self.height))
+    }
+
+    /// The positions of the lanes that show, each with its band.
+    pub fn lanes_in_view(self, placement: &Placement) -> impl Iterator<Item = (usize, Band)> {
+        let bands = placement.bands.iter().enumerate().filter_map(|(lane, band)| Some((lane, (*band)?)));
+        bands.filter(move |(_, band)| {
+            let (top, bottom) = self.visible_part(band);
+            top < bottom
+        })
     }
 
     /// The topmost slice under a point.
-    pub fn slice_at(&self, (x, y): (f64, f64), timeline: &Timeline, bands: &[Band], slices: &Slices) -> Option<Slice> {
-        let lane =
-            self.lanes_in_view(bands).find(|&lane| (0.0..bands[lane].height).contains(&(y - self.y(&bands[lane]))))?;
+    pub fn slice_at(
+        &self,
+        (x, y): (f64, f64),
+        timeline: &Timeline,
+        placement: &Placement,
+        slices: &Slices,
+    ) -> Option<Slice> {
+        let (lane, _) = self.lanes_in_view(placement).find(|(_, band)| {
+            let (top, bottom) = self.visible_part(band);
+            (top..bottom).contains(&y)
+        })?;
         let within = |reach: f64| {
             let is_under = |it: &&Slice| (self.x(it.start as f64) - reach..self.x(it.end as f64) + reach).contains(&x);
             slices.slices.iter().filter(|it| it.lane == timeline.lanes[lane].id).rfind(is_under).copied()
         };
-        within(0.0).or_else(|| within(REACH_PX)).filter(|_| x >= self.gutter() && y >= self.top())
+        within(0.0).or_else(|| within(REACH_PX)).filter(|_| x >= self.gutter())
     }
 
     /// A round time that is about a hundred pixels long.

@@ -2,9 +2,9 @@
 
 use super::chart::Fixed;
 use super::layout::{AXIS_PX, Frame};
+use super::tracks::{Band, Placement};
 use super::words::moment_text;
 use crate::blocks::canvas::{Ink, Pen};
-use tracedrop::table::{Unit, readable};
 use tracedrop::view::{Hue, Picked, Slice, Slices};
 
 pub use crate::blocks::canvas::LETTER_PX;
@@ -14,36 +14,60 @@ const SMALL_FONT: &str = "11px system-ui, sans-serif";
 pub struct Scene<'a> {
     pub fixed: &'a Fixed,
     pub frame: Frame,
+    pub placement: &'a Placement,
     pub slices: &'a Slices,
     pub picked: Option<&'a Picked>,
     pub range: Option<(f64, f64)>,
 }
 
 pub fn paint(pen: &Pen, scene: &Scene) {
-    slices(pen, scene);
-    scene.picked.iter().for_each(|picked| arrows(pen, scene, picked));
-    titles(pen, scene);
+    let frame = scene.frame;
+    grid_lines(pen, frame, frame.height);
+    slices(pen, scene, false);
+    // The pinned tracks cover what has scrolled under them.
+    pen.ink(Ink::Paper);
+    pen.fill_rect(0.0, 0.0, frame.width, frame.scrolling_top());
+    grid_lines(pen, frame, frame.scrolling_top());
+    slices(pen, scene, true);
+    if let Some(picked) = scene.picked {
+        arrows(pen, scene, picked);
+    }
+    gutter(pen, scene);
     axis(pen, scene);
     ranges(pen, scene, scene.frame, scene.frame.top(), scene.frame.height);
     strip(pen, scene);
 }
 
 /// A slice's left, top, width and height. Nothing if it is out of view.
-fn outline(Scene { fixed, frame, .. }: &Scene, slice: &Slice) -> Option<[f64; 4]> {
+fn outline(Scene { fixed, frame, placement, .. }: &Scene, slice: &Slice) -> Option<[f64; 4]> {
     let lane = fixed.lane_at(slice.lane)?;
     let (left, right) = (frame.x(slice.start as f64).max(frame.gutter()), frame.x(slice.end as f64).min(frame.width));
     let peak = fixed.timeline.lanes[lane].peak.filter(|&peak| peak > 0.0).unwrap_or(1.0);
-    let band = &fixed.bands[lane];
+    let band = &placement.bands[lane]?;
     let height = (band.height - 3.0) * slice.value.map_or(1.0, |value| (value / peak).clamp(0.0, 1.0));
     let width = (right.round() - left.round()).max(1.0);
     (left <= right).then_some([left.round(), frame.y(band) + band.height - 1.0 - height, width, height])
 }
 
-fn slices(pen: &Pen, scene @ Scene { frame, slices, .. }: &Scene) {
+fn grid_lines(pen: &Pen, frame: Frame, bottom: f64) {
     pen.ink(Ink::Border);
-    frame.ticks().for_each(|time| pen.fill_rect(frame.x(time).round(), frame.top(), 1.0, frame.height));
+    for time in frame.ticks() {
+        pen.fill_rect(frame.x(time).round(), frame.top(), 1.0, bottom - frame.top());
+    }
+}
+
+impl Scene<'_> {
+    fn band_of(&self, slice: &Slice) -> Option<Band> {
+        self.placement.bands[self.fixed.lane_at(slice.lane)?]
+    }
+}
+
+/// Draws either the slices of the pinned tracks, or the others.
+fn slices(pen: &Pen, scene @ Scene { frame, slices, .. }: &Scene, are_fixed: bool) {
     pen.font("11px ui-monospace, monospace");
-    for slice in &slices.slices {
+    for slice in
+        slices.slices.iter().filter(|it| scene.band_of(it).is_some_and(|band| frame.is_fixed(&band) == are_fixed))
+    {
         let Some([left, top, width, height]) = outline(scene, slice) else { continue };
         let load =
             slice.duration.filter(|_| slice.count > 1).map(|busy| busy as f64 / (slice.end - slice.start) as f64);
@@ -62,11 +86,11 @@ fn slices(pen: &Pen, scene @ Scene { frame, slices, .. }: &Scene) {
 }
 
 /// Frames the picked slice, and draws an arrow from each launch call to its work.
-fn arrows(pen: &Pen, scene @ Scene { fixed, frame, .. }: &Scene, picked: &Picked) {
+fn arrows(pen: &Pen, scene @ Scene { frame, .. }: &Scene, picked: &Picked) {
     pen.ink(Ink::Text);
     pen.set_line_width(1.5);
     let start_of = |slice: &Slice| {
-        let band = fixed.band_of(slice.lane)?;
+        let band = &scene.band_of(slice)?;
         Some((frame.x(slice.start as f64).clamp(-1e5, 1e5), frame.y(band) + band.height / 2.0))
     };
     let (causes, effects) = (picked.causes.iter(), picked.effects.iter());
@@ -78,7 +102,9 @@ fn arrows(pen: &Pen, scene @ Scene { fixed, frame, .. }: &Scene, picked: &Picked
         pen.bezier_curve_to(x0 + bend, y0, x1 - bend, y1, x1 - 4.0, y1);
         pen.stroke();
         pen.begin_path();
-        [(0.0, 0.0), (-7.0, -4.0), (-7.0, 4.0)].iter().for_each(|(x, y)| pen.line_to(x1 + x, y1 + y));
+        for (x, y) in [(0.0, 0.0), (-7.0, -4.0), (-7.0, 4.0)] {
+            pen.line_to(x1 + x, y1 + y);
+        }
         pen.fill();
     }
     pen.set_line_width(2.0);
@@ -87,40 +113,22 @@ fn arrows(pen: &Pen, scene @ Scene { fixed, frame, .. }: &Scene, picked: &Picked
     }
 }
 
-fn titles(pen: &Pen, Scene { fixed, frame, .. }: &Scene) {
-    let (lanes, in_view) = (&fixed.timeline.lanes, frame.lanes_in_view(&fixed.bands));
+/// Clears the room for the tracks' titles, and draws a line above each track.
+fn gutter(pen: &Pen, Scene { fixed, frame, placement, .. }: &Scene) {
     pen.ink(Ink::Paper);
     pen.fill_rect(0.0, 0.0, frame.gutter(), frame.height);
-    let below = lanes[in_view.end.saturating_sub(1)..].iter().skip(1).filter(|lane| !lane.title.is_empty()).count();
-    let topmost = in_view.clone().find(|&lane| frame.y(&fixed.bands[lane]) + 4.0 >= frame.top());
-    for position in in_view {
-        let (lane, band) = (&lanes[position], &fixed.bands[position]);
-        if band.starts_group {
-            pen.font("600 12px system-ui, sans-serif");
-            pen.ink(Ink::Paper);
-            pen.fill_rect(0.0, frame.y(band) - 20.0, lane.group.chars().count() as f64 * (LETTER_PX + 0.6), 18.0);
-            pen.ink(Ink::Text);
-            pen.text(&lane.group, 0.0, frame.y(band) - 10.0, frame.width);
-        } else if fixed.has_events() && !lane.title.is_empty() {
-            pen.ink(Ink::Border);
+    pen.ink(Ink::Border);
+    for pair in
+        placement.headings.windows(2).filter(|pair| fixed.has_events() && !pair[0].is_group && !pair[1].is_group)
+    {
+        let band = &pair[1].band;
+        if frame.visible_part(band).0 == frame.y(band) {
             pen.fill_rect(8.0, frame.y(band) - 2.0, frame.width, 1.0);
         }
-        // A deep track keeps its title in view.
-        let titled = lanes[..=position].iter().rfind(|it| !it.title.is_empty() || Some(position) != topmost);
-        pen.font(SMALL_FONT);
-        pen.ink(Ink::Muted);
-        pen.text(titled.map_or("", |lane| &lane.title), 8.0, frame.y(band) + 10.0, frame.gutter() - 8.0);
-        if let Some(peak) = lane.peak {
-            let text = format!("up to {}", readable(peak.into(), &Unit::Number));
-            pen.text(&text, 8.0, frame.y(band) + 23.0, frame.gutter() - 8.0);
-        }
     }
-    // Scroll bars are often hidden.
-    if below > 0 {
-        pen.ink(Ink::Paper);
-        pen.fill_rect(0.0, frame.height - 18.0, frame.gutter(), 18.0);
-        pen.ink(Ink::Accent);
-        pen.text(&format!("↓ {below} more"), 8.0, frame.height - 8.0, frame.gutter());
+    if frame.scrolling_top() > frame.top() {
+        pen.ink(Ink::Muted);
+        pen.fill_rect(0.0, frame.scrolling_top(), frame.width, 1.0);
     }
 }
 
@@ -154,7 +162,9 @@ fn ranges(pen: &Pen, Scene { fixed, range, .. }: &Scene, frame: Frame, top: f64,
         pen.opacity(1.0);
         pen.fill_rect(left, top - 2.0, right - left, 3.0);
         for (time, x) in [(from, left), (to, right - 1.0)] {
-            (frame.from..=frame.to).contains(&time).then(|| pen.fill_rect(x, top, 1.0, bottom - top));
+            if (frame.from..=frame.to).contains(&time) {
+                pen.fill_rect(x, top, 1.0, bottom - top);
+            }
         }
     }
 }

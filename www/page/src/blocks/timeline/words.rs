@@ -2,11 +2,11 @@
 
 use super::chart::Chart;
 use crate::blocks::controls::button;
+use crate::blocks::subject::address_of;
 use leptos::prelude::*;
 use tracedrop::base::{counted, grouped};
 use tracedrop::table::{Unit, Value, duration, percent, readable, unscaled};
-use tracedrop::view::Slice;
-use tracedrop_ui::Links;
+use tracedrop::view::{Lead, Slice, Target};
 
 pub fn length_text(length: f64, unit: &Unit) -> String {
     if *unit == Unit::Nanos { duration(length) } else { unscaled(Value::Int(length.round() as i64), unit) }
@@ -56,6 +56,7 @@ pub fn of_search(chart: Chart) -> String {
 pub fn of_selection(chart: Chart) -> AnyView {
     let fixed = chart.fixed.read_value();
     let (unit, mut actions) = (&fixed.timeline.unit, Vec::new());
+    let mut arguments = None;
     let (name, facts) = match (chart.picked.get(), chart.range.get()) {
         (Some(picked), _) => {
             let (start, length) = (picked.slice.start as f64, picked.slice.duration.unwrap_or(0) as f64);
@@ -67,11 +68,19 @@ pub fn of_selection(chart: Chart) -> AnyView {
             if !picked.note.is_empty() {
                 facts += &format!(" · {}", picked.note);
             }
-            let link = picked.place.and_then(Links::to);
-            actions.extend(link.map(|href| view! { <a class="button" href=href>"Details"</a> }.into_any()));
-            let other_end =
-                picked.causes.first().map(|_| "Go to its call").or(picked.effects.first().map(|_| "Go to its work"));
-            actions.extend(other_end.map(|label| button(label, "L", move || chart.follow_arrow())));
+            for Lead { label, target } in picked.leads {
+                actions.extend(match target {
+                    Target::Slice(event) => Some(
+                        view! { <button class="button" on:click=move |_| chart.go_to(event)>{label}</button> }
+                            .into_any(),
+                    ),
+                    target => address_of(target, &fixed.parts)
+                        .map(|to| view! { <a class="button" href=to.fragment()>{label}</a> }.into_any()),
+                });
+            }
+            let argument = |(label, value): (String, String)| view! { <div><dt>{label}</dt><dd>{value}</dd></div> };
+            let listed = picked.arguments.into_iter().map(argument).collect_view();
+            arguments = Some(view! { <dl class="arguments" tabindex="0" aria-label="Arguments">{listed}</dl> });
             actions.extend(fixed.is_main.then(|| button("Filter to it", "R", move || chart.range_from_view())));
             (Some(view! { <code title=picked.name>{picked.label}</code> }), facts)
         }
@@ -90,5 +99,5 @@ pub fn of_selection(chart: Chart) -> AnyView {
         _ => (None, "Ctrl and wheel zooms, a drag moves, Shift and a drag measures.".into()),
     };
     actions.extend(chart.selection().map(|_| button("Zoom to selection", "F", move || chart.zoom_to_selection())));
-    view! { <p>{name}<span class="muted">{facts}</span></p><div class="actions">{actions}</div> }.into_any()
+    view! { <p>{name}<span class="muted">{facts}</span></p><div class="actions">{actions}</div>{arguments} }.into_any()
 }

@@ -1,0 +1,57 @@
+//! Lays out a phase tree as a picture: each level a bar, each phase under its parent.
+
+use crate::table::{Window, WindowRow};
+
+const COLOURS: usize = 8;
+
+pub struct PhaseBox {
+    /// Of its row.
+    pub key: String,
+    pub name: String,
+    pub path: String,
+    pub time: String,
+    pub level: usize,
+    /// As fractions of the whole.
+    pub left: f64,
+    pub width: f64,
+    /// A class of the style sheet.
+    pub colour: String,
+}
+
+pub fn phase_boxes(window: &Window, levels: usize) -> Vec<PhaseBox> {
+    let share = |row: &WindowRow| window.number(row, "share_pct").unwrap_or(0.0) / 100.0;
+    // A root that is the whole would fill a bar and say nothing.
+    let skipped = usize::from(window.rows.len() > 1 && window.rows.first().is_some_and(|root| share(root) > 0.9995));
+    let (mut phases, mut colours_used) = (Vec::new(), 0);
+    // For each open level: where its next phase starts, and its parent's colour.
+    let mut open: Vec<(f64, String)> = vec![(0.0, String::new())];
+    for row in &window.rows {
+        let Some(level) = row.depth.checked_sub(skipped).filter(|&level| level < levels.min(open.len())) else {
+            continue;
+        };
+        open.truncate(level + 1);
+        let (left, width) = (open[level].0, share(row));
+        let colour = match window.number(row, "tone") {
+            Some(tone) => format!("tone-{}", tone as u8),
+            None if level == 0 || width >= 0.1 && open[0].0 > 0.6 => {
+                colours_used += 1;
+                format!("colour-{}", (colours_used - 1) % COLOURS)
+            }
+            None => open[level].1.clone(),
+        };
+        open[level].0 += width;
+        open.push((left, colour.clone()));
+        let (name, time) = (row.cells[0].clone(), row.cells.get(1).map(|cell| cell.text.clone()).unwrap_or_default());
+        phases.push(PhaseBox {
+            key: row.key.clone(),
+            name: name.text,
+            path: name.exact,
+            time,
+            level,
+            left,
+            width,
+            colour,
+        });
+    }
+    phases
+}
