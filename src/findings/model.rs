@@ -47,8 +47,8 @@ fn slow_matmul(evidence: &Evidence) -> Option<Finding> {
         table.get(row, "type").text()?,
         duration(at_stake),
     );
-    let mut lengths =
-        shapes.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse::<u64>().ok());
+    // Only the last axis of each tensor decides how its rows are aligned.
+let mut lengths = shapes.split(']').filter_map(|shape| shape.rsplit([' ', '[']).next()?.parse::<u64>().ok());
     let advice = match lengths.find(|length| *length > 64 && length % 8 != 0) {
         Some(length) => {
             format!("{length} is no multiple of 8, which rules out the fastest kernels. Pad it to a multiple of 64.")
