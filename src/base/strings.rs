@@ -3,7 +3,7 @@
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
 /// Joins the names of a path into one string.
 pub const PATH_SEPARATOR: char = '\u{1f}';
@@ -41,8 +41,11 @@ pub struct Strings {
     index: HashTable<(u32, StringId)>,
 }
 
+#[inline(always)]
 fn hash(bytes: &[u8]) -> u32 {
-    FixedState::default().hash_one(bytes) as u32
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write(bytes);
+    hasher.finish() as u32
 }
 
 /// By words, since WebAssembly's `memcmp` goes byte by byte.
@@ -107,12 +110,12 @@ impl Strings {
     }
 
     /// Finds what was interned before. Takes bytes, so that a reader validates only new names.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, bytes: &[u8]) -> Option<StringId> {
         self.lookup(hash(bytes), bytes)
     }
 
-    #[inline]
+    #[inline(always)]
     fn lookup(&self, hash: u32, bytes: &[u8]) -> Option<StringId> {
         let same =
             |&(known, id): &(u32, StringId)| known == hash && are_equal(&self.text.as_bytes()[self.range(id)], bytes);
@@ -123,7 +126,7 @@ impl Strings {
         self.index.insert_unique(widen(hash), (hash, id), |&(hash, _)| widen(hash));
     }
 
-    #[inline]
+    #[inline(always)]
     fn range(&self, id: StringId) -> std::ops::Range<usize> {
         id.index().checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[id.index()]
     }

@@ -48,7 +48,7 @@ fn slow_matmul(evidence: &Evidence) -> Option<Finding> {
         duration(at_stake),
     );
     // Only the last axis of each tensor decides how its rows are aligned.
-let mut lengths = shapes.split(']').filter_map(|shape| shape.rsplit([' ', '[']).next()?.parse::<u64>().ok());
+    let mut lengths = shapes.split(']').filter_map(|shape| shape.rsplit([' ', '[']).next()?.parse::<u64>().ok());
     let advice = match lengths.find(|length| *length > 64 && length % 8 != 0) {
         Some(length) => {
             format!("{length} is no multiple of 8, which rules out the fastest kernels. Pad it to a multiple of 64.")

@@ -26,8 +26,13 @@ impl LaunchLinks {
         // Where one call is nested in another of the same number, the outer one is the user's.
         let start = |span: u32| part.spans.start[span as usize];
         self.calls.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| start(a.1).cmp(&start(b.1))));
+        self.activities.sort_by_key(|&(correlation, _)| correlation);
+        let mut next_call = 0;
         for (correlation, activity) in self.activities {
-            let found = self.calls.get(self.calls.partition_point(|(other, _)| *other < correlation));
+            while self.calls.get(next_call).is_some_and(|(other, _)| *other < correlation) {
+                next_call += 1;
+            }
+            let found = self.calls.get(next_call);
             if let Some(&(_, span)) = found.filter(|(other, _)| *other == correlation) {
                 part.activities.launch[activity as usize] = SpanRow::new(span as usize);
             }

@@ -57,7 +57,9 @@ impl Header {
     /// The first header in the start of a file.
     pub fn sniff(head: &Head, is_header: IsHeader) -> Option<Self> {
         let text = head.bytes;
-        if text.starts_with(b"{\"") || memchr::memchr(0, text).is_some() {
+        let is_json =
+            head.text_start().strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""));
+        if is_json || memchr::memchr(0, text).is_some() {
             return None;
         }
         first_header(&mut &*text, is_header).ok()?.map(|(header, _)| header)

@@ -2,8 +2,8 @@
 
 use super::clang::Clang;
 use super::edges::{Edge, Edges};
+use super::event::{ByLayout, Event, Visitor};
 use super::pytorch::{Category, Kineto, arguments};
-use super::scanner::{Event, Visitor};
 use super::token::{Kind, Token};
 use super::xla::Xla;
 use crate::base::{StringId, Strings, grouped};
@@ -37,23 +37,33 @@ pub struct Trace {
     edges: Edges,
     pub clang: Clang,
     scratch: String,
+    shortcuts: ByLayout<Shortcut>,
 }
 
 impl Token<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn intern(self, strings: &mut Strings) -> StringId {
         let known = (self.kind != Kind::Escaped).then(|| strings.find(self.bytes)).flatten();
         known.unwrap_or_else(|| strings.intern(&self.text()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intern_if_present(self, strings: &mut Strings) -> StringId {
         if self.is_absent() { StringId::NONE } else { self.intern(strings) }
     }
 }
 
-impl Visitor for Trace {
-    fn event(&mut self, event: &Event) {
+/// What all the events of a layout come to.
+#[derive(Clone, Copy)]
+enum Shortcut {
+    Nothing,
+    Span { category: Category, track: u32 },
+}
+
+impl Trace {
+    /// The way for an event whose layout has no shortcut.
+    #[inline(never)]
+    fn any_event(&mut self, event: &Event) {
         match event.ph().bytes {
             b"X" => self.complete(event),
             b"s" | b"f" if event.cat().is(b"fwdbwd") || event.cat().is(b"forward_backward") => {
@@ -64,7 +74,7 @@ impl Visitor for Trace {
                 self.mark(event, None, f64::NAN);
             }
             // Other flows only repeat links that the ids in `args` give; they take no time.
-            b"s" | b"t" | b"f" => {}
+            b"s" | b"t" | b"f" => self.shortcuts.remember(event, Shortcut::Nothing),
             b"B" | b"E" => self.edge(event, event.ph().bytes == b"B", false),
             b"b" | b"e" if event.cat().bytes == b"Source" && event.name().bytes == b"Source" => self.header(event),
             b"b" | b"S" => self.edge(event, true, true),
@@ -81,6 +91,17 @@ impl Visitor for Trace {
                 "unknown-event-type",
                 &format!("is of type “{}”, which holds no duration,", event.ph().text()),
             ),
+        }
+    }
+}
+
+impl Visitor for Trace {
+    #[inline(always)]
+    fn event(&mut self, event: &Event) {
+        match self.shortcuts.get(event) {
+            Some(Shortcut::Nothing) => {}
+            Some(&Shortcut::Span { category, track }) => self.add_span(event, category, Some(track)),
+            None => self.any_event(event),
         }
     }
 
@@ -119,6 +140,7 @@ impl Trace {
             edges,
             clang,
             scratch,
+            shortcuts: ByLayout::default(),
         }
     }
 
@@ -145,6 +167,7 @@ impl Trace {
         self.part.notices().add(code, || format!("An event at byte {} {fault} and was skipped.", grouped(at)));
     }
 
+    #[inline(always)]
     fn time(&mut self, event: &Event) -> Option<i64> {
         let time = event.ts().nanos();
         if time.is_none() {
@@ -203,7 +226,7 @@ impl Trace {
         self.part.strings.intern(&self.scratch)
     }
 
-    #[inline]
+    #[inline(always)]
     fn span(&mut self, event: &Event, category: Category, track: u32, start: i64, duration: i64) -> Span {
         let (name, strings) = (event.name(), &mut self.part.strings);
         let (kind, detail) = match category {
@@ -220,10 +243,10 @@ impl Trace {
             _ => (SpanKind::Plain, event.arg("detail")),
         };
         // Runs of events work on one thing, whose name is long: comparing it costs less than looking it up.
-        let latest = self.part.spans.detail.last().copied().unwrap_or(StringId::NONE);
+        let latest = || self.part.spans.detail.last().copied().unwrap_or(StringId::NONE);
         let is_latest =
-            detail.kind == Kind::Plain && strings.get(latest).is_some_and(|it| it.as_bytes() == detail.bytes);
-        let detail = if is_latest { latest } else { detail.intern_if_present(strings) };
+            detail.kind == Kind::Plain && strings.get(latest()).is_some_and(|it| it.as_bytes() == detail.bytes);
+        let detail = if is_latest { latest() } else { detail.intern_if_present(strings) };
         Span { track, start, duration, name: name.intern(strings), detail, kind }
     }
 
@@ -233,11 +256,17 @@ impl Trace {
         if self.kineto.take(event, category, &mut self.part) {
             return;
         }
+        self.add_span(event, category, None);
+    }
+
+    /// `track` is known where the event has a shortcut.
+    #[inline(always)]
+    fn add_span(&mut self, event: &Event, category: Category, track: Option<u32>) {
         let Some(start) = self.time(event) else { return };
         let Some(duration) = event.dur().nanos().filter(|&duration| duration >= 0) else {
             return self.skip(event, "event-without-duration", "has no `dur`, or a negative one,");
         };
-        let track = self.thread(event);
+        let track = track.unwrap_or_else(|| self.thread_and_shortcut(event, category));
         let span = self.span(event, category, track, start, duration);
         let row = self.part.spans.push(span);
         if category != Category::Other {
@@ -245,6 +274,15 @@ impl Trace {
         } else if event.cat().is_absent() {
             self.xla.note_span(event, row, &mut self.part.strings);
         }
+    }
+
+    #[inline(never)]
+    fn thread_and_shortcut(&mut self, event: &Event, category: Category) -> u32 {
+        let track = self.thread(event);
+        if Category::ignores_name(event) {
+            self.shortcuts.remember(event, Shortcut::Span { category, track });
+        }
+        track
     }
 
     fn edge(&mut self, event: &Event, opens: bool, is_async: bool) {

@@ -3,7 +3,9 @@
 mod clang;
 mod collect;
 pub(super) mod edges;
+pub(super) mod event;
 mod kokkos;
+mod layouts;
 mod number;
 mod pytorch;
 mod repair;

@@ -7,10 +7,13 @@ const LONGEST_NS: i64 = 1 << 62;
 
 impl Token<'_> {
     /// Microseconds, as a number or in a string, to the nearest nanosecond; halves go to even.
-    #[inline]
+    #[inline(always)]
     pub fn nanos(self) -> Option<i64> {
+        // A writer that went through a float drops trailing zeros.
         let usual = match self.bytes {
-            [whole @ .., b'.', a, b, c] => digits(whole).zip(digits(&[*a, *b, *c])),
+            [whole @ .., b'.', a, b, c] => digits(whole).zip(few_digits(&[*a, *b, *c])),
+            [whole @ .., b'.', a, b] => digits(whole).zip(few_digits(&[*a, *b, b'0'])),
+            [whole @ .., b'.', a] => digits(whole).zip(few_digits(&[*a, b'0', b'0'])),
             whole => digits(whole).map(|whole| (whole, 0)),
         };
         match usual {
@@ -21,49 +24,74 @@ impl Token<'_> {
 
     #[inline]
     pub fn int(self) -> Option<i64> {
+        if self.bytes.is_empty() {
+            return None;
+        }
         digits(self.bytes).or_else(|| scaled_decimal(self.bytes, 0))
     }
 
     /// Nothing for `inf`, `nan` and their kin.
+    #[inline]
     pub fn float(self) -> Option<f64> {
         let any = || str::from_utf8(self.bytes).ok()?.parse().ok().filter(|number: &f64| number.is_finite());
-        digits(self.bytes).map(|whole| whole as f64).or_else(any)
+        short_decimal(self.bytes).or_else(any)
     }
 }
 
-/// Up to eighteen digits and nothing else, eight at a time.
+/// Up to fifteen bytes of digits and a point. Both the digits and the power of ten are exact as floats, so their
+/// quotient is rounded as a full parser would round it.
 #[inline(always)]
-fn digits(text: &[u8]) -> Option<i64> {
-    if !(1..=18).contains(&text.len()) {
+fn short_decimal(text: &[u8]) -> Option<f64> {
+    if !(1..=15).contains(&text.len()) {
         return None;
     }
-    let ((eights, rest), mut value) = (text.as_chunks::<8>(), 0);
-    for &eight in eights {
-        let ones = u64::from_le_bytes(eight) ^ 0x3030_3030_3030_3030;
-        if (ones | ones.wrapping_add(0x0606_0606_0606_0606)) & 0xf0f0_f0f0_f0f0_f0f0 != 0 {
-            return None;
-        }
-        let pairs = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
-        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-        value = value * 100_000_000 + ((fours & 0xffff) * 10_000 + (fours >> 32)) as i64;
-    }
-    for byte in rest {
+    let Some(point) = text.iter().position(|&byte| byte == b'.') else {
+        return few_digits(text).map(|whole| whole as f64);
+    };
+    let fraction = Some(&text[point + 1..]).filter(|fraction| !fraction.is_empty())?;
+    let scale = 10_i64.pow(fraction.len() as u32);
+    Some((few_digits(&text[..point])? * scale + few_digits(fraction)?) as f64 / scale as f64)
+}
+
+#[inline(always)]
+fn few_digits(text: &[u8]) -> Option<i64> {
+    let mut value = 0;
+    for byte in text {
         let digit @ ..10 = byte.wrapping_sub(b'0') else { return None };
         value = value * 10 + i64::from(digit);
     }
     Some(value)
 }
 
+/// Takes eight bytes less `0` each, the first in the lowest byte.
+#[inline(always)]
+fn eight_digits(ones: u64) -> Option<i64> {
+    if (ones | ones.wrapping_add(0x0606_0606_0606_0606)) & 0xf0f0_f0f0_f0f0_f0f0 != 0 {
+        return None;
+    }
+    let pairs = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(((fours & 0xffff) * 10_000 + (fours >> 32)) as i64)
+}
+
+/// Up to eighteen digits and nothing else.
+#[inline(always)]
+fn digits(text: &[u8]) -> Option<i64> {
+    let ones = |eight: &[u8; 8]| u64::from_le_bytes(*eight) ^ 0x3030_3030_3030_3030;
+    match (text.len(), text.first_chunk(), text.last_chunk()) {
+        (9..=16, Some(first), Some(last)) => {
+            // The two loads overlap. The shift drops the shared bytes from the first, and leaves zeros before the rest.
+            let leading = eight_digits(ones(first) << (8 * (16 - text.len())))?;
+            Some(leading * 100_000_000 + eight_digits(ones(last))?)
+        }
+        (1..=18, ..) => few_digits(text),
+        _ => None,
+    }
+}
+
 /// Any JSON number times ten to the `shift`, rounded.
 #[inline(never)]
 fn scaled_decimal(text: &[u8], shift: i64) -> Option<i64> {
-    // A writer that went through a float drops trailing zeros.
-    if let (3, Some(point)) = (shift, text.iter().position(|&byte| byte == b'.'))
-        && let (Some(whole), fraction @ ([_] | [_, _])) = (digits(&text[..point]), &text[point + 1..])
-        && let Some(decimals) = digits(fraction).filter(|_| whole < LONGEST_NS / 1000)
-    {
-        return Some(whole * 1000 + decimals * if fraction.len() == 1 { 100 } else { 10 });
-    }
     let text = str::from_utf8(text).ok()?.trim();
     let (sign, text) = text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest));
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
@@ -107,6 +135,25 @@ mod tests {
             ["-1.5", "0.0005", "0.0015", "1e-9", "5.", "1.5", "1.05"].map(nanos),
             [-1500, 0, 2, 0, 5000, 1500, 1050].map(Some)
         );
+    }
+
+    #[test]
+    fn the_short_ways_equal_the_standard_parsers() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for length in (1..20).cycle().take(5000) {
+            let mut text: String = (0..length).map(|_| random.digit(10)).collect();
+            let token = |text: &str| {
+                let token = Token { bytes: text.as_bytes(), kind: Kind::Word };
+                (token.int(), token.float(), token.nanos())
+            };
+            assert_eq!(token(&text).0, text.parse().ok().filter(|&whole| whole < super::LONGEST_NS), "{text}");
+            text.insert(random.usize(..=length), '.');
+            assert_eq!(
+                (token(&text).1, token(&text).2),
+                (text.parse().ok(), super::scaled_decimal(text.as_bytes(), 3)),
+                "{text}"
+            );
+        }
     }
 
     #[test]

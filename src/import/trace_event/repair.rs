@@ -2,7 +2,7 @@
 //!
 //! Kineto pastes values into its output unchecked. Some builds write `"key": ,`, bare words or bare quotes.
 
-use super::separators::FIELDS;
+use super::event::FIELDS;
 use super::token::{Cursor, Place, Stop};
 
 /// A longer stretch without a key is damage of another kind.

@@ -1,11 +1,16 @@
 //! Cuts a stream of chunks into events, and finds the next event after a damaged one.
 
-use super::separators::{FIELDS, Next, Separators};
-use super::token::{Cursor, Place, Stop, Token};
+use super::event::{Event, Fields, Shared, Visitor, key_lengths};
+use super::layouts::{Layouts, Lesson};
+use super::separators::{Next, Separators};
+use super::token::{Cursor, Place, Stop};
 use crate::base::{Notices, grouped};
 
 /// An event or a top-level value that is longer counts as damaged.
 const LONGEST_VALUE_BYTES: usize = 256 << 20;
+
+/// Enough of a chunk to finish a usual event that the previous chunk began.
+const FINISHING_BYTES: usize = 1024;
 
 /// The keys by which the top level is found again after damage.
 const TOP_LEVEL_KEYS: &[&[u8]] = &[
@@ -17,50 +22,6 @@ const TOP_LEVEL_KEYS: &[&[u8]] = &[
     b"distributedInfo",
     b"traceName",
 ];
-
-pub trait Visitor {
-    fn event(&mut self, event: &Event);
-    /// A top-level key other than `traceEvents`.
-    fn member(&mut self, key: &[u8], value: Token);
-}
-
-type Fields = [Place; FIELDS.len()];
-
-/// Borrows the scanner's buffer, so reading one allocates nothing.
-pub struct Event<'a> {
-    buffer: &'a [u8],
-    fields: &'a Fields,
-    args: &'a [(Place, Place)],
-    /// In the unpacked file.
-    pub offset: u64,
-}
-
-macro_rules! accessors {
-    ($($field:ident = $place:literal),*) => {$(
-        #[inline(always)]
-        pub fn $field(&self) -> Token<'a> {
-            self.fields[$place].of(self.buffer)
-        }
-    )*};
-}
-
-impl<'a> Event<'a> {
-    accessors!(ph = 0, name = 1, cat = 2, pid = 3, tid = 4, ts = 5, dur = 6, id = 7, id2 = 8, scope = 9);
-
-    pub fn args(&self) -> impl Iterator<Item = (Token<'a>, Token<'a>)> {
-        self.args.iter().map(|(key, value)| (key.of(self.buffer), value.of(self.buffer)))
-    }
-
-    #[inline(always)]
-    pub fn arg(&self, name: &str) -> Token<'a> {
-        for (key, value) in self.args {
-            if key.len() == name.len() && key.of(self.buffer).is(name.as_bytes()) {
-                return value.of(self.buffer);
-            }
-        }
-        Token::default()
-    }
-}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum State {
@@ -104,21 +65,46 @@ struct Reader {
     /// Where the damage that is being skipped began, and how many events it has taken.
     damage: (u64, u64),
     separators: Separators,
-    args: Vec<(Place, Place)>,
+    layouts: Layouts,
+    /// Of the event that the plain path is reading.
+    arg_keys: Vec<Place>,
+    arg_values: Vec<Place>,
+    ignored_values: Vec<Place>,
+    /// Where the white space before that event begins.
+    event_start: usize,
     outcome: Outcome,
 }
 
 impl Scanner {
+    #[cfg(test)]
+    pub fn without_layouts() -> Self {
+        Self { reader: Reader { layouts: Layouts::that_never_learn(), ..Reader::default() }, ..Self::default() }
+    }
+
+    /// The chunk is read where it lies. Only an event that straddles two chunks is copied.
     pub fn push(&mut self, chunk: &[u8], visitor: &mut impl Visitor) {
-        // Pieces that stay in the processor's cache between being copied and being read.
-        for piece in chunk.chunks(64 << 10) {
-            self.buffer.extend_from_slice(piece);
+        let mut taken = 0;
+        while !self.buffer.is_empty() {
+            if taken == chunk.len() {
+                return;
+            }
+            let more = &chunk[taken..chunk.len().min(taken + FINISHING_BYTES.max(self.buffer.len()))];
+            self.buffer.extend_from_slice(more);
+            taken += more.len();
             if self.buffer.len() >= self.retry_at {
                 let read = self.reader.read(&self.buffer, false, visitor);
                 self.buffer.drain(..read);
                 self.retry_at = self.buffer.len() * 2;
+                if self.buffer.len() <= taken {
+                    // All that is left came from this chunk.
+                    taken -= self.buffer.len();
+                    self.buffer.clear();
+                }
             }
         }
+        let read = self.reader.read(&chunk[taken..], false, visitor);
+        self.buffer.extend_from_slice(&chunk[taken + read..]);
+        self.retry_at = self.buffer.len() * 2;
     }
 
     pub fn finish(mut self, visitor: &mut impl Visitor) -> Outcome {
@@ -153,6 +139,10 @@ impl Reader {
     fn read(&mut self, buffer: &[u8], is_last: bool, visitor: &mut impl Visitor) -> usize {
         let mut at = 0;
         loop {
+            if self.state == State::Events {
+                self.outcome.events += self.layouts.read_events(buffer, &mut at, self.offset, visitor);
+            }
+            self.event_start = at;
             let mut cursor = Cursor::new(buffer, at);
             let Ok(first) = cursor.peek() else { break at = buffer.len() };
             at = cursor.at;
@@ -325,16 +315,25 @@ impl Reader {
         });
     }
 
+    fn clear_places(&mut self) {
+        self.arg_keys.clear();
+        self.arg_values.clear();
+        self.ignored_values.clear();
+    }
+
     #[inline(always)]
     fn read_fields(&mut self, cursor: &mut Cursor, fields: &mut Fields) -> Result<(), Stop> {
         let mut separator = Separators::START;
-        self.args.clear();
+        self.clear_places();
         loop {
             let start = cursor.at;
             match self.separators.step(cursor, &mut separator)? {
                 Next::Field(field) => fields[field] = cursor.value()?,
-                Next::Arg(key) => self.args.push((key.moved(start), cursor.value()?)),
-                Next::Ignored => _ = cursor.value()?,
+                Next::Arg(key) => {
+                    self.arg_values.push(cursor.value()?);
+                    self.arg_keys.push(key.moved(start));
+                }
+                Next::Ignored => self.ignored_values.push(cursor.value()?),
                 Next::End => return Ok(()),
             }
         }
@@ -343,8 +342,9 @@ impl Reader {
     #[cold]
     fn read_with_bad_argument<'a>(&mut self, mut cursor: Cursor<'a>) -> Result<(Cursor<'a>, Fields), Stop> {
         let mut fields = Fields::default();
-        self.args.clear();
-        super::repair::read_event(&mut cursor, &mut fields, &mut self.args)?;
+        let mut args = Vec::new();
+        super::repair::read_event(&mut cursor, &mut fields, &mut args)?;
+        (self.arg_keys, self.arg_values) = args.into_iter().unzip();
         Ok((cursor, fields))
     }
 
@@ -368,10 +368,18 @@ impl Reader {
         if is_repaired {
             (cursor, fields) = self.read_with_bad_argument(Cursor::new(buffer, outer.at))?;
         }
-        let event = Event { buffer, fields: &fields, args: &self.args, offset };
+        let shared = Shared {
+            text: buffer,
+            fields: &fields,
+            arg_keys: &self.arg_keys,
+            key_lengths: key_lengths(&self.arg_keys),
+            layout: None,
+        };
+        let event = Event { shared, buffer, fields: &fields, arg_values: &self.arg_values, offset };
         let has_type = !event.ph().is_absent();
         // Bare quotes and a brace in a name can close an event early; what follows gives that away.
-        match cursor.peek() {
+        let follower = cursor.peek();
+        match follower {
             Ok(b',') => cursor.at += 1,
             Ok(b']' | b'{') => {}
             Ok(_) if self.state == State::Events && has_type && !event.ts().is_absent() && !event.dur().is_absent() => {
@@ -384,6 +392,14 @@ impl Reader {
             return Err(Stop::Bad);
         }
         visitor.event(&event);
+        let is_regular = self.state == State::Events && has_type && !is_repaired && !cursor.irregular;
+        if is_regular && follower == Ok(b',') && self.layouts.wants_lesson() {
+            self.layouts.learn(Lesson {
+                event: &event,
+                range: self.event_start..cursor.at,
+                ignored_values: &self.ignored_values,
+            });
+        }
         if self.state == State::SeekingEvent {
             self.report_damage();
         }

@@ -3,6 +3,7 @@
 //! A writer repeats a few dozen such separators, in a few orders. Each is parsed once; after that one comparison with what
 //! came next before steps over it.
 
+use super::event::FIELDS;
 use super::token::{Cursor, Place, Stop};
 use foldhash::HashMap;
 use wide::bytemuck::cast;
@@ -11,9 +12,6 @@ use wide::i8x16;
 /// A longer separator is parsed every time, as are those past the most that are remembered.
 const LONGEST: usize = 48;
 const MAX_REMEMBERED: usize = 2048;
-
-/// The keys of an event that are read.
-pub const FIELDS: [&[u8]; 10] = [b"ph", b"name", b"cat", b"pid", b"tid", b"ts", b"dur", b"id", b"id2", b"scope"];
 
 /// What the value after a separator is.
 #[derive(Clone, Copy)]

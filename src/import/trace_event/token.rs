@@ -39,6 +39,16 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn is_present(self) -> bool {
+        self.kind != Kind::Absent
+    }
+
+    /// All the bytes of the value.
+    pub fn with_quotes(self) -> std::ops::Range<usize> {
+        let quote = usize::from(matches!(self.kind, Kind::Plain | Kind::Escaped));
+        self.start as usize - quote..self.end as usize + quote
+    }
+
     #[inline(always)]
     pub fn len(self) -> usize {
         self.end.wrapping_sub(self.start) as usize
@@ -242,6 +252,23 @@ impl<'a> Cursor<'a> {
             self.at += 1;
         }
         if self.at == start { Err(Stop::Bad) } else { Ok(self.place(start, Kind::Word)) }
+    }
+
+    /// Reads up to 32 digits, points and minus signs. The caller must check what follows, which could go on with the word.
+    #[inline(always)]
+    pub fn plain_number(&mut self) -> Option<Place> {
+        let [first, second]: [i8x16; 2] = cast(*self.ahead::<32>()?);
+        let number_bytes = |block: i8x16| {
+            let in_range = block.simd_gt(i8x16::splat(b',' as i8)) & block.simd_lt(i8x16::splat(b':' as i8));
+            (in_range & !block.simd_eq(i8x16::splat(b'/' as i8))).to_bitmask()
+        };
+        let mut length = number_bytes(first).trailing_ones();
+        if length == 16 {
+            length += number_bytes(second).trailing_ones();
+        }
+        let start = self.at;
+        self.at += length as usize;
+        (length > 0).then(|| self.place(start, Kind::Word))
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! Only the stream's row is work.
 
 use super::collect::Trace;
-use super::scanner::Event;
+use super::event::Event;
 use crate::base::{StringId, Strings, demangled, grouped};
 use crate::import::launch_links::LaunchLinks;
 use crate::model::{Activity, ActivityKind, Part, SpanKind};

@@ -1,7 +1,7 @@
 //! Reads the arguments that explain a model: operators' inputs, collectives, memory events and autograd's links.
 
 use crate::base::{StringId, Strings};
-use crate::import::trace_event::scanner::Event;
+use crate::import::trace_event::event::Event;
 use crate::import::trace_event::token::Token;
 use crate::model::arguments::{BackwardFlow, CollectiveArguments, OperatorInputs, SequenceNumber};
 use crate::model::calls::CallKind;
@@ -44,7 +44,7 @@ pub struct ArgumentReader {
 }
 
 impl ArgumentReader {
-    #[inline]
+    #[inline(always)]
     fn kept(&mut self, name: StringId, strings: &Strings) -> Kept {
         if name.index() >= self.kept_by_name.len() {
             self.kept_by_name.resize(strings.len(), None);
@@ -52,7 +52,7 @@ impl ArgumentReader {
         *self.kept_by_name[name.index()].get_or_insert_with(|| Kept::of(strings.text(name)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read_span(&mut self, event: &Event, row: usize, part: &mut Part) {
         match self.kept(part.spans.name[row], &part.strings) {
             Kept::Nothing => {}
@@ -76,6 +76,7 @@ impl ArgumentReader {
     }
 }
 
+#[inline(never)]
 fn read_inputs(event: &Event, row: usize, part: &mut Part) {
     let types = event.arg("Input type");
     if types.is_absent() {
@@ -108,8 +109,14 @@ fn read_sequence_number(event: &Event, row: usize, part: &mut Part) {
     }
 }
 
+pub fn read_kernel_collective(event: &Event, row: usize, part: &mut Part) {
+    if let Some(collective) = collective(event, &mut part.strings) {
+        part.arguments.kernel_collectives.push(row, collective);
+    }
+}
+
 /// The kernel and the operator `record_param_comms` have the same arguments.
-pub fn collective(event: &Event, strings: &mut Strings) -> Option<CollectiveArguments> {
+fn collective(event: &Event, strings: &mut Strings) -> Option<CollectiveArguments> {
     let kind = Some(event.arg("Collective name")).filter(|kind| !kind.is_absent())?;
     let element = ElementType::named(&event.arg("dtype").text());
     let bytes = |key| event.arg(key).int()?.checked_mul(element?.bytes.into()).filter(|&bytes| bytes >= 0);

@@ -5,14 +5,15 @@ mod collectives;
 mod merged_ranks;
 
 use super::collect::Trace;
-use super::scanner::Event;
-use super::token::{Kind, Token};
+use super::event::{ByLayout, Event};
+use super::token::Token;
 use crate::base::distinct;
 use crate::import::Sniff;
 use crate::import::launch_links::{Correlation, LaunchLinks};
 use crate::input::Head;
 use crate::model::{Activity, ActivityKind, Part, SpanKind};
 use crate::table::Unit;
+use std::rc::Rc;
 
 /// Categories in every spelling since 2021.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +57,11 @@ impl Category {
         }
     }
 
+    /// Whether [`Self::of`] gives a host's span of any name the same category as this one.
+    pub fn ignores_name(event: &Event) -> bool {
+        !matches!(event.cat().bytes, b"Trace" | b"overhead")
+    }
+
     fn in_any_case(written: &[u8]) -> Self {
         let mut lower = [0; 20];
         let Some(lower) = lower.get_mut(..written.len()) else { return Self::Other };
@@ -97,7 +103,21 @@ pub struct Kineto {
     pub links: LaunchLinks,
     merged: merged_ranks::MergedRanks,
     arguments: arguments::ArgumentReader,
-    metrics: [Option<usize>; METRICS.len()],
+    roles: ByLayout<Rc<[(usize, ArgRole)]>>,
+}
+
+/// What an argument of a GPU activity tells.
+#[derive(Clone, Copy)]
+enum ArgRole {
+    Device,
+    Stream,
+    Correlation,
+    GraphNode,
+    Grid,
+    Block,
+    Collective,
+    /// With the metric's position in the part.
+    Metric(usize),
 }
 
 fn shape(array: Token) -> [u32; 3] {
@@ -141,7 +161,7 @@ impl Kineto {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note_span(&mut self, event: &Event, row: usize, part: &mut Part) {
         self.arguments.read_span(event, row, part);
         if part.spans.kind[row] == SpanKind::Call
@@ -152,40 +172,55 @@ impl Kineto {
         }
     }
 
+    /// The arguments that are kept, by their positions. They are the same for all the events of a layout.
+    fn roles(&mut self, event: &Event, kind: ActivityKind, part: &mut Part) -> Rc<[(usize, ArgRole)]> {
+        if let Some(roles) = self.roles.get(event) {
+            return roles.clone();
+        }
+        let role = |(position, (key, _)): (usize, (Token, Token))| {
+            let role = match key.bytes {
+                b"device" => ArgRole::Device,
+                b"stream" => ArgRole::Stream,
+                b"correlation" => ArgRole::Correlation,
+                b"graph node id" => ArgRole::GraphNode,
+                b"grid" => ArgRole::Grid,
+                b"block" => ArgRole::Block,
+                b"Collective name" => ArgRole::Collective,
+                other => match METRICS.iter().find(|metric| metric.0.as_bytes() == other) {
+                    Some((_, id, label, unit)) => ArgRole::Metric(part.metrics.define(id, label, unit.clone())),
+                    None if kind == ActivityKind::CounterRange && other.contains(&b'_') => {
+                        ArgRole::Metric(part.metrics.define(&key.text(), &key.text(), Unit::Number))
+                    }
+                    None => return None,
+                },
+            };
+            Some((position, role))
+        };
+        let roles: Rc<[_]> = event.args().enumerate().filter_map(role).collect();
+        self.roles.remember(event, roles.clone());
+        roles
+    }
+
     fn activity(&mut self, event: &Event, kind: ActivityKind, part: &mut Part) {
         let mut activity = Activity::new(kind, event.name().intern(&mut part.strings));
         let (row, mut correlation) = (part.activities.len(), None);
         let (rank, mut device) = self.merged.split_pid(event.pid());
         let tid = event.tid();
         let mut stream = Token { bytes: tid.bytes.strip_prefix(b"stream ").unwrap_or(tid.bytes), ..tid };
-        for (key, value) in event.args() {
-            match key.bytes {
-                b"device" => device = value,
-                b"stream" => stream = value,
-                b"correlation" => correlation = value.int(),
-                b"graph node id" => activity.is_from_graph = value.int().is_some_and(|node| node != 0),
-                b"Collective name" => {
-                    if let Some(collective) = arguments::collective(event, &mut part.strings)
-                        .filter(|_| part.arguments.kernel_collectives.get(row).is_none())
-                    {
-                        part.arguments.kernel_collectives.push(row, collective);
+        for &(position, role) in self.roles(event, kind, part).iter() {
+            let value = event.arg_at(position);
+            match role {
+                ArgRole::Device => device = value,
+                ArgRole::Stream => stream = value,
+                ArgRole::Correlation => correlation = value.int(),
+                ArgRole::GraphNode => activity.is_from_graph = value.int().is_some_and(|node| node != 0),
+                ArgRole::Grid => activity.grid = shape(value),
+                ArgRole::Block => activity.block = shape(value),
+                ArgRole::Collective => arguments::read_kernel_collective(event, row, part),
+                ArgRole::Metric(metric) => {
+                    if let Some(number) = value.float() {
+                        part.metrics.set(metric, row, number);
                     }
-                }
-                b"grid" => activity.grid = shape(value),
-                b"block" => activity.block = shape(value),
-                _ if value.kind == Kind::Nested => {}
-                key_bytes => {
-                    let metric = match METRICS.iter().position(|metric| metric.0.as_bytes() == key_bytes) {
-                        Some(known) => *self.metrics[known].get_or_insert_with(|| {
-                            let (_, id, label, unit) = METRICS[known].clone();
-                            part.metrics.define(id, label, unit)
-                        }),
-                        None if kind == ActivityKind::CounterRange && key_bytes.contains(&b'_') => {
-                            part.metrics.define(&key.text(), &key.text(), Unit::Number)
-                        }
-                        None => continue,
-                    };
-                    value.float().into_iter().for_each(|value| part.metrics.set(metric, row, value));
                 }
             }
         }
