@@ -3,6 +3,7 @@
 //! A path can hold hundreds of long names, so a node goes by a hash of it, which is the same in every run.
 
 use super::filtered_part::passing_activities;
+use super::phases::class_tone;
 use super::{Analysis, Reads, Scope};
 use crate::base::{PATH_SEPARATOR, StringId, Strings};
 use crate::model::{ActivityKind, Part, SpanKind};
@@ -16,6 +17,8 @@ struct Node {
     name: StringId,
     total: i64,
     calls: Option<u64>,
+    /// A kernel's class gives it one.
+    tone: Option<usize>,
 }
 
 /// Parents come before their children.
@@ -28,7 +31,7 @@ impl Flame {
     pub const ROOT: usize = 0;
 
     pub fn new() -> Self {
-        let root = Node { parent: Self::ROOT, name: StringId::NONE, total: 0, calls: None };
+        let root = Node { parent: Self::ROOT, name: StringId::NONE, total: 0, calls: None, tone: None };
         Self { nodes: vec![root], children: HashMap::default() }
     }
 
@@ -36,7 +39,7 @@ impl Flame {
     pub fn add(&mut self, parent: usize, name: StringId, time: i64, calls: Option<u64>) -> usize {
         let at = *self.children.entry((parent, name)).or_insert(self.nodes.len());
         if at == self.nodes.len() {
-            self.nodes.push(Node { parent, name, total: 0, calls: Some(0) });
+            self.nodes.push(Node { parent, name, total: 0, calls: Some(0), tone: None });
         }
         let node = &mut self.nodes[at];
         (node.total, node.calls) = (node.total.saturating_add(time), node.calls.zip(calls).map(|(a, b)| a + b));
@@ -51,13 +54,14 @@ impl Flame {
             Column::same("name", "Name", Unit::Name),
             Column::total("Total"),
             Column::calls(),
+            Column::same("tone", "Colour", Unit::Id).hidden(),
         ];
         let (mut table, mut ids) = (Table::new(name, Order::Given, columns), vec![0i64]);
         for node in &self.nodes[1..] {
             let name = names.get(node.name).unwrap_or(unnamed);
             let hash = crate::base::fingerprint(ids[node.parent].to_le_bytes().into_iter().chain(name.bytes()));
             ids.push((hash >> 1) as i64);
-            table.push(row![ids[ids.len() - 1], ids[node.parent], name, node.total, node.calls]);
+            table.push(row![ids[ids.len() - 1], ids[node.parent], name, node.total, node.calls, node.tone]);
         }
         table
     }
@@ -99,7 +103,8 @@ fn kernels(part: &Part, scope: &Scope) -> Table {
         }
         path.push(activities.name[row]);
         let time = activities.duration[row].unwrap_or(0);
-        path.iter().fold(Flame::ROOT, |parent, &name| flame.add(parent, name, time, Some(1)));
+        let kernel = path.iter().fold(Flame::ROOT, |parent, &name| flame.add(parent, name, time, Some(1)));
+        flame.nodes[kernel].tone.get_or_insert_with(|| class_tone(part.class_name(activities.class[row])));
     }
     flame.into_table(TableId::FLAME_KERNELS, &names, "(unattributed)")
 }

@@ -32,6 +32,7 @@ mod waves;
 pub use collectives::add_waits;
 pub use fold::Fold;
 pub use launch_details::launch_details;
+pub use phases::Tone;
 pub use timeline::{LoadBin, PickedEvent, TimelineData, TimelineQuery};
 
 use crate::base::distinct;

@@ -188,7 +188,7 @@ pub fn what_to_record(table: TableId) -> Option<String> {
         return Some("Iterations come from the ranges that recent releases of vLLM and SGLang write.".into());
     }
     let (_, answer, option) = NEEDED_OPTIONS.iter().find(|(known, ..)| *known == table)?;
-    Some(format!("For {answer}, record with `torch.profiler.profile({option})`."))
+    Some(format!("For {answer}, record with torch.profiler.profile({option})."))
 }
 
 /// A sentence that says what else a PyTorch trace could tell, if anything.
@@ -197,7 +197,7 @@ pub fn what_else_to_record(run: &Run) -> Option<String> {
     let hints: Vec<String> = NEEDED_OPTIONS
         .iter()
         .filter(is_lacking)
-        .map(|(_, answer, option)| format!("`{option}` for {answer}"))
+        .map(|(_, answer, option)| format!("{option} for {answer}"))
         .collect();
     let is_trace = run.about.format == "pytorch" && run.has(TableId::LAUNCHES);
     (is_trace && !hints.is_empty()).then(|| format!("This trace could tell more. Record with {}.", hints.join(", ")))

@@ -234,6 +234,9 @@ fn run(command: Command, site: Option<Site>, status: &mut u8) -> Outcome<String>
                 "This run has no table `{name}`. It has: {}.",
                 printable(&Vec::from_iter(session.runs()[run].tables.iter().map(|id| id.as_str())).join(", "))
             );
+            if let Some(advice) = crate::catalog::what_to_record(table) {
+                eprintln!("{advice}");
+            }
             Ok(if output.json { written } else { String::new() })
         }
     }

@@ -51,7 +51,12 @@ fn overview(session: &mut Session, run: &Run, top: usize) -> Outcome<String> {
             Content::Findings(findings) => {
                 text.extend(findings.iter().map(|finding| format!("* {}\n", printable(&finding.sentence))));
             }
-            Content::Breakdown(_) => text += &phases(window(session, run, TableId::PHASES, usize::MAX)?),
+            Content::Shares { table: TableId::PHASES, .. } => {
+                text += &phases(window(session, run, TableId::PHASES, usize::MAX)?)
+            }
+            Content::Shares { table, .. } => text += &grid(&window(session, run, table, usize::MAX)?),
+            Content::Grid { rows, .. } => text += &grid(&window(session, run, rows.table, top)?),
+            Content::Note(note) => text += &format!("{}\n", printable(&note)),
             Content::Top { table, .. } => {
                 let rows = window(session, run, table, top)?;
                 text += &grid(&rows);

@@ -1,7 +1,8 @@
 //! Lays out the part of a flame graph that is wide enough to see.
 
+use crate::analysis::Tone;
 use crate::base::{Strings, short_names};
-use crate::table::{Table, Value};
+use crate::table::{Table, TableId, Value};
 use crate::view::{Flame, FlameBox, FlameMatches};
 use foldhash::{HashMap, HashSet};
 
@@ -106,6 +107,8 @@ pub fn flame(sides: &[(&Table, f64)], zoomed: Option<i64>) -> Flame {
     let mut distinct = Strings::default();
     let names: Vec<usize> = placed.iter().map(|&(id, ..)| distinct.intern(tree.name(id)).index()).collect();
     let labels = short_names(&distinct.iter().map(|(_, name)| name).collect::<Vec<_>>());
+    // Beside kernels in the colours of their classes, what launched them is grey.
+    let quiet_tone = (sides[0].0.id == TableId::FLAME_KERNELS).then_some(Tone::Waiting as u8);
     let boxes = placed.into_iter().zip(names).map(|((id, depth, left, width), name)| FlameBox {
         id,
         label: labels[name].clone(),
@@ -116,6 +119,7 @@ pub fn flame(sides: &[(&Table, f64)], zoomed: Option<i64>) -> Flame {
         self_ns: (tree.total(0, id) - tree.inside(0, id)).max(0.0),
         calls: tree.number(0, id, "calls"),
         before_ns: (sides.len() > 1).then(|| tree.total(1, id)),
+        tone: tree.either(id, "tone").and_then(Value::int).map(|tone| tone as u8).or(quiet_tone),
     });
     Flame {
         table: sides[0].0.id,

@@ -10,11 +10,11 @@ use super::sections::{choices, lead_blocks};
 use super::summary::findings;
 use super::timeline::outline;
 use super::views::view;
-use crate::catalog::{Link, Panel, RANKS_BY_STEP, Shape, leading_table, table_info, table_title, view_named};
+use crate::catalog::{ITERATION_PHASES, what_else_to_record, what_to_record, Link, Panel, RANKS_BY_STEP, Shape, leading_table, table_info, table_title, view_named};
 use crate::run::{Route, Run, SelectedRow};
 use crate::store::{AnswerError, TableCache};
 use crate::table::{Listing, Selection, Table, TableId};
-use crate::view::{Block, Content, Rows, Screen, TimelineSource};
+use crate::view::{classes_explain_the_time, Block, Content, Rows, Screen, TimelineSource};
 
 pub(super) const TOP_ROWS: usize = 10;
 /// Enough to fill a screen before the page asks for more.
@@ -47,7 +47,8 @@ pub fn screen(cache: &mut TableCache, run: &Run, place: &Route) -> Result<Screen
         (_, Some(before), ..) => compared_screen(cache, &before, run, place),
         (.., None, _) => overview(cache, run),
         (.., Some(table), _) if !run.has(table) => {
-            Err(AnswerError::Failed(format!("This run has no table “{table}”.")))
+            let advice = what_to_record(table).map(|advice| format!(" {advice}")).unwrap_or_default();
+            Err(AnswerError::Failed(format!("This run has no table “{table}”.{advice}")))
         }
         (.., Some(table), None) => tab(cache, run, table),
         (.., Some(table), Some(key)) => details(cache, run, table, key),
@@ -61,7 +62,8 @@ fn overview(cache: &mut TableCache, run: &Run) -> Result<Screen, AnswerError> {
     if run.filter().cuts_parts() {
         // All in one batch, since each reads the evicted parts again.
         let evidence = crate::findings::tables_needed(|name| run.has(name));
-        _ = unless_unfiltered(cache.tables(run, &[&names[..], &evidence].concat()))?;
+        let of_model = [TableId::CLASSES, TableId::ITERATION_PHASES].into_iter().filter(|&table| run.has(table));
+        _ = unless_unfiltered(cache.tables(run, &[&names[..], &evidence, &Vec::from_iter(of_model)].concat()))?;
     }
     let (listings, findings) =
         (cache.tables(run, &names)?, unless_unfiltered(findings(cache, run))?.unwrap_or_default());
@@ -69,9 +71,12 @@ fn overview(cache: &mut TableCache, run: &Run) -> Result<Screen, AnswerError> {
     if !findings.is_empty() {
         blocks.push(block("Findings", "", Content::Findings(findings)));
     }
+    blocks.extend(shares_of_classes(cache, run)?);
     if !listings[1].table.is_empty() {
-        blocks.push(block("Where the time goes", "", Content::Breakdown(listings[1].breakdown())));
+        let shares = Content::Shares { table: TableId::PHASES, window: listings[1].breakdown() };
+        blocks.push(block("Where the time goes", "", shares));
     }
+    blocks.extend(panels(cache, run, &[ITERATION_PHASES], None)?);
     if run.about.ranks.len() > 1 {
         blocks.extend(panels(cache, run, &[RANKS_BY_STEP], None)?);
     }
@@ -83,7 +88,18 @@ fn overview(cache: &mut TableCache, run: &Run) -> Result<Screen, AnswerError> {
         let title = format!("Top {}", if is_abbreviated { title.into() } else { title.to_lowercase() });
         blocks.push(block(&title, "", Content::Top { table, window }));
     }
+    blocks.extend(what_else_to_record(run).map(|advice| block("", "", Content::Note(advice))));
     Ok(Screen::of(blocks))
+}
+
+fn shares_of_classes(cache: &mut TableCache, run: &Run) -> Result<Option<Block>, AnswerError> {
+    let table = TableId::CLASSES;
+    if !run.has(table) {
+        return Ok(None);
+    }
+    let classes = unless_unfiltered(listing(cache, run, &Rows::of(table)))?.ok();
+    let classes = classes.filter(|classes| classes_explain_the_time(&classes.table));
+    Ok(classes.map(|classes| block("Kernel time by class", "", Content::Shares { table, window: classes.breakdown() })))
 }
 
 /// The charts above a table. Those that are drawn from it have only the rows that pass its filter.
@@ -105,9 +121,23 @@ fn tab(cache: &mut TableCache, run: &Run, table: TableId) -> Result<Screen, Answ
         blocks.extend(panels(cache, run, &[RANKS_BY_STEP], None)?);
     }
     let rows = rows_of(run, table);
-    let first = listing(cache, run, &rows)?.window(&rows.selection, 0, FIRST_ROWS);
+    let listing = listing(cache, run, &rows)?;
+    let first = listing.window(&rows.selection, 0, FIRST_ROWS);
     blocks.push(block("", info.map_or("", |info| info.about), Content::Grid { rows, first }));
+    if table == TableId::COLLECTIVES {
+        blocks.extend(why_waiting_is_unknown(run, &listing.table).map(|note| block("", "", Content::Note(note.into()))));
+    }
     Ok(Screen::of(blocks))
+}
+
+fn why_waiting_is_unknown(run: &Run, collectives: &Table) -> Option<&'static str> {
+    let is_matched = |row: usize| collectives.get(row, "matched_calls").number().is_some_and(|calls| calls > 0.0);
+    match run.about.ranks.len() {
+        _ if collectives.rows().any(is_matched) => None,
+        _ if run.filter().is_active() => Some("Under this filter no call is matched across ranks, so waiting is unknown."),
+        0 | 1 => Some("To split waiting from transfer, open the traces of the other ranks together with this one."),
+        _ => Some("No call could be matched across the open ranks, so waiting is not split from transfer."),
+    }
 }
 
 fn details(cache: &mut TableCache, run: &Run, table: TableId, key: &str) -> Result<Screen, AnswerError> {

@@ -116,7 +116,7 @@ impl Report<'_> {
             Content::Note(note) => html::remark(&note),
             Content::Code(code) => html::code(&code),
             Content::Heat(heat) => html::heat(&heat),
-            Content::Breakdown(window) => pictures::breakdown(&window),
+            Content::Breakdown(window) | Content::Shares { window, .. } => pictures::breakdown(&window),
             Content::Histogram(histogram) => pictures::histogram(&histogram),
             Content::Scatter(scatter) => pictures::scatter(&scatter),
             Content::Flame(flame) => pictures::flame(&flame),

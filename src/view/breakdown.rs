@@ -1,6 +1,6 @@
 //! Lays out a phase tree as a picture: each level a bar, each phase under its parent.
 
-use crate::table::{Window, WindowRow};
+use crate::table::{Table, Window, WindowRow};
 
 const COLOURS: usize = 8;
 
@@ -21,7 +21,7 @@ pub struct PhaseBox {
 pub fn phase_boxes(window: &Window, levels: usize) -> Vec<PhaseBox> {
     let share = |row: &WindowRow| window.number(row, "share_pct").unwrap_or(0.0) / 100.0;
     // A root that is the whole would fill a bar and say nothing.
-    let skipped = usize::from(window.rows.len() > 1 && window.rows.first().is_some_and(|root| share(root) > 0.9995));
+    let skipped = usize::from(matches!(&window.rows[..], [root, next, ..] if share(root) > 0.9995 && next.depth > 0));
     let (mut phases, mut colours_used) = (Vec::new(), 0);
     // For each open level: where its next phase starts, and its parent's colour.
     let mut open: Vec<(f64, String)> = vec![(0.0, String::new())];
@@ -54,4 +54,10 @@ pub fn phase_boxes(window: &Window, levels: usize) -> Vec<PhaseBox> {
         });
     }
     phases
+}
+
+/// The rules know the kernels of models. Of a simulation's, a breakdown by class would only say `other`.
+pub fn classes_explain_the_time(classes: &Table) -> bool {
+    let has_class = |&row: &usize| classes.get(row, "name").text().is_some_and(|name| name != "other");
+    classes.rows().filter(has_class).filter_map(|row| classes.get(row, "share_pct").number()).sum::<f64>() >= 50.0
 }

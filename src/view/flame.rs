@@ -30,6 +30,8 @@ pub struct FlameBox {
     pub calls: Option<f64>,
     /// The same path's total in the baseline.
     pub before_ns: Option<f64>,
+    /// A colour with a meaning, such as a kernel's class.
+    pub tone: Option<u8>,
 }
 
 /// What a search of a flame graph finds under the box that is zoomed to.
@@ -48,10 +50,13 @@ pub struct FlameMatches {
 const CHANGE_STEPS: [f64; 3] = [0.03, 0.15, 0.4];
 
 impl FlameBox {
-    /// A class of the style sheet: by name, or against a baseline by change.
+    /// A class of the style sheet: by tone or by name, or against a baseline by change.
     pub fn colour_class(&self) -> String {
         let Some(before) = self.before_ns else {
-            return format!("colour-{}", self.label.bytes().map(usize::from).sum::<usize>() % 8);
+            return match self.tone {
+                Some(tone) => format!("tone-{tone}"),
+                None => format!("colour-{}", self.label.bytes().map(usize::from).sum::<usize>() % 8),
+            };
         };
         let change = (self.total_ns - before) / self.total_ns.max(before);
         match CHANGE_STEPS.iter().filter(|&&step| change.abs() >= step).count() {

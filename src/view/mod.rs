@@ -14,7 +14,7 @@ mod sheet;
 mod sql;
 mod timeline;
 
-pub use breakdown::{PhaseBox, phase_boxes};
+pub use breakdown::{PhaseBox, classes_explain_the_time, phase_boxes};
 pub use brief::{comparison_brief, run_brief};
 pub use code::{Code, CodeLine};
 pub use flame::{Flame, FlameBox, FlameMatches};

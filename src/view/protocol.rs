@@ -141,6 +141,11 @@ pub enum Content {
     Findings(Vec<Finding>),
     /// A tree, as a picture.
     Breakdown(Window),
+    /// The top of a breakdown, with a legend whose entries open the table's rows.
+    Shares {
+        table: TableId,
+        window: Window,
+    },
     Histogram(Histogram),
     Scatter(Scatter),
     Sections(Vec<Section>),

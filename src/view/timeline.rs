@@ -1,7 +1,7 @@
 //! What the page needs to draw a timeline.
 
 use super::Lead;
-use crate::run::{PartId, Route, SelectedRow, TimelineId};
+use crate::run::{CLASS_NAMES, OWN_CLASS_COLOURS, class_colour, PartId, Route, SelectedRow, TimelineId};
 use crate::table::Unit;
 use serde::{Deserialize, Serialize};
 
@@ -196,11 +196,32 @@ pub enum Hue {
     Yellow,
     Orange,
     Red,
+    /// A class of kernels, by [`crate::run::class_colour`].
+    Class(u8),
 }
 
 impl Hue {
-    pub const ALL: [Self; 10] = {
-        use Hue::*;
-        [Faint, Grey, Blue, Indigo, Teal, Green, Purple, Yellow, Orange, Red]
-    };
+    const FIRST_CLASS: usize = 10;
+    pub const COUNT: usize = Self::FIRST_CLASS + CLASS_NAMES.len() + OWN_CLASS_COLOURS;
+
+    pub fn of_class(name: &str) -> Self {
+        Self::Class(class_colour(name) as u8)
+    }
+
+    /// The style sheet has a class `hue-N` for each.
+    pub fn number(self) -> usize {
+        match self {
+            Self::Faint => 0,
+            Self::Grey => 1,
+            Self::Blue => 2,
+            Self::Indigo => 3,
+            Self::Teal => 4,
+            Self::Green => 5,
+            Self::Purple => 6,
+            Self::Yellow => 7,
+            Self::Orange => 8,
+            Self::Red => 9,
+            Self::Class(colour) => Self::FIRST_CLASS + usize::from(colour),
+        }
+    }
 }

@@ -1,5 +1,6 @@
 // Synthetic traces for the start page and the tests. They are made up here; no GPU ran them.
 
+import {modelTrace, servingTrace} from './samples-model.js';
 import {blobOf, named} from './sources.js';
 
 const NATIVE = 'void at::native::';
@@ -94,6 +95,8 @@ export function trainingTrace({rank = 0, ranks = 1, steps = 6, loadingUs = 24_00
 /** @type {Record<string, () => [path: string, text: string][]>} */
 const SAMPLES = {
   'one-gpu': () => [['synthetic-training.json', trainingTrace()]],
+  serving: () => [['synthetic-serving.json', servingTrace()]],
+  model: () => [['synthetic-model.json', modelTrace()]],
   'four-ranks': () =>
     [0, 1, 2, 3].map((rank) => [`synthetic-four-ranks/rank-${rank}.json`, trainingTrace({rank, ranks: 4, loadingUs: 2000})]),
 };

@@ -28,9 +28,8 @@ const LOAD_BINS: i64 = 400;
 /// Spans of no known kind are told apart by these.
 const HUES_OF_NAMES: [Hue; 6] = [Hue::Blue, Hue::Teal, Hue::Green, Hue::Purple, Hue::Yellow, Hue::Orange];
 
-const LEGEND: [(Hue, &str); 7] = [
-    (Hue::Blue, "Kernel"),
-    (Hue::Orange, "Communication"),
+/// It follows the classes of the kernels.
+const LEGEND: [(Hue, &str); 5] = [
     (Hue::Green, "Copy or fill"),
     (Hue::Grey, "Step"),
     (Hue::Yellow, "Annotation"),
@@ -93,8 +92,7 @@ impl<'a> Events<'a> {
         let (part, row) = (self.part, row as usize);
         Some(match lane.kind {
             LaneKind::Activities if part.activities.kind[row] == ActivityKind::Memory => Hue::Green,
-            LaneKind::Activities if part.communicates(row) => Hue::Orange,
-            LaneKind::Activities => Hue::Blue,
+            LaneKind::Activities => Hue::of_class(part.class_name(part.activities.class[row])),
             LaneKind::Spans => match part.spans.kind[row] {
                 SpanKind::Step => Hue::Grey,
                 SpanKind::Annotation => Hue::Yellow,
@@ -182,16 +180,34 @@ fn owner(part: &Part) -> String {
     }
 }
 
+fn legend(part: &Part, shown: &[search::Shown], lanes: &mut Lanes) {
+    let (mut classes, mut is_used) = (Vec::new(), [false; Hue::COUNT]);
+    let events = Events { part, shift: 0 };
+    for lane in shown.iter().map(|it| it.lane).filter(|it| matches!(it.kind, LaneKind::Activities | LaneKind::Spans)) {
+        for &row in &lane.rows {
+            if lane.kind == LaneKind::Activities && part.activities.kind[row as usize] != ActivityKind::Memory {
+                let class = part.activities.class[row as usize];
+                if !classes.contains(&class) {
+                    classes.push(class);
+                }
+            } else if let Some(hue) = events.hue_of_kind(lane, row) {
+                is_used[hue.number()] = true;
+            }
+        }
+    }
+    classes.sort();
+    for name in classes.iter().map(|&class| part.class_name(class)) {
+        let label = if name == "other" { "other kernels" } else { name };
+        lanes.add_to_legend(Hue::of_class(name), label);
+    }
+    for (hue, label) in LEGEND.into_iter().filter(|(hue, _)| is_used[hue.number()]) {
+        lanes.add_to_legend(hue, label);
+    }
+}
+
 /// The legend, and the overview strip: how busy the streams are or, without any, how many events begin.
 fn outline(events: &Events, shown: &[search::Shown], (from, to): (i64, i64), lanes: &mut Lanes) {
-    let mut is_used = [false; Hue::ALL.len()];
-    for lane in shown.iter().map(|it| it.lane).filter(|it| matches!(it.kind, LaneKind::Activities | LaneKind::Spans)) {
-        lane.rows.iter().filter_map(|&row| events.hue_of_kind(lane, row)).for_each(|hue| is_used[hue as usize] = true);
-    }
-    LEGEND
-        .into_iter()
-        .filter(|(hue, _)| is_used[*hue as usize])
-        .for_each(|(hue, label)| lanes.add_to_legend(hue, label));
+    legend(events.part, shown, lanes);
 
     let busy = shown.iter().map(|it| it.lane).find(|lane| !lane.busy_before.is_empty());
     let before = |time: i64| -> f64 {

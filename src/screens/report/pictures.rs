@@ -101,7 +101,7 @@ pub fn timeline(timeline: &Timeline, Viewport { from, to, .. }: Viewport, slices
     for lane in timeline.lanes.iter().take(MAX_LANES) {
         let boxes = slices.slices.iter().filter(|slice| slice.lane == lane.id && slice.value.is_none()).map(|slice| {
             let label = &slices.subjects[slice.subject as usize].0;
-            let class = format!("hue-{}{}", slice.hue as u8, if slice.is_faded { " faded" } else { "" });
+            let class = format!("hue-{}{}", slice.hue.number(), if slice.is_faded { " faded" } else { "" });
             let length = slice.duration.map(|length| readable(length.into(), &timeline.unit)).unwrap_or_default();
             let title =
                 if slice.count > 1 { counted(slice.count as usize, "slice") } else { format!("{label}: {length}") };

@@ -7,6 +7,8 @@ use tracedrop::table::{TableId, Window, percent};
 use tracedrop::view::phase_boxes;
 
 const MAX_IN_LEGEND: usize = 8;
+/// Every class of kernels is listed.
+const MAX_CLASSES_IN_LEGEND: usize = 12;
 /// A narrower box has no room for a word.
 const LABELLED_FROM: f64 = 0.05;
 
@@ -31,8 +33,9 @@ pub fn Breakdown(
     let bars = (0..=phases.iter().map(|phase| phase.level).max().unwrap_or(0)).map(bar).collect_view();
     // The second level is listed too where all of it fits.
     let deepest = usize::from(phases.iter().filter(|phase| phase.level <= 1).count() <= MAX_IN_LEGEND);
-    let listed = phases.iter().filter(|phase| phase.level <= deepest).take(MAX_IN_LEGEND).map(|phase| {
- let href = legend.and_then(|table| Links::to(Route::to_row(table, phase.key.clone())));
+    let most = if legend == Some(TableId::CLASSES) { MAX_CLASSES_IN_LEGEND } else { MAX_IN_LEGEND };
+    let listed = phases.iter().filter(|phase| phase.level <= deepest).take(most).map(|phase| {
+        let href = legend.and_then(|table| Links::to(Route::to_row(table, phase.key.clone())));
         view! {
             <tr class:inner={phase.level > 0}>
                 <th scope="row" title=phase.path.clone()><i class=phase.colour.clone() /><a href=href>{phase.name.clone()}</a></th>

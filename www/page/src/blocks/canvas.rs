@@ -52,7 +52,7 @@ impl Swatches {
     }
 
     pub fn view(self) -> AnyView {
-        let classes = (0..Hue::ALL.len()).map(|hue| format!("hue-{hue}")).chain(INKS.map(|ink| format!("ink-{ink}")));
+        let classes = (0..Hue::COUNT).map(|hue| format!("hue-{hue}")).chain(INKS.map(|ink| format!("ink-{ink}")));
         let swatches = classes.map(|class| view! { <i class=class /> }.into_any()).collect_view();
         // Their colours have a transition, whose end tells that the theme has changed.
         view! { <div class="swatches" node_ref=self.element on:transitionend=move |_| self.theme.notify()>{swatches}</div> }
@@ -87,12 +87,12 @@ impl std::ops::Deref for Pen {
 
 impl Pen {
     pub fn hue(&self, hue: Hue) {
-        self.fill_with(hue as usize);
+        self.fill_with(hue.number());
     }
 
     /// For lines too.
     pub fn ink(&self, ink: Ink) {
-        let colour = Hue::ALL.len() + ink as usize;
+        let colour = Hue::COUNT + ink as usize;
         self.fill_with(colour);
         self.set_stroke_style_str(&self.colours[colour]);
     }

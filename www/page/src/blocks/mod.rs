@@ -9,6 +9,8 @@ mod grid;
 mod heat;
 pub mod overdue;
 pub mod sections;
+mod related;
+mod rules;
 mod subject;
 pub mod timeline;
 
@@ -70,6 +72,14 @@ fn screen_view(Shown { run, whole, place, screen, .. }: Shown) -> Vec<AnyView> {
             None => block_view(&run, &place, block),
         });
     }
+    match place.table.filter(|_| place.row.is_none()) {
+        Some(TableId::CLASSES) => views.push(rules::class_rules()),
+        Some(TableId::EFFICIENCY) => views.insert(views.len().saturating_sub(1), rules::peaks()),
+        _ => {}
+    }
+    // On a kernel's page it follows the name and the facts. A replay's operators come before its kernels.
+    let position = if place.row.is_some() { views.len().min(2) } else { 0 };
+    views.insert(position, related::from_other_runs(&run, &place));
     views
 }
 
@@ -131,7 +141,7 @@ fn filtered_chart(run: Arc<Run>, table: TableId, whole: Block) -> AnyView {
 
 fn block_view(run: &Arc<Run>, place: &Route, Block { title, about, content }: Block) -> AnyView {
     let is_overview = place.table.is_none();
-    let is_half = is_overview && matches!(content, Content::Findings(_) | Content::Breakdown(_));
+    let is_half = is_overview && matches!(content, Content::Findings(_) | Content::Shares { .. });
     let is_timeline = matches!(content, Content::Timeline(_));
     let content = match content {
         Content::Totals(window) => return view! { <Totals window /> }.into_any(),
@@ -141,9 +151,7 @@ fn block_view(run: &Arc<Run>, place: &Route, Block { title, about, content }: Bl
         Content::Changes(changes) => return view! { <tracedrop_ui::Changes changes /> }.into_any(),
         Content::Facts(window) => view! { <Facts window /> }.into_any(),
         Content::Findings(findings) => view! { <Findings findings /> }.into_any(),
-        Content::Breakdown(window) if is_overview => {
-            view! { <Breakdown window levels=3 legend=Some(TableId::PHASES) /> }.into_any()
-        }
+        Content::Shares { table, window } => view! { <Breakdown window levels=3 legend=Some(table) /> }.into_any(),
         Content::Breakdown(window) => view! { <Breakdown window levels=6 /> }.into_any(),
         Content::Histogram(histogram) => view! { <HistogramChart histogram /> }.into_any(),
         Content::Series(window) => view! { <SeriesChart window /> }.into_any(),

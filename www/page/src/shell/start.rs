@@ -11,6 +11,8 @@ use tracedrop::run::RECIPES;
 const SAMPLES: &[(&str, &str, &str)] = &[
     ("one-gpu", "Training on one GPU", "synthetic"),
     ("four-ranks", "Four ranks with NCCL", "synthetic"),
+    ("serving", "LLM serving", "synthetic"),
+    ("model", "A model's efficiency", "synthetic"),
     ("counters", "Nsight Compute counters", "synthetic"),
     ("build", "A C++ build", "synthetic"),
     ("kokkos", "Kokkos on four ranks", "recorded"),
