@@ -194,11 +194,8 @@ pub fn what_to_record(table: TableId) -> Option<String> {
 /// A sentence that says what else a PyTorch trace could tell, if anything.
 pub fn what_else_to_record(run: &Run) -> Option<String> {
     let is_lacking = |&&(table, ..): &&(TableId, &str, &str)| !run.has(table) && table != TableId::MODULE_TYPES;
-    let hints: Vec<String> = NEEDED_OPTIONS
-        .iter()
-        .filter(is_lacking)
-        .map(|(_, answer, option)| format!("{option} for {answer}"))
-        .collect();
+    let hints: Vec<String> =
+        NEEDED_OPTIONS.iter().filter(is_lacking).map(|(_, answer, option)| format!("{option} for {answer}")).collect();
     let is_trace = run.about.format == "pytorch" && run.has(TableId::LAUNCHES);
     (is_trace && !hints.is_empty()).then(|| format!("This trace could tell more. Record with {}.", hints.join(", ")))
 }

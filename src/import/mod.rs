@@ -130,5 +130,9 @@ pub enum Reader {
 pub trait Stream {
     /// Takes the next bytes, cut anywhere.
     fn push(&mut self, chunk: &[u8]);
+    /// The events that have been read, for the running totals of a large file.
+    fn part_so_far(&self) -> Option<&Part> {
+        None
+    }
     fn finish(self: Box<Self>) -> Imported;
 }

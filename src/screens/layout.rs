@@ -10,11 +10,14 @@ use super::sections::{choices, lead_blocks};
 use super::summary::findings;
 use super::timeline::outline;
 use super::views::view;
-use crate::catalog::{ITERATION_PHASES, what_else_to_record, what_to_record, Link, Panel, RANKS_BY_STEP, Shape, leading_table, table_info, table_title, view_named};
+use crate::catalog::{
+    ITERATION_PHASES, Link, Panel, RANKS_BY_STEP, Shape, leading_table, table_info, table_title, view_named,
+    what_else_to_record, what_to_record,
+};
 use crate::run::{Route, Run, SelectedRow};
 use crate::store::{AnswerError, TableCache};
 use crate::table::{Listing, Selection, Table, TableId};
-use crate::view::{classes_explain_the_time, Block, Content, Rows, Screen, TimelineSource};
+use crate::view::{Block, Content, Rows, Screen, TimelineSource, classes_explain_the_time};
 
 pub(super) const TOP_ROWS: usize = 10;
 /// Enough to fill a screen before the page asks for more.
@@ -125,7 +128,8 @@ fn tab(cache: &mut TableCache, run: &Run, table: TableId) -> Result<Screen, Answ
     let first = listing.window(&rows.selection, 0, FIRST_ROWS);
     blocks.push(block("", info.map_or("", |info| info.about), Content::Grid { rows, first }));
     if table == TableId::COLLECTIVES {
-        blocks.extend(why_waiting_is_unknown(run, &listing.table).map(|note| block("", "", Content::Note(note.into()))));
+        blocks
+            .extend(why_waiting_is_unknown(run, &listing.table).map(|note| block("", "", Content::Note(note.into()))));
     }
     Ok(Screen::of(blocks))
 }
@@ -134,7 +138,9 @@ fn why_waiting_is_unknown(run: &Run, collectives: &Table) -> Option<&'static str
     let is_matched = |row: usize| collectives.get(row, "matched_calls").number().is_some_and(|calls| calls > 0.0);
     match run.about.ranks.len() {
         _ if collectives.rows().any(is_matched) => None,
-        _ if run.filter().is_active() => Some("Under this filter no call is matched across ranks, so waiting is unknown."),
+        _ if run.filter().is_active() => {
+            Some("Under this filter no call is matched across ranks, so waiting is unknown.")
+        }
         0 | 1 => Some("To split waiting from transfer, open the traces of the other ranks together with this one."),
         _ => Some("No call could be matched across the open ranks, so waiting is not split from transfer."),
     }

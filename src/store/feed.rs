@@ -1,7 +1,9 @@
 //! Feeds a streaming importer with bytes that its caller reads, unpacking gzip on the way.
 
+use super::running_totals::RunningTotals;
 use crate::import::{Imported, Job, Reader, Stream, formats};
 use crate::input::{Codec, Gunzip, Input, check_unpacked};
+use crate::view::PartialTotals;
 use std::io;
 
 /// Takes the bytes of a job's first source, cut anywhere: as they are stored, or as another thread has unpacked them.
@@ -9,6 +11,7 @@ pub struct Feed {
     importer: Importer,
     gunzip: Option<Gunzip>,
     damage: Option<io::Error>,
+    running_totals: RunningTotals,
 }
 
 struct Importer {
@@ -33,7 +36,12 @@ impl Feed {
             [Codec::Gzip] => Some(Gunzip::default()),
             _ => return None,
         };
-        Some(Self { importer: Importer { stream: begin(job), fed: 0 }, gunzip, damage: None })
+        Some(Self {
+            importer: Importer { stream: begin(job), fed: 0 },
+            gunzip,
+            damage: None,
+            running_totals: RunningTotals::default(),
+        })
     }
 
     /// Says whether it takes more.
@@ -51,6 +59,11 @@ impl Feed {
     /// Says whether it takes more.
     pub fn push_unpacked(&mut self, piece: &[u8]) -> bool {
         self.importer.push(piece)
+    }
+
+    /// Nothing where the format cannot tell before its end.
+    pub fn totals_so_far(&mut self) -> Option<PartialTotals> {
+        self.running_totals.update(self.importer.stream.part_so_far()?)
     }
 
     /// What the other thread found wrong.

@@ -4,6 +4,7 @@ mod cache;
 mod feed;
 mod parts;
 mod request;
+mod running_totals;
 
 pub use cache::{AnswerError, TableCache};
 pub use feed::Feed;

@@ -1,7 +1,7 @@
 //! What the page needs to draw a timeline.
 
 use super::Lead;
-use crate::run::{CLASS_NAMES, OWN_CLASS_COLOURS, class_colour, PartId, Route, SelectedRow, TimelineId};
+use crate::run::{CLASS_NAMES, OWN_CLASS_COLOURS, PartId, Route, SelectedRow, TimelineId, class_colour};
 use crate::table::Unit;
 use serde::{Deserialize, Serialize};
 

@@ -11,7 +11,7 @@ import init, {start} from './tracedrop-page.js';
 
 /**
  * @typedef {import('./kept-files.js').StampedBlob} StampedBlob
- * @typedef {(stage: string, read: number, total: number) => void} Progress
+ * @typedef {(stage: string, read: number, total: number, soFar?: [path: string, totals: Uint8Array]) => void} Progress
  * @typedef {{more: FileList, sets: string[], beside: string}} Addition more files for a run, to lie beside one of its own
  * @typedef {DataTransfer | FileList | File[] | string[] | {sample: string} | {kept: string} | Addition} Wanted
  */
@@ -79,7 +79,17 @@ const host = {
       const files = await gather(wanted, signal, report);
       if (!files) return undefined;
       const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-      const reading = pool.open(sorted, {signal, onProgress: (read, total) => report('Reading', read, total)});
+      /** @type {[string, Uint8Array] | undefined} */
+      let soFar;
+      const reading = pool.open(sorted, {
+        signal,
+        onProgress: (read, total) => report('Reading', read, total, soFar),
+        onTotalsSoFar(path, totals) {
+          const isFirst = !soFar;
+          soFar = [path, totals];
+          if (isFirst && latest && !signal.aborted) progress(latest[0], latest[1], latest[2], soFar);
+        },
+      });
       const [opened] = await Promise.all([reading, stamp(sorted)]);
       const areLinked = Array.isArray(wanted) && typeof wanted[0] === 'string';
       return [opened, await register(files, {key: 'kept' in wanted ? wanted.kept : undefined, areLinked})];

@@ -6,6 +6,7 @@ import {WorkerLost, WorkerClient} from './worker-client.js';
  * @typedef {import('./worker-server.js').Job} Job
  * @typedef {{path: string, size: number, root: unknown}} Dropped
  * @typedef {{signal?: AbortSignal, onProgress?: (read: number, total: number) => void}} OpenOptions
+ * @typedef {(path: string, totals: Uint8Array) => void} OnTotalsSoFar takes the `PartialTotals` of one file
  * @typedef {(client: WorkerClient, id: number, job: Job) => Promise<Uint8Array>} Read
  */
 
@@ -101,10 +102,10 @@ export class Pool {
   /**
    * Reads files into runs.
    * @param {Dropped[]} files
-   * @param {OpenOptions} options
+   * @param {OpenOptions & {onTotalsSoFar?: OnTotalsSoFar}} options
    * @returns {Promise<Uint8Array>} an `Opened`
    */
-  async open(files, {signal, onProgress = () => {}} = {}) {
+  async open(files, {signal, onProgress = () => {}, onTotalsSoFar = () => {}} = {}) {
     signal?.throwIfAborted();
     const roots = files.map(({root}) => root);
     const workers = [new PoolWorker(this.#spawn, roots, false)];
@@ -128,6 +129,8 @@ export class Pool {
       const hasCoresToSpare = 2 * jobs.length <= this.#platform.cores;
       /** @type {Read} */
       const read = async (client, id, job) => {
+        // One worker's alone, or the numbers would jump between files.
+        client.onTotalsSoFar = (totals) => client === workers[0].live && onTotalsSoFar(job.source.path, totals);
         if (!(hasCoresToSpare && isLargeGzip(job) && (await client.call('begin', job)))) return client.call('read', id, job);
         return readUnpackedBy(new PoolWorker(this.#spawn, roots, false), client, id, job);
       };

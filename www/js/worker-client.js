@@ -1,7 +1,7 @@
 // The outside of a worker: its methods as promises.
 
 /**
- * @typedef {{id?: number, result?: unknown, error?: string, isFatal?: boolean, progress?: number, wanted?: Wanted}} Message
+ * @typedef {{id?: number, result?: unknown, error?: string, isFatal?: boolean, progress?: number, totalsSoFar?: Uint8Array, wanted?: Wanted}} Message
  * @typedef {{id: number, batch: Uint8Array, jobs: Uint32Array}} Wanted a batch that other workers must help to build
  * @typedef {{postMessage(message: unknown, transfer: any[]): void, terminate(): unknown}} Thread
  */
@@ -49,6 +49,8 @@ export class WorkerClient {
   lost;
   /** @type {(bytes: number) => void} */
   onProgress = () => {};
+  /** @type {(totals: Uint8Array) => void} */
+  onTotalsSoFar = () => {};
   /** @type {(batch: Uint8Array, jobs: Uint32Array) => Promise<Uint8Array[]>} */
   buildInPool = async () => [];
 
@@ -118,8 +120,9 @@ export class WorkerClient {
   }
 
   /** @param {Message} message */
-  #receive({id = 0, result, error, isFatal, progress, wanted}) {
+  #receive({id = 0, result, error, isFatal, progress, totalsSoFar, wanted}) {
     if (wanted) return void this.#serve(wanted);
+    if (totalsSoFar) return this.onTotalsSoFar(totalsSoFar);
     if (progress !== undefined) return this.onProgress(progress);
     if (isFatal) return this.stop(error || OUT_OF_MEMORY);
     const call = this.#pending.get(id);

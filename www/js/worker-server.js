@@ -19,6 +19,7 @@ const {receive, send} = await import('./gunzip-pipe.js');
  */
 
 const PROGRESS_EVERY_MS = 100;
+const TOTALS_EVERY_MS = 200;
 /** Below this, setting up a stream costs more than reading ahead saves. */
 const STREAMED_FROM_BYTES = 2 << 20;
 
@@ -103,10 +104,20 @@ export function serve(post, host) {
     async read(/** @type {number} */ id, /** @type {Job} */ job, /** @type {MessagePort | undefined} */ port) {
       const {source} = job;
       unreported = 0;
+      let totalledAt = performance.now();
+      const push = (/** @type {Uint8Array} */ bytes, /** @type {boolean} */ isUnpacked) => {
+        const takesMore = engine.push(bytes, isUnpacked);
+        if (performance.now() - totalledAt > TOTALS_EVERY_MS) {
+          const totalsSoFar = engine.totalsSoFar();
+          if (totalsSoFar) post({totalsSoFar});
+          totalledAt = performance.now();
+        }
+        return takesMore;
+      };
       if (port) {
-        engine.noteDamage(await receive(port, (piece) => engine.push(piece, true)));
+        engine.noteDamage(await receive(port, (piece) => push(piece, true)));
       } else if (source.size >= STREAMED_FROM_BYTES && methods.begin(job)) {
-        for await (const chunk of chunksOf(source)) if (!engine.push(chunk, false)) break;
+        for await (const chunk of chunksOf(source)) if (!push(chunk, false)) break;
       }
       return engine.read(id, job.bytes);
     },

@@ -107,6 +107,10 @@ impl Stream for TraceStream {
         self.scanner.push(chunk, &mut self.trace);
     }
 
+    fn part_so_far(&self) -> Option<&crate::model::Part> {
+        Some(&self.trace.part)
+    }
+
     fn finish(self: Box<Self>) -> Imported {
         let Self { scanner, mut trace } = *self;
         let outcome = scanner.finish(&mut trace);

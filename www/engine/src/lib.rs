@@ -66,6 +66,12 @@ impl Engine {
         self.feed.as_mut().is_some_and(|feed| if is_unpacked { feed.push_unpacked(chunk) } else { feed.push(chunk) })
     }
 
+    /// Gives the `PartialTotals` of what has been pushed, if there are any.
+    #[wasm_bindgen(js_name = totalsSoFar)]
+    pub fn totals_so_far(&mut self) -> Option<Uint8Array> {
+        Some(encode(&self.feed.as_mut()?.totals_so_far()?))
+    }
+
     #[wasm_bindgen(js_name = noteDamage)]
     pub fn note_damage(&mut self, damage: Option<String>) {
         if let (Some(feed), Some(damage)) = (&mut self.feed, damage) {

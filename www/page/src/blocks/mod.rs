@@ -8,9 +8,9 @@ pub mod flame;
 mod grid;
 mod heat;
 pub mod overdue;
-pub mod sections;
 mod related;
 mod rules;
+pub mod sections;
 mod subject;
 pub mod timeline;
 

@@ -33,7 +33,9 @@ pub fn from_other_runs(run: &Run, place: &Route) -> AnyView {
     });
     let card = move || match related.get()? {
         Ok(related) => Some(table(related)),
-        Err(message) => Some(view! { <p class="note" role="note">"The other runs could not be searched. "{message}</p> }.into_any()),
+        Err(message) => {
+            Some(view! { <p class="note" role="note">"The other runs could not be searched. "{message}</p> }.into_any())
+        }
     };
     card.into_any()
 }

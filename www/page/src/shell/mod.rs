@@ -3,6 +3,7 @@
 mod drop_target;
 mod filter_bar;
 mod heading;
+mod partial;
 mod run_list;
 mod run_view;
 mod save_menu;
@@ -36,7 +37,10 @@ pub fn App() -> impl IntoView {
     let has_run = Memo::new(move |_| state.run.read().is_some());
     let missing = Memo::new(move |_| state.missing());
     // Between a reload and its first screen, the start page would only flash.
-    let is_awaited = Memo::new(move |_| state.is_loading() && state.address.read().run.is_some());
+    let is_awaited = Memo::new(move |_| {
+        let shows_totals = state.progress.read().as_ref().is_some_and(|progress| progress.so_far.is_some());
+        shows_totals || (state.is_loading() && state.address.read().run.is_some())
+    });
     let content = move || {
         if has_run.get() {
             view! { <RunView /> }.into_any()
@@ -56,6 +60,7 @@ pub fn App() -> impl IntoView {
         </header>
         <main>
             <div class="messages"><Loading /><Error /></div>
+            <partial::TotalsSoFar />
             {content}
         </main>
         <DropTarget />
@@ -108,8 +113,8 @@ fn Loading() -> impl IntoView {
     let size = |bytes: f64| readable(Value::from(bytes), &Unit::Bytes);
     let words = move || match state.progress.get() {
         None => "Working…".into(),
-        Some(Progress { stage, read, total: 0.0 }) => format!("{stage} {}", size(read)),
-        Some(Progress { stage, read, total }) => format!("{stage} {} of {}", size(read), size(total)),
+        Some(Progress { stage, read, total: 0.0, .. }) => format!("{stage} {}", size(read)),
+        Some(Progress { stage, read, total, .. }) => format!("{stage} {} of {}", size(read), size(total)),
     };
     let done = move || state.progress.get().filter(|it| it.total > 0.0).map(|it| it.read / it.total);
     move || {

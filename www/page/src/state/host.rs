@@ -1,5 +1,6 @@
 //! The calls into `page.js`, which runs the workers and reaches what only JavaScript does.
 
+use super::Progress;
 use super::runs::FileSet;
 use js_sys::{Array, Error, Object, Promise, Reflect, Uint8Array};
 use std::cell::OnceCell;
@@ -14,7 +15,7 @@ extern "C" {
     pub type Host;
 
     #[wasm_bindgen(method)]
-    fn open(this: &Host, wanted: &JsValue, progress: &Closure<dyn Fn(String, f64, f64)>) -> Promise;
+    fn open(this: &Host, wanted: &JsValue, progress: &Closure<dyn Fn(String, f64, f64, JsValue)>) -> Promise;
     #[wasm_bindgen(method)]
     fn linked(this: &Host) -> Promise;
     #[wasm_bindgen(method)]
@@ -95,11 +96,15 @@ fn decode<T: serde::de::DeserializeOwned>(bytes: JsValue) -> Result<T, String> {
 
 /// Starts at once, since a drop's files can be had only during its event. Gives nothing if it is cancelled, or if files
 /// that should have been kept are gone.
-pub fn open<F: Fn(String, f64, f64) + 'static>(
+pub fn open<F: Fn(Progress) + 'static>(
     wanted: &JsValue,
     progress: F,
 ) -> impl Future<Output = Result<Option<(Opened, FileSet)>, String>> + use<F> {
-    let progress = Closure::new(progress);
+    let progress = Closure::new(move |stage, read, total, so_far: JsValue| {
+        let so_far = so_far.dyn_into::<Array>().ok();
+        let so_far = so_far.and_then(|pair| Some((pair.get(0).as_string()?, decode(pair.get(1)).ok()?)));
+        progress(Progress { stage, read, total, so_far });
+    });
     let opening = host().open(wanted, &progress);
     async move {
         let outcome = settled(opening).await;

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use tracedrop::Grouping;
 use tracedrop::run::{PartId, Run};
-use tracedrop::view::{Reply, Request};
+use tracedrop::view::{PartialTotals, Reply, Request};
 use wasm_bindgen::JsValue;
 
 #[derive(Clone, PartialEq)]
@@ -19,6 +19,8 @@ pub struct Progress {
     pub read: f64,
     /// Zero where it is unknown.
     pub total: f64,
+    /// The path of a large file, and the sums of what has been read of it.
+    pub so_far: Option<(String, PartialTotals)>,
 }
 
 /// What files are opened as.
@@ -46,8 +48,7 @@ impl State {
     /// Reads files, and takes their parts. The runs are the caller's to add. A failure is shown, and gives none.
     fn read(self, wanted: &JsValue) -> impl Future<Output = Vec<Run>> + use<> {
         mark_document("loading");
-        let opening =
-            host::open(wanted, move |stage, read, total| self.progress.set(Some(Progress { stage, read, total })));
+        let opening = host::open(wanted, move |progress| self.progress.set(Some(progress)));
         async move {
             match opening.await {
                 Ok(Some((opened, set))) => {

@@ -84,8 +84,7 @@ pub fn timeline_view(run: Arc<Run>, timeline: Timeline, is_main: bool) -> AnyVie
     let longest_title = timeline.lanes.iter().map(|lane| lane.title.chars().count()).max().unwrap_or(0);
     let titles = longest_title.clamp(SHORTEST_TITLE, LONGEST_TITLE) as f64 * LETTER_PX + 20.0;
     let frame = Frame { from: timeline.from, to: timeline.to, titles, strip, ..Frame::default() };
-    let legend_entry =
-        |(hue, label): &(tracedrop::view::Hue, String)| view! { <li><i class=format!("hue-{}", hue.number()) />{label.clone()}</li> };
+    let legend_entry = |(hue, label): &(tracedrop::view::Hue, String)| view! { <li><i class=format!("hue-{}", hue.number()) />{label.clone()}</li> };
     let legend = timeline.legend.iter().map(legend_entry).collect_view();
     let table = timeline.source.id.name();
     let parts = state.run.read_untracked().as_ref().map_or_else(|| run.parts.clone(), |whole| whole.parts.clone());
