@@ -4,12 +4,14 @@
 
 import assert from 'node:assert/strict';
 import {execFileSync} from 'node:child_process';
-import {statSync, writeFileSync} from 'node:fs';
+import {lstatSync, readdirSync, writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {cached, generate, median, RUNS, SHARED, summarize, TRACEDROP} from './harness.mjs';
-import {filesIn, writeBuild, writeNinjaLog} from './inputs/cpp-build.mjs';
+import {writeLinkedFolders, writeNestedSpans, writeOverlappingSpans, writePrintedTable, writeSeparateRuns} from './inputs/awkward.mjs';
+import {writeBuild, writeNinjaLog} from './inputs/cpp-build.mjs';
 import {writeRanks, writeTimerJson, writeTimerLog} from './inputs/kokkos.mjs';
 import {repeatCsv, repeatDatabase, repeatNcuReport, writeRocprofJson} from './inputs/launches.mjs';
+import {writeNsysReport} from './inputs/nsys.mjs';
 import {writeDecodedTrace, writeRawTrace} from './inputs/thread-trace.mjs';
 import {writeHloDump, writeHloLog, writeXSpace} from './inputs/xla.mjs';
 
@@ -47,6 +49,8 @@ const IMPORTERS = [
   ['Nsight Compute CSV', 200, copiesOf(repeatCsv, 'nsight/ncu-csv-details-auto/report.csv', {ids: ['ID']})],
   ['Nsight Systems CSV', 8, copiesOf(repeatCsv, 'nsight/nsys-csv-trace/report_cuda_gpu_trace.csv.gz', {ids: ['CorrId'], times: ['Start (ns)']})],
   ['Nsight Systems SQLite', 8, copiesOf(repeatDatabase, 'nsight/nsys-sqlite-2025-nvtx/report.sqlite.gz', {tables: ['CUPTI_', 'NVTX_EVENTS'], ids: ['correlationId']})],
+  ['Nsight Systems report', 40_000, writeNsysReport],
+  ['Printed table in a log', 20_000, writePrintedTable],
   ['rocprof CSV', 250, copiesOf(repeatCsv, 'rocprof/v3-csv-with-stats/discover_kernel_trace.csv', {ids: ['Dispatch_Id', 'Correlation_Id'], times: ['Start_Timestamp', 'End_Timestamp']})],
   ['rocprof JSON', 20_000, (path, launches) => writeRocprofJson(path, corpus('rocprof/v3-json/908_results.json.gz'), launches)],
   ['rocprof database', 60, copiesOf(repeatDatabase, 'rocprof/v3-rocpd/28_results.db.gz', {tables: ['rocpd_event', 'rocpd_region', 'rocpd_kernel_dispatch'], ids: ['id', 'event_id', 'dispatch_id', 'stack_id']})],
@@ -59,10 +63,22 @@ const IMPORTERS = [
   ['Raw thread trace', 3, copiesOf((path, seed, copies) => writeRawTrace(path, seed, copies), 'thread-trace/mi350-fp4-gemm-large/input/host', undefined, 'records'), 'records'],
   ['Decoded thread trace', 800, (path, waves) => writeDecodedTrace(path, corpus('thread-trace/folder-layernorm/input/ui_output_agent_22257_dispatch_23'), waves), 'waves'],
   ['Summary', 25_000, writeSummary],
+  ['Separate runs', 500, writeSeparateRuns, 'spans'],
+  ['Overlapping spans', 200_000, writeOverlappingSpans, 'spans'],
+  ['Nested spans', 200_000, writeNestedSpans, 'spans'],
+  ['Folders that link to each other', 500, writeLinkedFolders, 'spans'],
 ];
 
-const bytesOf = (/** @type {string} */ path) =>
-  (statSync(path).isFile() ? [path] : filesIn(path, '')).map((file) => statSync(file)).reduce((sum, stat) => sum + (stat.isFile() ? stat.size : 0), 0);
+/**
+ * Links count for their own size, and are not followed.
+ * @param {string} path
+ * @returns {number}
+ */
+function bytesOf(path) {
+  const found = lstatSync(path);
+  if (!found.isDirectory()) return found.size;
+  return readdirSync(path).reduce((sum, name) => sum + bytesOf(join(path, name)), 0);
+}
 
 /** @param {(typeof IMPORTERS)[0]} importer */
 async function measure([title, size, write, total = 'launches']) {

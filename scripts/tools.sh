@@ -26,6 +26,13 @@ conda_install() {
   hash -r
 }
 
+apt_install() {
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+}
+
 # need PROGRAM DEBIAN_PACKAGE HOMEBREW_PACKAGE [CONDA_PACKAGE]
 need() {
   has "$1" && return
@@ -33,10 +40,7 @@ need() {
   if [[ -n ${4:-} ]] && conda_command >/dev/null; then
     conda_install extra "$4"
   elif has apt-get; then
-    local as_root=()
-    ((EUID == 0)) || as_root=(sudo)
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$2"
+    apt_install "$2"
   elif has brew; then
     brew install "$3"
   fi
@@ -92,4 +96,8 @@ need_test_tools() {
   need shellcheck shellcheck shellcheck
   [[ -n ${CHROMIUM:-} ]] || has google-chrome || has chromium-browser || need chromium chromium chromium
   [[ -n ${FIREFOX:-} ]] || has firefox || need firefox-esr firefox-esr firefox@esr
+  # Only Debian and its kin package a WebKit that a test can drive.
+  if has apt-get && ! { has WebKitWebDriver && has Xvfb; }; then
+    apt_install --no-install-recommends webkit2gtk-driver xvfb
+  fi
 }

@@ -91,14 +91,14 @@ impl Diff {
         let judged = match comparison.judged(table) {
             Ok(judged) => judged,
             Err(reason) => {
-                eprintln!("error: The gate cannot judge these runs fairly. {}", printable(&reason));
+                tell!("error: The gate cannot judge these runs fairly. {}", printable(&reason));
                 return Ok((text, 2));
             }
         };
         let has_failed = judged.percent().is_none_or(|percent| percent > limit);
         let ([before, after, percent], verdict) = (judged.texts(), if has_failed { "over" } else { "within" });
         let label = printable(&judged.label);
-        eprintln!("{label} went from {before} to {after} ({percent}), {verdict} the limit of {limit}%.");
+        tell!("{label} went from {before} to {after} ({percent}), {verdict} the limit of {limit}%.");
         Ok((text, has_failed.into()))
     }
 

@@ -1,5 +1,13 @@
 //! The command line.
 
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic where nobody reads that any more.
+macro_rules! tell {
+    ($($message:tt)*) => {{
+        use std::io::Write;
+        _ = writeln!(std::io::stderr(), $($message)*);
+    }};
+}
+
 mod diff;
 mod filters;
 mod launch;
@@ -86,7 +94,7 @@ enum Foreign {
 
 #[derive(Args)]
 struct Input {
-    /// Files, folders or archives
+    /// Files, folders or archives; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Make each file a run of its own
@@ -169,11 +177,11 @@ impl Output {
 }
 
 fn print_notices(session: &Session, runs: impl IntoIterator<Item = usize>) {
-    let mut printed = Vec::new();
+    let mut printed = foldhash::HashSet::default();
     for notice in runs.into_iter().flat_map(|run| session.notices(run)) {
-        if !printed.contains(&notice) {
-            eprintln!("notice: {}", printable(&notice.to_string()));
-            printed.push(notice);
+        let line = printable(&notice.to_string());
+        if printed.insert(line.clone()) {
+            tell!("notice: {line}");
         }
     }
 }
@@ -230,7 +238,7 @@ fn run(command: Command, site: Option<Site>, status: &mut u8) -> Outcome<String>
             if session.runs()[run].has(table) {
                 return Ok(written);
             }
-            eprintln!(
+            tell!(
                 "This run has no table `{name}`. It has: {}.",
                 printable(&Vec::from_iter(session.runs()[run].tables.iter().map(|id| id.as_str())).join(", "))
             );
@@ -256,7 +264,7 @@ pub fn main(arguments: Vec<OsString>, site: Option<Site>) -> u8 {
     match run(Cli::parse_from(arguments).command, site, &mut status).and_then(|text| print(&text)) {
         Ok(()) => status,
         Err(error) => {
-            eprintln!("error: {error}");
+            tell!("error: {error}");
             2
         }
     }

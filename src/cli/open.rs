@@ -45,14 +45,14 @@ impl Open {
             let port = server.port;
             let user = env::var("USER").map(|user| format!("{user}@")).unwrap_or_default();
             let host = gethostname::gethostname();
-            eprintln!("On your own machine, run this and then open the address above:");
-            eprintln!("  ssh -N -L {port}:127.0.0.1:{port} {user}{}", host.to_string_lossy());
+            tell!("On your own machine, run this and then open the address above:");
+            tell!("  ssh -N -L {port}:127.0.0.1:{port} {user}{}", host.to_string_lossy());
         }
-        eprintln!("Press Ctrl-C to stop.");
+        tell!("Press Ctrl-C to stop.");
         if !self.no_browser
             && let Err(error) = open_browser(&address, is_remote)
         {
-            eprintln!("No browser started ({error}). Open the address yourself.");
+            tell!("No browser started ({error}). Open the address yourself.");
         }
         server.wait()?;
         Ok(String::new())
@@ -69,11 +69,11 @@ impl Open {
         let unrelated: foldhash::HashSet<&str> = unrelated.map(|refusal| refusal.file.as_str()).collect();
         let passed_over = files.listed.extract_if(.., |file| unrelated.contains(file.path.as_str())).count();
         if passed_over > 0 {
-            eprintln!("notice: Passed over {}: no profiler's output.", counted(passed_over, "file"));
+            tell!("notice: Passed over {}: not a format that tracedrop reads.", counted(passed_over, "file"));
         }
         // The page cannot tell of a file that it never gets.
         for refusal in &files.unlisted {
-            eprintln!("notice: {}", crate::base::printable(&refusal.to_string()));
+            tell!("notice: {}", crate::base::printable(&refusal.to_string()));
         }
         Ok(files)
     }

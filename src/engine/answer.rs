@@ -2,7 +2,7 @@
 
 use super::grouping::group;
 use super::rows::listing;
-use crate::run::Run;
+use crate::run::{Run, Summary};
 use crate::screens;
 use crate::store::{AnswerError, Batch, BatchResults, Store, TableCache};
 use crate::table::Listing;
@@ -28,7 +28,16 @@ pub async fn answer(
     workers: &mut impl Workers,
     request: &Request,
 ) -> Result<Reply, String> {
-    until_built(cache, workers, |cache| reply(cache, request)).await
+    let Request::Summary { runs, top, also } = request else {
+        return until_built(cache, workers, |cache| reply(cache, request)).await;
+    };
+    // One run at a time, since each new attempt would go through all the earlier runs again.
+    let mut saved_runs = Vec::new();
+    for run in runs.chunks(1) {
+        saved_runs.extend(until_built(cache, workers, |cache| screens::summary(cache, run, *top, *also)).await?.runs);
+        cache.borrow_mut().trim();
+    }
+    Ok(Reply::Text(Summary::new(saved_runs).to_json()))
 }
 
 /// Requests overlap in a browser, so the cache is never borrowed across an `await`.
@@ -102,7 +111,7 @@ fn reply(cache: &mut TableCache, request: &Request) -> Result<Reply, AnswerError
         Request::Export { run, rows, format } => {
             Reply::Text(listing(cache, run, rows)?.export(&rows.selection, *format))
         }
-        Request::Summary { runs, top, also } => Reply::Text(screens::summary(cache, runs, *top, *also)?.to_json()),
+        Request::Summary { .. } => unreachable!("`answer` goes through a summary's runs by itself"),
         Request::KokkosJson { run } => Reply::Text(screens::kokkos_json(cache, &run.unfiltered())?),
         Request::Related { run, others, place } => Reply::Related(screens::related(cache, run, others, place)?),
         Request::Group { parts, grouping } => Reply::Runs(group(parts, *grouping)),

@@ -2,7 +2,7 @@
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
+use flate2::bufread::{DeflateDecoder, GzDecoder};
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use serde::{Deserialize, Serialize};
@@ -33,7 +33,7 @@ impl Codec {
 
     pub(super) fn reader(self, packed: Box<dyn BufRead>) -> Box<dyn Read> {
         match self {
-            Self::Gzip => Box::new(MultiGzDecoder::new(packed)),
+            Self::Gzip => Box::new(GzipMembers(Some(GzDecoder::new(packed)))),
             Self::Deflate => Box::new(DeflateDecoder::new(packed)),
             Self::Zstd if crate::IS_FULL => Box::new(zstd_reader(packed)),
             Self::Text if crate::IS_FULL => {
@@ -41,6 +41,35 @@ impl Codec {
             }
             Self::Zstd | Self::Text => Box::new(io::empty()),
         }
+    }
+}
+
+/// Reads every member. The crate's own reader of several takes zeros after a member for damage, where gzip ignores them.
+struct GzipMembers<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for GzipMembers<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let read = member.read(buffer)?;
+            if read > 0 || buffer.is_empty() {
+                return Ok(read);
+            }
+            let has_more = skip_zeros(member.get_mut())?;
+            self.0 = self.0.take().filter(|_| has_more).map(|ended| GzDecoder::new(ended.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
+/// Says whether anything else follows them.
+fn skip_zeros(bytes: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let chunk = bytes.fill_buf()?;
+        let zeros = chunk.iter().take_while(|&&byte| byte == 0).count();
+        if zeros == 0 {
+            return Ok(!chunk.is_empty());
+        }
+        bytes.consume(zeros);
     }
 }
 

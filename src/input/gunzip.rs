@@ -33,7 +33,14 @@ impl Gunzip {
     /// The next unpacked bytes; none once all that was pushed is unpacked.
     pub fn pull(&mut self) -> &[u8] {
         let mut length = 0;
-        while length == 0 && self.damage.is_none() && (self.member.is_some() || self.taken < self.packed.len()) {
+        while length == 0 && self.damage.is_none() {
+            if self.member.is_none() {
+                // Zeros after a member are padding, which gzip ignores too.
+                self.taken += self.packed[self.taken..].iter().take_while(|&&byte| byte == 0).count();
+                if self.taken == self.packed.len() {
+                    break;
+                }
+            }
             let member = self.member.get_or_insert_with(|| Decompress::new_gzip(WINDOW_BITS));
             let before = (member.total_in(), member.total_out());
             let status = member.decompress(&self.packed[self.taken..], &mut self.piece, FlushDecompress::None);
@@ -79,7 +86,7 @@ mod tests {
     #[test]
     fn every_member_is_unpacked_wherever_chunks_end() {
         let long = b"a long member ".repeat(PIECE_BYTES / 6);
-        let file = [packed(b"first "), packed(b""), packed(&long), packed(b"last")].concat();
+        let file = [packed(b"first "), packed(b""), packed(&long), packed(b"last"), vec![0; 600]].concat();
         for chunk in [1, 7, 4096, file.len()] {
             assert!(unpacked(&file, chunk) == ([b"first ", &long[..], b"last"].concat(), false), "by {chunk}");
         }

@@ -1,16 +1,19 @@
-//! A part's events dealt into lanes, so that those at any time are found by bisection.
+//! A part's events sorted into lanes, so that those at any time are found by bisection.
 
 use super::{ActivityKind, Build, Part, Step};
 use crate::base::StringId;
 use foldhash::HashMap;
 use std::cell::RefCell;
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 
 /// Asynchronous events can have a track each. Those past this many share one.
 const MAX_TRACKS: usize = 256;
 /// Events that lie still deeper share the last level.
 const MAX_LEVELS: usize = 2048;
+/// Most events lie within this many levels, where a search from the top is quicker than a heap.
+const SHALLOW_LEVELS: usize = 48;
 /// A counter keeps the largest of every so many samples.
 const BLOCK: usize = 256;
 
@@ -67,12 +70,12 @@ impl Part {
     /// Made on first use, so that a run that is never drawn does not wait for them.
     pub fn event_lanes(&self) -> &EventLanes {
         self.derived.lanes.get_or_init(|| {
-            let mut dealer = Dealer { part: self, lanes: Vec::new() };
-            dealer.streams();
-            dealer.build_steps();
-            dealer.marks();
-            dealer.threads();
-            EventLanes { lanes: dealer.lanes, ..EventLanes::default() }
+            let mut builder = LaneBuilder { part: self, lanes: Vec::new() };
+            builder.streams();
+            builder.build_steps();
+            builder.marks();
+            builder.threads();
+            EventLanes { lanes: builder.lanes, ..EventLanes::default() }
         })
     }
 }
@@ -94,12 +97,45 @@ impl EventLane {
     }
 }
 
-struct Dealer<'a> {
+/// Gives each event the first level that is free. The events come in order of start.
+#[derive(Default)]
+struct Levels {
+    /// When each of the first levels becomes free.
+    shallow_ends: Vec<i64>,
+    /// The deeper levels: those in use by when they become free, and the others by their numbers.
+    busy: BinaryHeap<Reverse<(i64, usize)>>,
+    free: BinaryHeap<Reverse<usize>>,
+}
+
+impl Levels {
+    #[inline]
+    fn take(&mut self, start: i64, end: i64) -> usize {
+        if let Some(level) = self.shallow_ends.iter().position(|&busy_until| busy_until <= start) {
+            self.shallow_ends[level] = end;
+            return level;
+        }
+        if self.shallow_ends.len() < SHALLOW_LEVELS {
+            self.shallow_ends.push(end);
+            return self.shallow_ends.len() - 1;
+        }
+        while let Some(&Reverse((busy_until, level))) = self.busy.peek()
+            && busy_until <= start
+        {
+            self.busy.pop();
+            self.free.push(Reverse(level));
+        }
+        let level = self.free.pop().map_or(SHALLOW_LEVELS + self.busy.len(), |Reverse(level)| level);
+        self.busy.push(Reverse((end, level)));
+        level.min(MAX_LEVELS - 1)
+    }
+}
+
+struct LaneBuilder<'a> {
     part: &'a Part,
     lanes: Vec<EventLane>,
 }
 
-impl Dealer<'_> {
+impl LaneBuilder<'_> {
     fn add(&mut self, kind: LaneKind, group: &str, title: &str, device: Option<i32>) -> &mut EventLane {
         let (group, title, (rows, busy_before, peaks)) = (group.into(), title.into(), Default::default());
         self.lanes.push_mut(EventLane { kind, group, title, device, rows, busy_before, peaks })
@@ -116,46 +152,46 @@ impl Dealer<'_> {
     }
 
     /// Gives each row the first level that is free, which for rows that nest is their depth.
-    fn deal(&mut self, kind: LaneKind, group: &str, title: &str, device: Option<i32>, mut rows: Vec<u32>) {
+    fn add_levels(&mut self, kind: LaneKind, group: &str, title: &str, device: Option<i32>, mut rows: Vec<u32>) {
         self.put_in_order(kind, &mut rows);
-        let (first, mut ends) = (self.lanes.len(), Vec::<i64>::new());
+        let first_lane = self.lanes.len();
+        let shares_a_resource = matches!(kind, LaneKind::Activities | LaneKind::BuildSteps);
+        let mut levels = Levels::default();
         for row in rows {
             let (start, duration) = self.part.timing(kind, row);
-            let level = ends.iter().position(|&end| end <= start).unwrap_or(ends.len().min(MAX_LEVELS - 1));
-            if level == ends.len() {
-                ends.push(0);
+            let level = levels.take(start, start.saturating_add(duration.max(1)));
+            if first_lane + level == self.lanes.len() {
                 let lane = self.add(kind, group, if level == 0 { title } else { "" }, device);
-                lane.busy_before.extend(matches!(kind, LaneKind::Activities | LaneKind::BuildSteps).then_some(0));
+                if shares_a_resource {
+                    lane.busy_before.push(0);
+                }
             }
-            ends[level] = start.saturating_add(duration.max(1));
-            let lane = &mut self.lanes[first + level];
+            let lane = &mut self.lanes[first_lane + level];
             lane.rows.push(row);
-            lane.busy_before.extend(lane.busy_before.last().map(|busy| busy.saturating_add(duration)));
+            if let Some(busy) = lane.busy_before.last() {
+                lane.busy_before.push(busy.saturating_add(duration));
+            }
         }
     }
 
     fn streams(&mut self) {
         let activities = &self.part.activities;
-        let mut streams: Vec<(_, Vec<u32>)> = Vec::new();
+        let mut streams: BTreeMap<_, Vec<u32>> = BTreeMap::new();
         for row in (0..activities.len()).filter(|&row| activities.interval(row).is_some()) {
-            let key = (activities.device[row], activities.stream[row]);
-            match streams.binary_search_by_key(&key, |(key, _)| *key) {
-                Ok(at) => streams[at].1.push(row as u32),
-                Err(at) => streams.insert(at, (key, vec![row as u32])),
-            }
+            streams.entry((activities.device[row], activities.stream[row])).or_default().push(row as u32);
         }
         for ((device, stream), rows) in streams {
             let group = device.map_or("GPU".into(), |device| format!("GPU {device}"));
             let are_copies = rows.iter().all(|&row| activities.kind[row as usize] == ActivityKind::Memory);
             let unnumbered = if are_copies { "Copies" } else { "Kernels" };
             let title = stream.map_or(unnumbered.into(), |stream| format!("Stream {stream}"));
-            self.deal(LaneKind::Activities, &group, &title, device, rows);
+            self.add_levels(LaneKind::Activities, &group, &title, device, rows);
         }
     }
 
     fn build_steps(&mut self) {
         let rows = (0..).zip(self.part.build_steps()).filter(|(_, step)| step.in_last_run).map(|(row, _)| row);
-        self.deal(LaneKind::BuildSteps, "Last run", "Steps", None, rows.collect());
+        self.add_levels(LaneKind::BuildSteps, "Last run", "Steps", None, rows.collect());
     }
 
     fn marks(&mut self) {
@@ -177,7 +213,7 @@ impl Dealer<'_> {
             let lane = self.add(LaneKind::Samples, "Counters", name, None);
             (lane.peaks, lane.rows) = (rows.chunks(BLOCK).map(peak).collect(), rows);
         }
-        self.deal(LaneKind::Instants, "Host", "Instants", None, instants);
+        self.add_levels(LaneKind::Instants, "Host", "Instants", None, instants);
     }
 
     fn threads(&mut self) {
@@ -202,8 +238,8 @@ impl Dealer<'_> {
                 if name.parse::<i64>().is_ok() || name.is_empty() { format!("{word} {name}") } else { name.into() }
             });
             let group = if is_one_process || process(track).is_empty() { "Host" } else { &group };
-            self.deal(LaneKind::Spans, group, &title, None, (rows.start as u32..rows.end as u32).collect());
+            self.add_levels(LaneKind::Spans, group, &title, None, (rows.start as u32..rows.end as u32).collect());
         }
-        self.deal(LaneKind::Spans, "Host", "Other tracks", None, (first as u32..spans.len() as u32).collect());
+        self.add_levels(LaneKind::Spans, "Host", "Other tracks", None, (first as u32..spans.len() as u32).collect());
     }
 }

@@ -70,14 +70,19 @@ fn add_rows(
                 (*inside, from) = (inside.saturating_add(until.saturating_sub(from)), until);
             }
         }
+        // This span hides those that end no later than it does. Dropping them keeps overlapping spans linear.
+        while open.pop_if(|(outer_end, _)| *outer_end <= end).is_some() {}
         open.push((end, slot));
     }
 }
 
 fn blocks_of(spans: &Spans, names: usize, is_background: Vec<bool>, block_rows: usize) -> SpanBlocks {
     let (mut blocks, mut open, mut all) = (Vec::new(), Open::new(), vec![SpanSum::default(); 2 * names]);
-    for first in (0..spans.len()).step_by(block_rows) {
-        let rows = first..spans.len().min(first + block_rows);
+    let mut first = 0;
+    while first < spans.len() {
+        // A block copies the open spans, so it has at least as many rows.
+        let rows = first..spans.len().min(first + block_rows.max(open.len()));
+        first = rows.end;
         let mut block = Block { rows, open: open.clone(), first_start: i64::MAX, last_end: i64::MIN, sums: Vec::new() };
         add_rows(spans, &is_background, block.rows.clone(), &mut open, (i64::MIN, i64::MAX), &mut all);
         let mut keep = |slot: usize| {

@@ -1,7 +1,7 @@
 //! The files at some paths, and the plan for reading them.
 
 use super::Error;
-use super::disk::Disk;
+use super::disk::{Disk, STANDARD_INPUT};
 use crate::base::{ImportError, Interrupt, printable};
 use crate::import::{Plan, Planned};
 use crate::input::{Input, ReadSeek, Source, Storage};
@@ -21,7 +21,7 @@ pub struct Files {
 impl Files {
     /// After an interrupt every read fails, so whatever was read from these files must be thrown away.
     pub fn plan(paths: &[&Path], interrupt: &Interrupt) -> Result<Self, Error> {
-        if let Some(missing) = paths.iter().find(|path| !path.exists()) {
+        if let Some(missing) = paths.iter().find(|path| !path.exists() && **path != Path::new(STANDARD_INPUT)) {
             let name = printable(&missing.to_string_lossy());
             return Err(Error(format!("{name}: There is no such file or folder. Check the path.")));
         }

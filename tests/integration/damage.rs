@@ -8,7 +8,7 @@ use tracedrop::table::TableId;
 use tracedrop::view::{Content, Reply, Request};
 use tracedrop::{Grouping, Session};
 
-const FIXTURES: [&str; 21] = [
+const FIXTURES: [&str; 22] = [
     "version-1/same.json",
     "version-1/saved.json",
     "version-1/slower.json",
@@ -20,6 +20,7 @@ const FIXTURES: [&str; 21] = [
     "kokkos/timer.json",
     "kokkos/timer.log",
     "nsight",
+    "other-tools",
     "summary-v1.json",
     "thread-trace/gfx1030-barrier",
     "thread-trace/gfx1100-irregular",

@@ -1,6 +1,6 @@
 // `summarize` in Node.
 
-import {readFile, readdir, stat} from 'node:fs/promises';
+import {readFile, readdir, realpath, stat} from 'node:fs/promises';
 import {availableParallelism} from 'node:os';
 import {join, sep} from 'node:path';
 import {fileURLToPath} from 'node:url';
@@ -19,16 +19,71 @@ const node = {
   cores: availableParallelism(),
 };
 
+/** @typedef {import('./pool.js').Dropped} Dropped */
+
+/**
+ * @param {string} name
+ * @param {string} path
+ * @param {number} size
+ * @returns {Dropped}
+ */
+const fileAt = (name, path, size) => ({path: name.replaceAll(sep, '/'), size, root: path});
+
+/**
+ * Lists each file and folder once, however many links lead to it.
+ * @param {string} given
+ * @returns {Promise<Dropped[]>}
+ */
+async function filesUnder(given) {
+  /** @type {Dropped[]} */
+  const files = [];
+  const seen = new Set();
+  // Links are followed last, so that what they lead to goes by its own name.
+  const links = [{name: given, path: given}];
+
+  /**
+   * @param {string} name
+   * @param {string} path without links in it
+   */
+  async function visit(name, path) {
+    if (seen.has(path)) return;
+    seen.add(path);
+    const found = await stat(path);
+    if (found.isFile()) files.push(fileAt(name, path, found.size));
+    if (!found.isDirectory()) return;
+    const entries = await readdir(path, {withFileTypes: true});
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const inner = {name: join(name, entry.name), path: join(path, entry.name)};
+      if (entry.isSymbolicLink()) links.push(inner);
+      else await visit(inner.name, inner.path).catch(() => addUnreadable(inner));
+    }
+  }
+
+  /**
+   * The engine fails to read its first byte too, and names it in a notice.
+   * @param {{name: string, path: string}} file
+   */
+  function addUnreadable({name, path}) {
+    files.push(fileAt(name, path, 1));
+  }
+
+  for (const link of links) {
+    await realpath(link.path)
+      .then((path) => visit(link.name, path))
+      .catch(() => addUnreadable(link));
+  }
+  return files;
+}
+
 /**
  * @param {string} path
- * @returns {Promise<import('./pool.js').Dropped[]>}
+ * @returns {Promise<Dropped[]>}
  */
 async function filesAt(path) {
   const found = await stat(path).catch((error) => {
     throw new Error(`${path}: It could not be read (${error.code}). Check the path.`);
   });
-  if (!found.isDirectory()) return [{path: path.replaceAll(sep, '/'), size: found.size, root: path}];
-  return (await Promise.all((await readdir(path)).sort().map((name) => filesAt(join(path, name))))).flat();
+  return found.isDirectory() ? filesUnder(path) : [fileAt(path, path, found.size)];
 }
 
 /** @type {import('./types.js').Summarize} */

@@ -39,6 +39,48 @@ export async function blobOf(source, options) {
   throw new TypeError(`Give a File, a Blob, a URL or bytes, not ${tag}.`);
 }
 
+const isOfAnotherSite = (/** @type {URL} */ url) => globalThis.location !== undefined && url.origin !== location.origin;
+const isWebPage = (/** @type {Response} */ response) => /^text\/html\b/.test(response.headers.get('content-type') ?? '');
+
+/** A server that wants a login often leads to a page for that. */
+const isFile = (/** @type {Response} */ response) => response.ok && !(response.redirected && isWebPage(response));
+
+/**
+ * The first request to another site goes without the user's cookies, since a browser refuses to send them to the many
+ * servers that allow every origin with `*`.
+ * @param {URL} url
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Response | undefined>} nothing if the server cannot be reached, or lets no page read its answer
+ */
+async function fetchWithLoginIfNeeded(url, signal) {
+  const anonymous = await fetch(url, {signal}).catch(() => undefined);
+  const isAnswered = anonymous?.ok && !isWebPage(anonymous);
+  if (isAnswered || !isOfAnotherSite(url) || signal?.aborted) return anonymous;
+  return fetch(url, {signal, credentials: 'include'}).catch(() => anonymous);
+}
+
+/**
+ * @param {URL} url
+ * @param {Response} [response]
+ */
+function whyNotFetched(url, response) {
+  const loginHeaders = () =>
+    `it must send Access-Control-Allow-Origin: ${location.origin} and Access-Control-Allow-Credentials: true, and its ` +
+    'cookie must be SameSite=None unless both are on one site. Where the browser blocks such cookies, download the file and drop it here.';
+  if (!response) {
+    if (!isOfAnotherSite(url)) return 'The server could not be reached. Check the connection, and that you are logged in.';
+    return (
+      'The server could not be reached, or does not allow other sites to read it (CORS). ' +
+      `Have it send the header Access-Control-Allow-Origin. If it needs your login, ${loginHeaders()}`
+    );
+  }
+  const status = `${response.status} ${response.statusText}`.trim();
+  if (!response.ok && ![401, 403].includes(response.status)) return `The server answered ${status}. Check the address.`;
+  const answer = response.ok ? 'The server led to a web page, probably for a login.' : `The server answered ${status}.`;
+  const advice = `${answer} Log in there, and try again.`;
+  return isOfAnotherSite(url) ? `${advice} To take your login from this page, ${loginHeaders()}` : advice;
+}
+
 /**
  * @param {string | URL} address
  * @param {OpenOptions} [options]
@@ -50,15 +92,11 @@ async function download(address, {signal, onProgress = () => {}} = {}) {
     signal?.throwIfAborted();
     throw new Error(`${url}: ${cause}`);
   };
-  const response = await fetch(url, {signal}).catch(() =>
-    failed(
-      url.origin === globalThis.location?.origin
-        ? 'The server could not be reached. Check the connection.'
-        : 'The server could not be reached, or does not allow other sites to read it (CORS). ' +
-            'Have it send the header Access-Control-Allow-Origin.',
-    ),
-  );
-  if (!response.ok) failed(`The server answered ${response.status} ${response.statusText}. Check the address.`);
+  if (url.username || url.password) {
+    throw new Error(`${url.origin}${url.pathname}: A browser fetches no address with a password in it. Log in there first, and leave it out.`);
+  }
+  const response = await fetchWithLoginIfNeeded(url, signal);
+  if (!response || !isFile(response)) return failed(whyNotFetched(url, response));
   const total = Number(response.headers.get('content-length'));
   let read = 0;
   const counter = new TransformStream({

@@ -5,6 +5,7 @@ const {serve} = await import('./worker-server.js');
 
 const CHUNK_BYTES = 512 << 10;
 const CHUNKS_AHEAD = 3;
+const SLICE_BYTES = 4 << 20;
 
 /** @type {{readAsArrayBuffer(blob: Blob): ArrayBuffer}} */
 const reader = new /** @type {any} */ (globalThis).FileReaderSync();
@@ -45,21 +46,56 @@ function read(blob, offset, length) {
   return new Uint8Array(latest.bytes, offset - latest.offset, end - offset);
 }
 
-export const handle = serve((message, transfer) => postMessage(message, {transfer}), {
-  read,
-
-  async *stream(blob, {offset, size}) {
-    const bytes = blob.slice(offset, offset + size).stream().getReader({mode: 'byob'});
-    // The browser fills the buffers that wait here while the engine parses the one before them.
-    const waiting = Array.from({length: CHUNKS_AHEAD}, () => bytes.read(new Uint8Array(CHUNK_BYTES)));
-    for (streaming.add(bytes); ; ) {
+/**
+ * The browser fills the buffers that wait here while the engine parses the one before them.
+ * @param {ReadableStreamBYOBReader} bytes
+ */
+async function* chunksInOwnBuffers(bytes) {
+  const waiting = Array.from({length: CHUNKS_AHEAD}, () => bytes.read(new Uint8Array(CHUNK_BYTES)));
+  streaming.add(bytes);
+  try {
+    for (;;) {
       const {done, value} = await /** @type {(typeof waiting)[0]} */ (waiting.shift());
-      if (done) return void streaming.delete(bytes);
+      if (done) return;
       yield value;
       waiting.push(bytes.read(new Uint8Array(value.buffer)));
     }
-  },
+  } finally {
+    streaming.delete(bytes);
+  }
+}
 
+/**
+ * Reads each slice while the engine parses the one before it.
+ * @param {Blob} blob
+ */
+async function* chunksInSlices(blob) {
+  const sliceAt = (/** @type {number} */ offset) => blob.slice(offset, offset + SLICE_BYTES).arrayBuffer();
+  let next = sliceAt(0);
+  for (let offset = 0; offset < blob.size; offset += SLICE_BYTES) {
+    const bytes = await next;
+    next = sliceAt(offset + SLICE_BYTES);
+    yield new Uint8Array(bytes);
+    free(bytes);
+  }
+}
+
+/** WebKit streams a blob only into buffers of its own before Safari 26.4. */
+function canStreamIntoOwnBuffers() {
+  try {
+    new Blob([]).stream().getReader({mode: 'byob'});
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export const handle = serve((message, transfer) => postMessage(message, {transfer}), {
+  read,
+  stream(blob, {offset, size}) {
+    const slice = blob.slice(offset, offset + size);
+    return canStreamIntoOwnBuffers() ? chunksInOwnBuffers(slice.stream().getReader({mode: 'byob'})) : chunksInSlices(slice);
+  },
   hold: (bytes) => new Blob([bytes]),
   join: (pieces) => new Blob(pieces),
 });

@@ -73,6 +73,10 @@ impl Trace {
                 arguments::read_allocation(event, self.thread(event), &mut self.part);
                 self.mark(event, None, f64::NAN);
             }
+            b"s" | b"f" if event.cat().is(b"async_npu") => {
+                let track = self.thread(event);
+                self.kineto.ascend_flows.add(event, track);
+            }
             // Other flows only repeat links that the ids in `args` give; they take no time.
             b"s" | b"t" | b"f" => self.shortcuts.remember(event, Shortcut::Nothing),
             b"B" | b"E" => self.edge(event, event.ph().bytes == b"B", false),

@@ -47,15 +47,20 @@ impl Dialect {
     }
 }
 
+const PYTORCH: Dialect =
+    Dialect { before_sorting: pytorch::unread_devices::leave_out, ..Dialect::new(pytorch::interpret) };
+
 const DIALECTS: &[Dialect] = if crate::IS_FULL {
     &[
         Dialect { before_pairing: clang::prepare, ..Dialect::new(clang::interpret) },
         Dialect::new(kokkos::interpret),
         Dialect { before_sorting: xla::take_gpu_work, ..Dialect::new(xla::interpret) },
-        Dialect::new(pytorch::interpret),
+        // Once its device's work is taken, it is a trace of PyTorch like any other.
+        Dialect { before_sorting: pytorch::ascend::take_device_work, ..Dialect::new(|_| false) },
+        PYTORCH,
     ]
 } else {
-    &[Dialect::new(pytorch::interpret)]
+    &[PYTORCH]
 };
 
 fn interpret(trace: &mut Trace) {

@@ -1,13 +1,15 @@
 //! PyTorch's profiler (Kineto): its GPU activities, and what it says of the job.
 
 pub mod arguments;
+pub mod ascend;
 mod collectives;
 mod merged_ranks;
+pub mod unread_devices;
 
 use super::collect::Trace;
 use super::event::{ByLayout, Event};
-use super::token::Token;
-use crate::base::distinct;
+use super::token::{Kind, Token};
+use crate::base::{StringId, demangled, distinct};
 use crate::import::Sniff;
 use crate::import::launch_links::{Correlation, LaunchLinks};
 use crate::input::Head;
@@ -27,6 +29,8 @@ pub enum Category {
     Session,
     /// Waits and user ranges drawn again on a GPU's rows. Counting them would double time.
     Echo,
+    /// Kernels and waits alike, on an MTIA device.
+    Mtia,
     Other,
 }
 
@@ -53,6 +57,7 @@ impl Category {
             Self::Other if event.cat().bytes == b"overhead" && PROFILER_WORK.contains(&event.name().bytes) => {
                 Self::ProfilerOverhead
             }
+            Self::Other if is_plug_in_call(event) => Self::Call,
             category => category,
         }
     }
@@ -77,9 +82,17 @@ impl Category {
                 Self::Call
             }
             b"gpu_user_annotation" | b"cuda_sync" | b"cuda_event" => Self::Echo,
+            b"mtia_ccp_events" => Self::Mtia,
             _ => Self::Other,
         }
     }
+}
+
+/// Plug-in devices and forks of Kineto name their own categories of call, such as `privateuse1_runtime`.
+#[inline]
+fn is_plug_in_call(event: &Event) -> bool {
+    let category = event.cat().bytes;
+    (category.ends_with(b"_runtime") || category.ends_with(b"_driver")) && !event.arg("correlation").is_absent()
 }
 
 /// The kinds of overhead that are the profiler's. The others, such as lazy loading, the program has without it too.
@@ -101,6 +114,8 @@ const METRICS: [(&str, &str, &str, Unit); 7] = [
 pub struct Kineto {
     is_recognised: bool,
     pub links: LaunchLinks,
+    pub ascend_flows: ascend::LaunchFlows,
+    mtia_processes: foldhash::HashSet<StringId>,
     merged: merged_ranks::MergedRanks,
     arguments: arguments::ArgumentReader,
     roles: ByLayout<Rc<[(usize, ArgRole)]>>,
@@ -146,6 +161,7 @@ impl Kineto {
         match category {
             Category::Activity(kind) => self.activity(event, kind, part),
             Category::Echo => {}
+            Category::Mtia => _ = self.mtia_processes.insert(event.pid().intern(&mut part.strings)),
             Category::Session => {
                 let end = event.ts().nanos().zip(event.dur().nanos()).map(|(start, duration)| start + duration);
                 part.recording_end = part.recording_end.max(end);
@@ -255,6 +271,7 @@ pub fn interpret(trace: &mut Trace) -> bool {
     part.has_operators = true;
     part.clock_offset_ns = members.get("baseTimeNanoseconds").and_then(|base| *base).unwrap_or(0);
     drop_untimed_spans(part);
+    demangle_kernels(part);
     *ranks = kineto.merged.split(part, mark_processes);
     if ranks.is_empty() {
         finish_rank(part);
@@ -283,6 +300,25 @@ fn finish_rank(part: &mut Part) {
         let start = part.moment(start);
         part.info.about.start_ns = Some(start);
         part.info.about.set_date(start);
+    }
+}
+
+/// PyTorch on Windows, and some plug-in devices, write mangled names.
+fn demangle_kernels(part: &mut Part) {
+    let Part { activities, spans, strings, .. } = part;
+    let mut readable: foldhash::HashMap<StringId, StringId> = Default::default();
+    for (name, launch) in activities.name.iter_mut().zip(&activities.launch) {
+        let written = *name;
+        if !strings.text(written).starts_with(['_', '?']) {
+            continue;
+        }
+        *name = *readable.entry(written).or_insert_with(|| strings.intern(&demangled(strings.text(written))));
+        // Some tracers name the call after its kernel.
+        if let Some(call) = launch.get()
+            && spans.name[call] == written
+        {
+            spans.name[call] = *name;
+        }
     }
 }
 
