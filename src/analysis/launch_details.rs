@@ -4,6 +4,7 @@ use super::Scope;
 use super::launch_sections::{HEADER, LAUNCH_STATISTICS, LIMITS, Line, OCCUPANCY, SPEED_OF_LIGHT, WORKLOAD};
 use super::launches::STANDARD_METRICS;
 use super::metrics::words_of;
+use super::stalls::{Stall, stalls};
 use crate::base::Terminology;
 use crate::catalog::Bound;
 use crate::model::{Metric, Part};
@@ -28,6 +29,15 @@ pub fn launch_details(part: &Part, scope: &Scope) -> Vec<Section> {
     launch.section("", HEADER);
     launch.verdict();
     launch.section("Speed of light", SPEED_OF_LIGHT);
+    for Stall { reason, label, share_pct } in stalls(part, row) {
+        launch.add(
+            ("Stall reasons", Layout::Shares),
+            &format!("stall_{reason}"),
+            &label,
+            Unit::Percent,
+            share_pct.into(),
+        );
+    }
     launch.section("Launch statistics", LAUNCH_STATISTICS);
     launch.section("Occupancy", OCCUPANCY);
     if let Some(resources) = launch.limiting_resources() {

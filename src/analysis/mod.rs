@@ -24,6 +24,7 @@ mod phase_kernels;
 mod phases;
 mod replay;
 mod spans;
+mod stalls;
 mod steps;
 mod summed;
 mod timeline;

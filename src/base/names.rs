@@ -17,14 +17,17 @@ pub fn short_names(names: &[&str]) -> Vec<String> {
         names.iter().map(|&name| if name.len() <= FITS { name.into() } else { compact(name) }).collect();
     let mut by_function: HashMap<String, Vec<usize>> = HashMap::default();
     for (at, label) in labels.iter().enumerate() {
-        if let Some((function, _)) = label.split_once('<').filter(|(function, _)| is_function(function)) {
-            by_function.entry(function.into()).or_default().push(at);
+        if label.split_once('<').is_some_and(|(function, _)| is_function(function)) {
+            let outside: Vec<&str> = split_arguments(label).into_iter().map(|(outside, _)| outside).collect();
+            by_function.entry(outside.join("<>")).or_default().push(at);
         }
     }
-    for (function, overloads) in by_function {
-        quote_rare_arguments(&function, &overloads, &mut labels);
+    for overloads in by_function.into_values() {
+        quote_rare_arguments(&overloads, &mut labels);
     }
-    labels.iter_mut().for_each(|label| *label = clip(label));
+    for label in &mut labels {
+        *label = clip(label);
+    }
     separate_equal_labels(names, &mut labels);
     labels
 }
@@ -66,6 +69,11 @@ fn without_return_type(symbol: &str) -> &str {
 
 /// Drops the return type, namespaces and the parameter list from what looks like a C++ symbol.
 fn compact(name: &str) -> String {
+    if !name.contains([' ', '<', '('])
+        && let Some(end) = end_of_path(name)
+    {
+        return end;
+    }
     let symbol = name.replace("(anonymous namespace)::", "");
     let symbol = without_return_type(&symbol);
     let head = symbol.split(['<', '(']).next().unwrap_or_default();
@@ -75,6 +83,8 @@ fn compact(name: &str) -> String {
         return name.into();
     }
     let (mut text, mut depth) = (String::new(), 0usize);
+    // Only a function template is written with one, and so with `>(` before its parameters.
+    let has_return_type = symbol.contains(">(");
     let mut letters = symbol.chars().peekable();
     while let Some(letter) = letters.next() {
         match letter {
@@ -89,7 +99,12 @@ fn compact(name: &str) -> String {
                 }
                 continue;
             }
-            '<' => depth += 1,
+            // What came before was a return type.
+            ' ' if depth == 0 && has_return_type && !text.ends_with("operator") && !text.contains("operator ") => {
+                text.clear();
+                continue;
+            }
+            '<' if !text.ends_with("operator") && !text.ends_with("operator<") => depth += 1,
             '>' => {
                 depth = depth.saturating_sub(1);
                 text.truncate(text.trim_end().len());
@@ -101,37 +116,107 @@ fn compact(name: &str) -> String {
     text
 }
 
-/// Replaces long template arguments by those that the fewest instantiations of the function share.
-fn quote_rare_arguments(function: &str, overloads: &[usize], labels: &mut [String]) {
-    let words_of = |label: &str| -> Vec<String> {
-        let mut seen = HashSet::default();
-        let words = label[function.len()..].split(|letter| !is_word(letter));
-        words
-            .filter(|word| !word.is_empty() && !KEYWORDS.contains(word) && seen.insert(*word))
-            .map(String::from)
-            .collect()
-    };
-    let words: Vec<Vec<String>> = overloads.iter().map(|&at| words_of(&labels[at])).collect();
-    let mut users: HashMap<&str, usize> = HashMap::default();
-    words.iter().flatten().for_each(|word| *users.entry(word).or_default() += 1);
-    for (&at, words) in overloads.iter().zip(&words) {
-        if labels[at].len() <= FITS.max(function.len() + QUOTED / 2) {
-            continue;
+/// A long path without as many of its first folders as it must lose to fit.
+fn end_of_path(path: &str) -> Option<String> {
+    let mut ends = path.match_indices(['/', '\\']).map(|(at, _)| &path[at..]);
+    let end = ends.clone().find(|end| end.len() < FITS).or(ends.next_back())?;
+    (end.len() < path.len()).then(|| format!("…{end}"))
+}
+
+/// Cuts a symbol into pieces of its own name, each with the template arguments that follow it, if any do.
+fn split_arguments(symbol: &str) -> Vec<(&str, Option<&str>)> {
+    let mut pieces = Vec::new();
+    let (mut depth, mut start, mut opening) = (0_usize, 0, 0);
+    for (at, letter) in symbol.char_indices() {
+        let is_operator = || symbol[..at].trim_end_matches('<').ends_with("operator");
+        match letter {
+            '<' if depth == 0 && is_operator() => {}
+            '<' => {
+                if depth == 0 {
+                    opening = at;
+                }
+                depth += 1;
+            }
+            '>' if depth == 1 => {
+                pieces.push((&symbol[start..opening], Some(&symbol[opening + 1..at])));
+                (depth, start) = (0, at + 1);
+            }
+            '>' => depth = depth.saturating_sub(1),
+            _ => {}
         }
-        let mut rarest: Vec<usize> = (0..words.len()).collect();
-        // Long words are names of functors and types; short ones are sizes and flags.
-        rarest.sort_by_key(|&word| (users[words[word].as_str()], words[word].len() < 8));
-        let mut room = QUOTED as isize;
-        let mut quoted: Vec<usize> = Vec::new();
-        for word in rarest.into_iter().take(3) {
-            room -= words[word].len() as isize + 2;
-            if room >= 0 || quoted.is_empty() {
-                quoted.push(word);
+    }
+    // A profiler may have cut the name inside its arguments.
+    pieces.push(if depth > 0 {
+        (&symbol[start..opening], Some(&symbol[opening + 1..]))
+    } else {
+        (&symbol[start..], None)
+    });
+    pieces
+}
+
+/// The distinct words of a symbol's template arguments, each with the position of its list.
+fn argument_words(symbol: &str) -> Vec<(usize, String)> {
+    let mut seen = HashSet::default();
+    let mut words = Vec::new();
+    for (list, (_, arguments)) in split_arguments(symbol).into_iter().enumerate() {
+        for word in arguments.unwrap_or_default().split(|letter| !is_word(letter)) {
+            if !word.is_empty() && !KEYWORDS.contains(&word) && seen.insert(word) {
+                words.push((list, word.to_owned()));
             }
         }
-        quoted.sort_by(usize::cmp);
-        let quoted: Vec<&str> = quoted.into_iter().map(|word| words[word].as_str()).collect();
-        labels[at] = format!("{function}<…{}…>", quoted.join("…"));
+    }
+    words
+}
+
+/// Of one instantiation's words, in order, the positions of those to quote: its rarest name of a functor or type, which
+/// says what it does, and the words that tell it from the other instantiations.
+fn telling_words(words: &[(usize, String)], users: &HashMap<&str, usize>, instantiations: usize) -> Vec<usize> {
+    let users_of = |at: usize| users[words[at].1.as_str()];
+    // Long words are names of functors and types; short ones are sizes and flags.
+    let is_name = |at: usize| words[at].1.len() >= 8;
+    let mut rarest: Vec<usize> = (0..words.len()).collect();
+    rarest.sort_by_key(|&at| (users_of(at), !is_name(at)));
+    let mut quoted = Vec::from_iter(rarest.iter().copied().find(|&at| is_name(at)));
+    for at in rarest {
+        let is_unique = instantiations > 1 && quoted.iter().any(|&at| users_of(at) == 1);
+        let tells_apart = instantiations == 1 || users_of(at) < instantiations;
+        let length: usize = quoted.iter().chain([&at]).map(|&at| words[at].1.len() + 2).sum();
+        let has_room = quoted.is_empty() || (length <= QUOTED && quoted.len() < 3);
+        if !is_unique && tells_apart && has_room && !quoted.contains(&at) {
+            quoted.push(at);
+        }
+    }
+    quoted.sort_unstable();
+    quoted
+}
+
+/// Replaces the long template arguments of one function's instantiations by a few of their words.
+fn quote_rare_arguments(instantiations: &[usize], labels: &mut [String]) {
+    let words: Vec<_> = instantiations.iter().map(|&at| argument_words(&labels[at])).collect();
+    let mut users: HashMap<&str, usize> = HashMap::default();
+    for (_, word) in words.iter().flatten() {
+        *users.entry(word).or_default() += 1;
+    }
+    for (&at, words) in instantiations.iter().zip(&words) {
+        let pieces = split_arguments(&labels[at]);
+        let own_length: usize = pieces.iter().map(|(own, _)| own.len()).sum();
+        if labels[at].len() <= FITS.max(own_length + QUOTED / 2) {
+            continue;
+        }
+        let quoted = telling_words(words, &users, instantiations.len());
+        let mut label = String::new();
+        for (list, (own, arguments)) in pieces.into_iter().enumerate() {
+            label += own;
+            let own_words = quoted.iter().map(|&word| &words[word]).filter(|(of, _)| *of == list);
+            match arguments {
+                None => {}
+                Some("") => label += "<>",
+                Some(_) => {
+                    label += &format!("<…{}>", own_words.map(|(_, word)| format!("{word}…")).collect::<String>())
+                }
+            }
+        }
+        labels[at] = label;
     }
 }
 
@@ -156,13 +241,21 @@ fn separate_equal_labels(names: &[&str], labels: &mut [String]) {
             let neighbours = [place.wrapping_sub(1), place + 1].into_iter().filter_map(|place| group.get(place));
             let name = names[at];
             let parting = name.floor_char_boundary(neighbours.map(|&other| shared(at, other)).max().unwrap_or(0));
+            // Where they part between two words, the next word says how.
+            let is_between_words = !name[..parting].ends_with(is_word) && !name[parting..].starts_with(is_word);
+            let parting = parting + name[parting..].find(is_word).filter(|_| is_between_words).unwrap_or(0);
             let word = name[..parting].trim_end_matches(is_word).len();
             let from = name.floor_char_boundary(word.max(parting.saturating_sub(12)));
             let rest = &name[parting..name.floor_char_boundary(parting + 16)];
             let excerpt = &name[from..parting + rest.find(|letter| !is_word(letter)).unwrap_or(rest.len())];
             let repeats = used.entry(excerpt.into()).or_default();
             *repeats += 1;
-            labels[at] += &if *repeats == 1 { format!(" [{excerpt}]") } else { format!(" [{excerpt} #{repeats}]") };
+            labels[at] += &match (excerpt, *repeats) {
+                ("", 1) => String::new(),
+                ("", _) => format!(" #{repeats}"),
+                (_, 1) => format!(" [{excerpt}]"),
+                _ => format!(" [{excerpt} #{repeats}]"),
+            };
         }
     }
 }
@@ -181,8 +274,8 @@ mod tests {
     #[test]
     fn the_argument_that_differs_stays_visible() {
         let labels = short_names(&[&elementwise("AddFunctor"), &elementwise("MulFunctor")]);
-        assert!(labels[0].starts_with("vectorized_elementwise_kernel<…4…AddFunctor"), "{labels:?}");
-        assert!(labels[1].starts_with("vectorized_elementwise_kernel<…4…MulFunctor"), "{labels:?}");
+        assert!(labels[0].starts_with("vectorized_elementwise_kernel<…AddFunctor"), "{labels:?}");
+        assert!(labels[1].starts_with("vectorized_elementwise_kernel<…MulFunctor"), "{labels:?}");
     }
 
     #[test]
@@ -191,6 +284,22 @@ mod tests {
         let labels = short_names(&[&name(1), &name(2)]);
         assert_ne!(labels[0], labels[1]);
         assert!(labels.iter().all(|label| label.len() < 200));
+    }
+
+    #[test]
+    fn a_member_keeps_its_own_name_and_a_path_its_end() {
+        let map = "std::map<std::basic_string<char, std::char_traits<char>>, std::vector<app::Particle, std::allocator<int>>>";
+        let iterator =
+            "__gnu_cxx::__normal_iterator<app::Particle*, std::vector<app::Particle, std::allocator<app::Particle>>>";
+        let names: [&str; 3] = [
+            &format!("{map}::destroy(int)"),
+            &format!("{iterator} std::rotate<{iterator}>({iterator})"),
+            "/home/builder/work/checkout/third_party/library/include/library/detail/parser.hpp",
+        ];
+        let labels = short_names(&names);
+        assert!(labels[0].starts_with("map<…") && labels[0].ends_with(">::destroy"), "{labels:?}");
+        assert!(labels[1].starts_with("rotate<…"), "{labels:?}");
+        assert_eq!(labels[2], "…/third_party/library/include/library/detail/parser.hpp");
     }
 
     #[test]

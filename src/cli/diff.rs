@@ -5,8 +5,9 @@ use super::text::grid;
 use super::{Outcome, open, print_notices};
 use crate::base::printable;
 use crate::compare::{Change, Comparison, Side, comparable_tables};
-use crate::run::{Grouping, SavedRun, Settings, Summary};
-use crate::table::{Column, Export, Listing, Order, Selection, Table, TableId, Unit, markdown_text};
+use crate::run::{Grouping, Metadata, SavedRun, Settings, Summary};
+use crate::table::{Column, Export, Listing, Order, Selection, Table, TableId, Unit};
+use crate::view::{BRIEF_ROWS, comparison_brief};
 use clap::Args;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -25,7 +26,7 @@ pub struct Diff {
     /// Exact numbers, with times in nanoseconds
     #[arg(long, conflicts_with = "markdown")]
     json: bool,
-    /// For a pull request
+    /// A verdict and a few lines, for a pull request
     #[arg(long)]
     markdown: bool,
     /// Exit 1 if the headline time, or with --table that table's total, grew by more than this
@@ -66,6 +67,12 @@ fn side(path: &Path, grouping: Grouping, filters: &Filters) -> Outcome<Side> {
     Ok(Side::new(about, tables.into_values().map(|saved| Rc::new(Listing::new(saved.0))).collect()))
 }
 
+fn brief(comparison: &Comparison, abouts: [&Metadata; 2]) -> String {
+    let leading = comparison.leading_table().and_then(|table| comparison.table(table));
+    let first_rows = leading.map(|table| Listing::new(table).window(&Selection::default(), 0, BRIEF_ROWS));
+    comparison_brief(comparison, abouts, first_rows.as_ref().map(|window| (window, "")))
+}
+
 impl Diff {
     /// What to print, and the exit status.
     pub fn run(&self) -> Outcome<(String, u8)> {
@@ -74,6 +81,7 @@ impl Diff {
         let table = self.table.as_deref().map(TableId::named);
         let (before, after) =
             (side(&self.before, grouping, &self.filters)?, side(&self.after, grouping, &self.filters)?);
+        let abouts = [before.about.clone(), after.about.clone()];
         let comparison = Comparison::new(before, after, &settings)?;
         let text = match table {
             Some(name) => {
@@ -85,6 +93,7 @@ impl Diff {
                 self.rows(comparison.table(name).ok_or_else(unfit)?, usize::MAX)
             }
             None if self.json => self.document(&comparison)?,
+            None if self.markdown => brief(&comparison, abouts.each_ref()),
             None => self.overview(&comparison),
         };
         let Some(limit) = self.fail_over else { return Ok((text, 0)) };
@@ -119,9 +128,9 @@ impl Diff {
         for change in comparison.totals() {
             totals.push(std::iter::once(&change.label).chain(&change.texts()).map(Into::into));
         }
-        let escaped = |text: &str| if self.markdown { markdown_text(text) } else { printable(text) };
+
         let mut text: String =
-            comparison.sentences().iter().map(|it| format!("* {}\n", escaped(&it.sentence))).collect();
+            comparison.sentences().iter().map(|it| format!("* {}\n", printable(&it.sentence))).collect();
         if !totals.is_empty() {
             text += &format!("\n{}", self.rows(totals, usize::MAX));
         }

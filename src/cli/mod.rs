@@ -12,6 +12,7 @@ mod diff;
 mod filters;
 mod launch;
 mod open;
+mod report;
 mod served_archive;
 mod server;
 mod sql;
@@ -48,6 +49,9 @@ enum Command {
         /// Print the summary document, which the page, the widget and this program open
         #[arg(long)]
         json: bool,
+        /// Print a verdict and a few lines, for a ticket or a pull request
+        #[arg(long, conflicts_with = "json")]
+        markdown: bool,
         /// Keep this many rows of each table, and one for the rest
         #[arg(long, value_name = "N")]
         top: Option<usize>,
@@ -71,6 +75,8 @@ enum Command {
     Sql(sql::Sql),
     /// Show files in the page, served from this machine
     Open(open::Open),
+    /// Write a run, or a comparison, as one HTML file
+    Report(report::Report),
     /// Print what changed between two runs
     Diff(diff::Diff),
     /// Print the sections and metrics of one kernel launch
@@ -206,13 +212,17 @@ fn run(command: Command, site: Option<Site>, status: &mut u8) -> Outcome<String>
             *status = code;
             Ok(text)
         }
-        Command::Summary { input, json, top } => {
+        Command::Summary { input, json, markdown, top } => {
             let mut session = input.open()?;
             for run in 0..session.run_names().len() {
                 input.filters.check(&mut session, run)?;
             }
             print_notices(&session, 0..session.run_names().len());
-            if json { Ok(session.summary_json(top)?) } else { text::summary(&mut session, top) }
+            match (json, markdown) {
+                (true, _) => Ok(session.summary_json(top)?),
+                (_, true) => report::markdown(&mut session, top),
+                _ => text::summary(&mut session, top),
+            }
         }
         Command::Export { format: Foreign::KokkosJson, input, run } => {
             let mut session = input.open()?;
@@ -221,6 +231,7 @@ fn run(command: Command, site: Option<Site>, status: &mut u8) -> Outcome<String>
             let run = session.runs()[run].clone();
             Ok(session.text(&Request::KokkosJson { run })?)
         }
+        Command::Report(report) => report.write().map(|()| String::new()),
         Command::Sql(sql) => sql.print(),
         Command::Open(open) => open.serve(site),
         Command::Launch(launch) => launch.print(),

@@ -3,6 +3,7 @@
 mod context;
 mod gate;
 mod gpu_causes;
+pub mod history;
 mod rows;
 mod same_kernel;
 mod sentences;

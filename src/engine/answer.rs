@@ -98,7 +98,8 @@ fn reply(cache: &mut TableCache, request: &Request) -> Result<Reply, AnswerError
             Reply::Text(screens::listing(cache, run, rows)?.export_with_note(&rows.selection, *format, &note))
         }
         Request::Report { run, view } => Reply::Text(screens::report(cache, run, view)?),
-        Request::Brief { run, rows } => Reply::Text(screens::brief(cache, run, rows.as_ref())?),
+        Request::Brief { run, rows, top } => Reply::Text(screens::brief(cache, run, rows.as_ref(), *top)?),
+        Request::Arguments { run, event } => Reply::Arguments(screens::file_arguments(cache, run, *event)?),
         Request::FlameSearch { run, table, zoomed, words } => {
             Reply::FlameMatches(screens::search_flame(cache, run, *table, *zoomed, words)?)
         }

@@ -2,6 +2,7 @@
 
 mod counter_names;
 mod cpp_build;
+mod event_arguments;
 mod format_id;
 #[cfg(feature = "all-formats")]
 mod gpu;
@@ -33,6 +34,7 @@ mod trace_event;
 mod trtexec;
 mod xla;
 
+pub use event_arguments::{Sought, event_arguments};
 pub use format_id::FormatId;
 pub use job::{Job, JobDetails};
 pub use plan::{Entry, Plan, Planned, refuse};

@@ -67,8 +67,30 @@ impl Session {
         progress: &dyn Fn(u64, u64),
         interrupt: &Interrupt,
     ) -> Result<Self, Error> {
+        Self::read(paths, grouping, budget_bytes, progress, interrupt, 0)
+    }
+
+    /// Adds the runs of other files, which can then be baselines of the first ones. Gives their positions.
+    #[doc(hidden)]
+    pub fn open_more(&mut self, paths: &[&Path], grouping: Grouping) -> Result<std::ops::Range<usize>, Error> {
+        let next_job = self.runs.iter().flat_map(|run| &run.parts).map(|part| part.0 + 1).max().unwrap_or(0);
+        let more = Self::read(paths, grouping, Self::BUDGET_BYTES, &|_, _| {}, &self.interrupt, next_job)?;
+        let first = self.runs.len();
+        self.runs.extend(more.runs);
+        self.threads.get_mut().0.extend(more.threads.into_inner().0);
+        Ok(first..self.runs.len())
+    }
+
+    fn read(
+        paths: &[&Path],
+        grouping: Grouping,
+        budget_bytes: usize,
+        progress: &dyn Fn(u64, u64),
+        interrupt: &Interrupt,
+        first_job: u32,
+    ) -> Result<Self, Error> {
         let mut files = Files::plan(paths, interrupt)?;
-        let mut queue: Vec<(u32, Job)> = (0..).zip(std::mem::take(&mut files.planned.jobs)).collect();
+        let mut queue: Vec<(u32, Job)> = (first_job..).zip(std::mem::take(&mut files.planned.jobs)).collect();
         let size = |job: &Job| job.sources.iter().map(|source| source.size).sum::<u64>();
         queue.sort_by_key(|(_, job)| size(job));
         let total_bytes: u64 = queue.iter().map(|(_, job)| size(job)).sum();

@@ -8,13 +8,17 @@ use crate::catalog::leading_table;
 use crate::run::Run;
 use crate::store::{AnswerError, TableCache};
 use crate::table::TableId;
-use crate::view::{Rows, comparison_brief, run_brief};
+use crate::view::{BRIEF_ROWS, Rows, comparison_brief, run_brief};
 
-const USUAL_ROWS: usize = 5;
 /// Of a table that the reader has chosen.
 const CHOSEN_ROWS: usize = 10;
 
-pub fn brief(cache: &mut TableCache, run: &Run, chosen: Option<&Rows>) -> Result<String, AnswerError> {
+pub fn brief(
+    cache: &mut TableCache,
+    run: &Run,
+    chosen: Option<&Rows>,
+    top: Option<usize>,
+) -> Result<String, AnswerError> {
     let before = run.filtered_baseline();
     let comparison = before.as_ref().map(|before| comparison(cache, before, run, None)).transpose()?;
     let leading = match &comparison {
@@ -25,8 +29,8 @@ pub fn brief(cache: &mut TableCache, run: &Run, chosen: Option<&Rows>) -> Result
     if let Some(rows) = chosen.cloned().or(leading.map(Rows::of))
         && let Ok(listing) = unless_unfiltered(listing(cache, run, &rows))?
     {
-        let count = if chosen.is_some() { CHOSEN_ROWS } else { USUAL_ROWS };
-        first_rows = Some((listing.window(&rows.selection, 0, count), rows.describe_filters(run)));
+        let count = top.unwrap_or(if chosen.is_some() { CHOSEN_ROWS } else { BRIEF_ROWS });
+        first_rows = Some((listing.window(&rows.selection, 0, count), rows.describe()));
     }
     let first_rows = first_rows.as_ref().map(|(window, note)| (window, note.as_str()));
     let about = run.about_under_filter();

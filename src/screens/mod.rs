@@ -25,5 +25,5 @@ pub use listing::listing;
 pub use related::related;
 pub use report::report;
 pub use summary::summary;
-pub use timeline::{event, pick, slices};
+pub use timeline::{event, file_arguments, pick, slices};
 pub use views::search_flame;

@@ -4,7 +4,7 @@ use super::leads::row_named;
 use crate::analysis::{LoadBin, PickedEvent, TimelineQuery};
 use crate::base::short_names;
 use crate::run::{Run, TimelineId};
-use crate::store::{AnswerError, PartRequest, TableCache};
+use crate::store::{AnswerError, PartRequest, Product, TableCache};
 use crate::table::{TableId, Unit};
 use crate::view::{Direction, EventId, Lead, Pick, Picked, Slices, Target, Timeline, TimelineSource, Viewport};
 use std::ops::Range;
@@ -132,4 +132,12 @@ fn picked(cache: &mut TableCache, run: &Run, found: PickedEvent) -> Result<Picke
     }
     let label = short_names(&[&name]).remove(0);
     Ok(Picked { event, slice, label, name, note, arguments, leads, position: None, causes, effects })
+}
+
+/// Each name and value that the file has for an event. Empty for the formats that have no free arguments.
+pub fn file_arguments(cache: &mut TableCache, run: &Run, event: EventId) -> Result<Vec<(String, String)>, AnswerError> {
+    let mut request = PartRequest::new(run, Product::FileArguments(event), None);
+    request.parts = vec![event.part];
+    let readings = cache.sections(request)?.into_iter().flat_map(|section| section.readings);
+    Ok(readings.map(|reading| (reading.label, reading.text.unwrap_or_default())).collect())
 }

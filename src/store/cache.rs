@@ -61,7 +61,9 @@ impl TableCache {
                     Cached::Table(Rc::new(Listing::new(Table::new(id, Order::Given, []))))
                 }
                 (Partial::Nothing, Product::Timeline(..)) => Cached::Timeline(Rc::default()),
-                (Partial::Nothing, Product::LaunchDetails) => Cached::Sections(Rc::default()),
+                (Partial::Nothing, Product::LaunchDetails | Product::FileArguments(_)) => {
+                    Cached::Sections(Rc::default())
+                }
             };
             self.entries.push((request, cached));
         }
@@ -142,7 +144,11 @@ impl TableCache {
     }
 
     pub fn launch_details(&mut self, run: &Run, launch: Option<&SelectedRow>) -> Result<Vec<Section>, AnswerError> {
-        match self.fetch(vec![PartRequest::new(run, Product::LaunchDetails, launch)])?.pop() {
+        self.sections(PartRequest::new(run, Product::LaunchDetails, launch))
+    }
+
+    pub fn sections(&mut self, request: PartRequest) -> Result<Vec<Section>, AnswerError> {
+        match self.fetch(vec![request])?.pop() {
             Some(Cached::Sections(sections)) => Ok(Rc::unwrap_or_clone(sections)),
             _ => Ok(Vec::new()),
         }

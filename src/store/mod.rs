@@ -2,6 +2,7 @@
 
 mod cache;
 mod feed;
+mod file_arguments;
 mod parts;
 mod request;
 mod running_totals;

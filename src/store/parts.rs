@@ -1,5 +1,6 @@
 //! Reads jobs, and keeps their parts as a cache under a memory budget.
 
+use super::file_arguments::file_arguments;
 use super::request::{Accumulator, Partial};
 use super::{Batch, BatchResults, Feed, PartRequest, Product};
 use crate::analysis::{self, Scope};
@@ -177,6 +178,9 @@ impl Store {
             for (request, sum) in batch.0.iter().zip(&mut sums).filter(|(_, sum)| is_wanted(sum)) {
                 request.scope.prepare(part);
                 sum.0.add_part(part, request);
+                if let Product::FileArguments(event) = request.product {
+                    sum.0.add(Partial::Sections(vec![file_arguments(&self.jobs[&id.0], &self.input, part, event)?]));
+                }
             }
         }
         Ok(sums.into_iter().map(|(sum, _)| sum.finish()).collect())

@@ -5,7 +5,7 @@ use crate::catalog::table_info;
 use crate::model::Part;
 use crate::run::{FilterRefusal, PartId, Run, SelectedRow, TimelineId};
 use crate::table::{Merger, Table, TableId};
-use crate::view::{Section, TimelineSource};
+use crate::view::{EventId, Section, TimelineSource};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub enum Product {
     Timeline(TimelineId, TimelineQuery),
     /// The sections of the selected launch.
     LaunchDetails,
+    /// As one section. The store adds it, since only that has the file.
+    FileArguments(EventId),
 }
 
 /// One product of some parts.
@@ -99,6 +101,7 @@ impl Accumulator {
                 self.add(analysis::timeline(id, query, part, scope).map_or(Partial::Nothing, Partial::Timeline));
             }
             Product::LaunchDetails => self.add(Partial::Sections(analysis::launch_details(part, scope))),
+            Product::FileArguments(_) => {}
         }
     }
 

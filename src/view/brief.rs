@@ -6,6 +6,8 @@ use crate::compare::Comparison;
 use crate::run::{Finding, Metadata};
 use crate::table::{Unit, Window, markdown_text};
 
+/// How many rows of its main table a brief has.
+pub const BRIEF_ROWS: usize = 5;
 const MAX_SENTENCES: usize = 5;
 /// A headline time that moves by less is about the same.
 const NOTABLE_PCT: f64 = 3.0;

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Layout {
     Values,
+    /// Percentages of one whole, as a bar chart.
+    Shares,
     /// Sentences, which are not compared.
     Notes,
     /// Long enough to need searching.

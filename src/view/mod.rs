@@ -16,7 +16,7 @@ mod sql;
 mod timeline;
 
 pub use breakdown::{PhaseBox, classes_explain_the_time, phase_boxes};
-pub use brief::{comparison_brief, run_brief};
+pub use brief::{BRIEF_ROWS, comparison_brief, run_brief};
 pub use code::{Code, CodeLine};
 pub use flame::{Flame, FlameBox, FlameMatches};
 pub use heat::{Heat, HeatAxis, Measure};

@@ -27,11 +27,17 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// In words, all that these rows are narrowed to. Empty where they are the whole table.
+    /// In words, all that these rows are narrowed to, the run's own filter included. Empty where they are the whole table.
     pub fn describe_filters(&self, run: &Run) -> String {
+        let mut words = vec![run.about_under_filter().filter.describe(), self.describe()];
+        words.retain(|word| !word.is_empty());
+        words.join(", ")
+    }
+
+    /// Like [`Self::describe_filters`], without the run's filter.
+    pub fn describe(&self) -> String {
         let open_row = self.focus.as_ref().and_then(|row| row.get("name").or(row.get("path")));
-        let mut words = vec![run.about_under_filter().filter.describe()];
-        words.extend(open_row.map(|name| format!("of {name}")));
+        let mut words = Vec::from_iter(open_row.map(|name| format!("those of {name}")));
         words
             .extend(self.selection.matching.iter().map(|(column, value)| crate::table::equality_filter(column, value)));
         words.push(self.selection.describe());
@@ -70,7 +76,9 @@ pub enum Request {
     /// Answered by [`Reply::Text`]: an HTML file with what is on screen, the overview and the tables.
     Report { run: Run, view: ReportView },
     /// Answered by [`Reply::Text`]: a verdict and a few lines of Markdown, with these rows in place of the usual ones.
-    Brief { run: Run, rows: Option<Rows> },
+    Brief { run: Run, rows: Option<Rows>, top: Option<usize> },
+    /// Answered by [`Reply::Arguments`], once the file has been read again.
+    Arguments { run: Run, event: EventId },
     /// Answered by [`Reply::FlameMatches`].
     FlameSearch { run: Run, table: TableId, zoomed: i64, words: String },
     /// Answered by [`Reply::Picked`].
@@ -100,6 +108,8 @@ pub enum Reply {
     Slices(Slices),
     Picked(Option<Picked>),
     FlameMatches(FlameMatches),
+    /// Each name and value.
+    Arguments(Vec<(String, String)>),
     Text(String),
     Runs(Vec<Run>),
     Related(Option<super::Related>),

@@ -9,10 +9,12 @@ import {gzipSync} from 'node:zlib';
 import {serve} from '../../scripts/serve.js';
 import {trainingTrace} from '../../www/js/samples.js';
 import {example} from './docs.mjs';
-import {DIST, POLICY, ROOT, TRACEDROP, rows, scratch, settled, site, totals, tracedrop, visit, write} from './harness.mjs';
+import {DIST, POLICY, ROOT, TRACEDROP, corpus, rows, scratch, settled, site, totals, tracedrop, visit, write} from './harness.mjs';
 
 const cors = {'access-control-allow-origin': '*'};
-const scripts = await serve(DIST, {headers: cors});
+// The site is served with the header that the docs ask for, and nothing else.
+const [header, allowed] = example('embedding.md', 'Access-Control-Allow-Origin').trim().split(': ');
+const scripts = await serve(DIST, {headers: {[header]: allowed}});
 const policy = POLICY.replace(/(script|connect)-src/g, `$& ${scripts.origin}`) + `; frame-src ${scripts.origin}`;
 const host = await serve(scratch, {headers: {...cors, 'content-security-policy': policy}});
 const lenientHost = await serve(scratch);
@@ -171,8 +173,9 @@ test('the example dashboard plots its history and hears selections', async (t) =
   await page.locator('tracedrop-summary[data-state=ready]').nth(2).waitFor();
   const nights = [1, 2, 3, 4, 5].map((night) => JSON.parse(readFileSync(join(DIST, `example/night-${night}.json`))).runs[0]);
   const plotted = (series) => page.locator(`[data-series="${series}"] [data-value]`).evaluateAll((dots) => dots.map((dot) => Number(dot.dataset.value)));
-  assert.deepEqual(await plotted('kernel_ns'), nights.map(({totals}) => totals.kernel_ns));
-  assert.deepEqual(await plotted(nights[0].tables.kernels.rows[0][0]), nights.map(({tables}) => tables.kernels.rows[0][2]));
+  assert.deepEqual(await plotted('step_ns'), nights.map(({totals}) => totals.step_ns));
+  assert.match(await page.locator('[data-step]').innerText(), /^Mean step stepped \+1\d\.\d% at synthetic-night-4/);
+  assert.deepEqual(await plotted(nights[0].tables.kernels.rows[0][0]), nights.map(({tables}) => tables.kernels.rows[0][tables.kernels.columns.findIndex(({id}) => id === 'total_ns')]));
   const changed = page.locator('#operators');
   assert.equal(await changed.locator('[data-total=kernel_ns]').getAttribute('data-baseline'), String(nights[0].totals.kernel_ns));
   const [largest] = await rows(changed, 'operators');
@@ -191,4 +194,41 @@ test('a frame takes an address, or bytes from its parent, and says only that it 
     assert.equal((await totals(frame)).kernel_ns, time);
   }
   assert.deepEqual(await page.evaluate(() => globalThis.heard), [{tracedrop: 'ready'}, {tracedrop: 'ready'}]);
+});
+
+const summaryOf = (name, options) => write(name, tracedrop('summary', write(`raw/${name}`, trainingTrace(options)), '--json', '--top', '50'));
+
+test('a baseline gives the page’s sentences, and the link hands both runs over from a host without CORS', async (t) => {
+  const [before, after] = [summaryOf('before.json', {}), summaryOf('after.json', {slowdown: 1.5})];
+  const page = await dashboard(t, SCRIPT + tag('src="after.json" baseline="before.json"'), {origin: lenientHost.origin});
+  await ready(page);
+  const {findings, totals: {kernel_ns}} = JSON.parse(tracedrop('diff', before, after, '--json'));
+  assert.deepEqual(await page.locator('[data-finding] p:first-child').allInnerTexts(), findings.slice(0, 5).map(({sentence}) => sentence));
+  const [full] = await Promise.all([page.context().waitForEvent('page'), page.getByRole('link', {name: 'Open in tracedrop'}).click()]);
+  for (const load of [() => {}, () => full.reload()]) {
+    await load();
+    await full.locator(`html[data-state=ready] [data-total=kernel_ns][data-value="${kernel_ns.after}"][data-baseline="${kernel_ns.before}"]`).waitFor();
+  }
+});
+
+test('the trend ends with src, addresses may hold commas, and what is missing costs only itself', async (t) => {
+  for (const night of [1, 2, 3]) summaryOf(`night,${night}.json`, {loadingUs: 24_000 + night});
+  summaryOf('today.json', {loadingUs: 3000});
+  const history = 'history="night,1.json, night,2.json gone.json night,3.json"';
+  const page = await dashboard(t, SCRIPT + tag(`src="today.json" baseline="absent.json" ${history}`));
+  await ready(page);
+  assert.equal(await page.locator('[data-series=step_ns] [data-value]').count(), 4);
+  assert.match(await page.locator('[data-step="3"]').innerText(), /^Mean step stepped −2\d\.\d% at today\.json/);
+  assert.deepEqual((await page.getByRole('alert').allInnerTexts()).map((text) => text.split(':')[0]), ['Not compared with the baseline', 'Left out of the trend']);
+  const withoutSrc = await dashboard(t, SCRIPT + tag('history="night,1.json night,2.json gone.json"'));
+  await ready(withoutSrc);
+  assert.equal(await withoutSrc.locator('h2').innerText(), 'night,2.json');
+});
+
+test('between vendors the widget leads with the table that the command line does', async (t) => {
+  const [before, after] = ['h100', 'mi300x'].map((name) => corpus(t, `pytorch/bert-h100-vs-mi300x/${name}.json.gz`));
+  if (!before) return;
+  for (const [name, path] of Object.entries({before, after})) write(`vendors/${name}.json`, tracedrop('summary', path, '--json', '--top', '50'));
+  const page = await dashboard(t, SCRIPT + tag('src="vendors/after.json" baseline="vendors/before.json"'));
+  assert.match(await page.locator('.top').getAttribute('data-table'), /^(classes|operators)$/);
 });

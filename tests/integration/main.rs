@@ -31,6 +31,7 @@ mod sql;
 mod steps;
 mod summaries;
 mod support;
+mod tables;
 mod thread_trace;
 mod thread_trace_corpus;
 mod thread_trace_decoded;

@@ -10,7 +10,8 @@ export class Runs {
 export interface Options {
   table: string | null;
   rows: number;
-  page: string | undefined | null;
+  page: string;
+  extendsHistory: boolean;
 }
 
 export class Card {

@@ -1,6 +1,7 @@
 // Defines <tracedrop-summary>.
 
 import {browser} from './browser.js';
+import {handOver, pageFor} from './handover.js';
 import {followScheme} from './scheme.js';
 import {blobOf, listOf} from './sources.js';
 import init, {Card, Runs, styles} from './tracedrop-widget.js';
@@ -11,7 +12,7 @@ export const summarize = async (...given) => (await import('./summarize.js')).su
 /**
  * @typedef {import('./types.js').Source} Source
  * @typedef {import('./types.js').Summary} Summary
- * @typedef {{json: string, runs: Runs, isRaw: boolean}} Loaded
+ * @typedef {{json: string, runs: Runs, isRaw: boolean, files: import('./sources.js').NamedBlob[]}} Loaded
  */
 
 const ATTRIBUTES = ['src', 'baseline', 'history', 'table', 'rows', 'theme'];
@@ -41,7 +42,7 @@ async function read(sources, options) {
   const isRaw = files.length !== 1 || !/^\s*\{\s*"(tracedrop|runs)"/.test(await files[0].root.slice(0, 256).text());
   const json = isRaw ? await (await import('./digest.js')).digest(browser, files, options) : await files[0].root.text();
   try {
-    return {json, runs: new Runs(json), isRaw};
+    return {json, runs: new Runs(json), isRaw, files};
   } catch (error) {
     throw new Error(`${files[0].path}: ${/** @type {Error} */ (error).message}`, {cause: error});
   }
@@ -57,6 +58,12 @@ function note(role, text) {
   paragraph.classList.toggle('muted', role === 'status');
   return paragraph;
 }
+
+/**
+ * An address may hold commas, so only white space separates two. A comma just before that is dropped.
+ * @param {string} list
+ */
+const addressesIn = (list) => list.split(/,*\s+/).filter(Boolean);
 
 // A server that renders React imports this module too, and has no elements.
 export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
@@ -161,7 +168,7 @@ export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
    * @returns {Promise<Summary | null>}
    */
   async #update(update) {
-    const history = (this.getAttribute('history') ?? '').split(/[\s,]+/).filter(Boolean);
+    const history = addressesIn(this.getAttribute('history') ?? '');
     const baselines = [this.getAttribute('baseline') ?? ''].filter(Boolean);
     const src = this.getAttribute('src') || history.at(-1);
     const sources = this.#given ?? (src ? [src] : undefined);
@@ -181,15 +188,21 @@ export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
       const onProgress = (/** @type {number} */ read, /** @type {number} */ total) => {
         status.textContent = total ? `Loading… ${Math.round((read * 100) / total)}%` : 'Loading…';
       };
-      const key = this.#given || this.getAttribute('src') ? 'src' : `history ${src}`;
-      const past = Promise.allSettled(history.map((address) => this.#read(`history ${address}`, [address])));
-      const baseline = Promise.allSettled(baselines.map((address) => this.#read(`baseline ${address}`, [address])));
-      const first = this.#read(key, sources, onProgress);
-      const loaded = await this.#withTable(await first, sources);
+      const readEach = (/** @type {string} */ role, /** @type {string[]} */ addresses) =>
+        Promise.allSettled(addresses.map((address) => this.#read(`${role} ${address}`, [address])));
+      const [past, baseline] = [readEach('history', history), readEach('baseline', baselines)];
+      const hasOwnSource = Boolean(given || this.getAttribute('src'));
+      // Without a source of its own, it shows the latest of the history that can be read.
+      const latest = hasOwnSource ? undefined : history.at((await past).findLastIndex(({status}) => status === 'fulfilled'));
+      if (isStale()) return later();
+      const shown = latest ? [latest] : sources;
+      const first = this.#read(latest ? `history ${latest}` : 'src', shown, onProgress);
+      const loaded = await this.#withTable(await first, shown);
       const [earlier, [before]] = [await past, await baseline];
       if (isStale()) return later();
-      if (before?.status === 'rejected') throw before.reason;
-      this.#draw(loaded, before?.value, earlier, sources);
+      const page = pageFor(shown, before?.status === 'fulfilled' ? baselines[0] : undefined);
+      const isInHistory = !given && history.includes(String(shown[0]));
+      this.#draw(loaded, before, earlier, {page, extendsHistory: history.length > 0 && !isInHistory});
       this.#summary = JSON.parse(loaded.json);
       this.dataset.state = 'ready';
       if (this.#announced !== first) this.#emit('load', {summary: this.#summary});
@@ -219,19 +232,30 @@ export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
 
   /**
    * @param {Loaded} loaded
-   * @param {Loaded | undefined} baseline
+   * @param {PromiseSettledResult<Loaded> | undefined} baseline
    * @param {PromiseSettledResult<Loaded>[]} history
-   * @param {Source[]} sources
+   * @param {{page: string, extendsHistory: boolean}} context
    */
-  #draw(loaded, baseline, history, sources) {
+  #draw(loaded, baseline, history, context) {
     const content = Object.assign(document.createElement('div'), {className: 'content'});
-    const failures = history.flatMap((read) => (read.status === 'rejected' ? [read.reason.message] : []));
-    this.#show(content, ...failures.map((message) => note('alert', `Left out of the trend: ${message}`)));
+    this.#show(content);
     const card = (this.#card = new Card());
-    if (baseline) card.setBaseline(baseline.runs);
-    for (const read of history) if (read.status === 'fulfilled') card.addHistory(read.value.runs);
+    /** @type {Loaded | undefined} */
+    let compared;
+    try {
+      if (baseline?.status === 'rejected') throw baseline.reason;
+      if (baseline) card.setBaseline(baseline.value.runs);
+      compared = baseline?.value;
+    } catch (error) {
+      this.#frame.append(note('alert', `Not compared with the baseline: ${/** @type {Error} */ (error).message}`));
+    }
+    for (const read of history) {
+      if (read.status === 'fulfilled') card.addHistory(read.value.runs);
+      else this.#frame.append(note('alert', `Left out of the trend: ${read.reason.message}`));
+    }
+    content.addEventListener('click', (click) => handOver(click, loaded.files, compared?.files ?? []));
     const rows = Number.parseInt(this.getAttribute('rows') ?? '');
-    const options = {table: this.getAttribute('table') || null, rows: rows >= 0 ? Math.min(rows, 10_000) : DEFAULT_ROWS, page: pageFor(sources)};
+    const options = {table: this.getAttribute('table') || null, rows: rows >= 0 ? Math.min(rows, 10_000) : DEFAULT_ROWS, ...context};
     const onSelect = (/** @type {number} */ run, /** @type {string} */ table, /** @type {string} */ rows) =>
       this.#emit('select', {run, table, row: JSON.parse(rows)[0]});
     card.mount(content, loaded.runs, options, onSelect);
@@ -256,28 +280,6 @@ export class TracedropSummary extends (globalThis.HTMLElement ?? Object) {
     // As on an image, `load` and `error` do not bubble: a host's window would take them for its own.
     this.dispatchEvent(new CustomEvent(type, {detail, bubbles: type === 'select', composed: type === 'select'}));
   }
-}
-
-/** @type {WeakMap<Blob, string>} */
-const blobAddresses = new WeakMap();
-
-/**
- * The full page with the same sources open. A blob's address serves only within its own origin.
- * @param {Source[]} sources
- */
-function pageFor(sources) {
-  const page = new URL('index.html', import.meta.url);
-  for (const source of sources) {
-    if (typeof source === 'string' || source instanceof URL) {
-      page.searchParams.append('url', new URL(source, document.baseURI).href);
-    } else if (source instanceof Blob && page.origin === location.origin) {
-      blobAddresses.set(source, blobAddresses.get(source) ?? URL.createObjectURL(source));
-      page.searchParams.append('url', String(blobAddresses.get(source)));
-    } else {
-      return null;
-    }
-  }
-  return page.href;
 }
 
 for (const name of ATTRIBUTES) {

@@ -3,8 +3,9 @@
 use crate::analysis::Scope;
 use crate::analysis::metrics::words_of;
 use crate::base::StringId;
+use crate::model::arguments::CollectiveArguments;
 use crate::model::{Part, SpanKind};
-use crate::table::readable;
+use crate::table::{Unit, readable};
 use crate::view::EventKind;
 
 pub fn arguments(part: &Part, kind: EventKind, row: usize) -> Vec<(String, String)> {
@@ -42,6 +43,7 @@ fn of_activity(part: &Part, row: usize) -> Vec<(String, String)> {
             arguments.push((words.translate(&metric.label), readable(value, &metric.unit)));
         }
     }
+    arguments.extend(of_collective(part, part.arguments.kernel_collectives.get(row)));
     arguments
 }
 
@@ -49,5 +51,28 @@ fn of_span(part: &Part, row: usize) -> Vec<(String, String)> {
     let span = part.spans.get(row);
     let detail = if span.kind == SpanKind::Operator { "Input shapes" } else { "Detail" };
     let thread = part.tracks.get(span.track as usize).map_or("", |track| part.strings.text(track.name).trim());
-    vec![(detail.into(), part.strings.text(span.detail).into()), ("Thread".into(), thread.into())]
+    let inputs = part.arguments.inputs.get(row);
+    let own = [
+        (detail, Some(span.detail)),
+        ("Input types", inputs.map(|inputs| inputs.types)),
+        ("Scalar inputs", inputs.map(|inputs| inputs.values)),
+        ("Captured kernel", part.arguments.captured_kernels.get(row)),
+    ];
+    let mut arguments: Vec<_> =
+        own.into_iter().filter_map(|(label, text)| Some((label.into(), part.strings.text(text?).into()))).collect();
+    arguments.extend(of_collective(part, part.arguments.span_collectives.get(row)));
+    arguments.push(("Thread".into(), thread.into()));
+    arguments
+}
+
+fn of_collective(part: &Part, collective: Option<CollectiveArguments>) -> Vec<(String, String)> {
+    let Some(collective) = collective else { return Vec::new() };
+    let bytes = |bytes: Option<i64>| bytes.map(|bytes| readable(bytes.into(), &Unit::Bytes));
+    let facts = [
+        ("Collective", Some(part.strings.text(collective.kind).to_owned())),
+        ("Group size", collective.group_size.map(|size| size.to_string())),
+        ("Input", bytes(collective.input_bytes)),
+        ("Output", bytes(collective.output_bytes)),
+    ];
+    facts.into_iter().filter_map(|(label, value)| Some((label.into(), value?))).collect()
 }

@@ -110,7 +110,10 @@ fn describe(events: &Events, shown: &[Shown], (it, row): Located) -> Option<Pick
         ("Details", is_kernel.then(|| Target::Launch(id(kind, at)))),
         ("Go to its call", call.map(|call| Target::Slice(id(EventKind::Span, call)))),
         ("Go to its work", effects.first().map(|&(_, row)| Target::Slice(id(EventKind::Activity, row as usize)))),
-        ("Go to its operator", operator.map(|span| Target::Slice(id(EventKind::Span, span)))),
+        (
+            if own_span.as_ref().is_some_and(is_operator) { "Go to the outer operator" } else { "Go to its operator" },
+            operator.map(|span| Target::Slice(id(EventKind::Span, span))),
+        ),
     ];
     let (name, note, table) = events.words(it.lane, row);
     Some(PickedEvent {

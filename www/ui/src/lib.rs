@@ -1,4 +1,4 @@
-//! The components that the page, the widget and the saved report share. They draw what they are given.
+//! The components that the page and the widget share. They draw what they are given.
 
 mod breakdown;
 mod histogram;

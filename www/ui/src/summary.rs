@@ -1,11 +1,11 @@
-//! A saved run, drawn without an engine: in the widget and in the saved report.
+//! A saved run, drawn without an engine: in the widget.
 
 use crate::{Breakdown, Changes, Findings, NoticeList, Sheet, SheetEvent, Totals};
 use leptos::prelude::*;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use tracedrop::catalog::table_title;
-use tracedrop::compare::Change;
+use tracedrop::compare::{Comparison, Side};
 use tracedrop::run::{Finding, Metadata, SavedRun};
 use tracedrop::table::{Listing, Selection, TableId, WindowRow};
 
@@ -22,24 +22,38 @@ impl From<SavedRun> for RunSummary {
     }
 }
 
-/// The totals, notices, findings and phases.
+impl RunSummary {
+    /// What changed since an earlier run.
+    pub fn since(&self, before: &Self) -> Option<Comparison> {
+        let side = |run: &Self| Side::new(run.about.clone(), run.tables.values().cloned().collect());
+        Comparison::new(side(before), side(self), &Default::default()).ok()
+    }
+}
+
+/// How many of the sentences on what changed are shown. The first ones may only say how the runs differ.
+const MAX_SENTENCES: usize = 5;
+
+/// The totals, notices, first finding and phases. Against a baseline, what changed.
 #[component]
-pub fn SummaryOverview(
-    run: Rc<RunSummary>,
-    findings: usize,
-    phase_levels: usize,
-    /// Shown in place of the plain totals.
-    #[prop(optional_no_strip)]
-    changes: Option<Vec<Change>>,
-) -> impl IntoView {
-    let findings: Vec<Finding> = run.findings.iter().take(findings).cloned().collect();
-    let phases = run.tables.get(&TableId::PHASES).filter(|phases| !phases.table.is_empty());
+pub fn SummaryOverview(run: Rc<RunSummary>, baseline: Option<Rc<RunSummary>>) -> impl IntoView {
+    let comparison = baseline.as_ref().and_then(|before| run.since(before));
+    let (totals, findings): (_, Vec<Finding>) = match &comparison {
+        Some(comparison) => {
+            let sentences = comparison.sentences().into_iter().take(MAX_SENTENCES).collect();
+            (view! { <Changes changes=comparison.totals() /> }.into_any(), sentences)
+        }
+        None => {
+            let totals = run.tables.get(&TableId::TOTALS).map(|totals| view! { <Totals window=totals.totals() /> });
+            (totals.into_any(), run.findings.iter().take(1).cloned().collect())
+        }
+    };
+    let phases = run.tables.get(&TableId::PHASES).filter(|phases| !phases.table.is_empty() && comparison.is_none());
     view! {
-        {run.tables.get(&TableId::TOTALS).filter(|_| changes.is_none()).map(|totals| view! { <Totals window=totals.totals() /> })}
-        {changes.map(|changes| view! { <Changes changes /> })}
+        {totals}
+        {baseline.map(|before| view! { <NoticeList notices=before.about.notices.clone() /> })}
         <NoticeList notices=run.about.notices.clone() />
         {(!findings.is_empty()).then(|| view! { <Findings findings /> })}
-        {phases.map(|phases| view! { <div><Breakdown window=phases.breakdown() levels=phase_levels legend=Some(TableId::PHASES) /></div> })}
+        {phases.map(|phases| view! { <div><Breakdown window=phases.breakdown() levels=1 legend=Some(TableId::PHASES) /></div> })}
     }
 }
 

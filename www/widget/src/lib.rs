@@ -8,7 +8,6 @@ use std::any::Any;
 use std::rc::Rc;
 use tracedrop::Export;
 use tracedrop::catalog::{leading_table, table_info, table_title};
-use tracedrop::compare::{Comparison, Side};
 use tracedrop::run::{Route, Summary};
 use tracedrop::table::{Listing, TableId, WindowRow};
 use tracedrop_ui::{Links, RunSummary, STYLES, SummaryOverview, SummaryTable};
@@ -34,11 +33,14 @@ impl Runs {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Options {
     table: Option<TableId>,
     rows: usize,
     /// The full page with the same source open.
-    page: Option<String>,
+    page: String,
+    /// The run that is shown is not in the history yet, and ends the trend.
+    extends_history: bool,
 }
 
 /// Collects what is to be drawn, draws it, and takes it down when it is freed.
@@ -96,7 +98,7 @@ fn Widget(
     options: Options,
     on_select: js_sys::Function,
 ) -> impl IntoView {
-    let Options { table, rows, page } = options;
+    let Options { table, rows, page, extends_history } = options;
     let (chosen, wanted) = (RwSignal::new(0), RwSignal::new(table));
     let link = move |place: Route| {
         let fragment = web_sys::UrlSearchParams::new().ok()?;
@@ -107,7 +109,7 @@ fn Widget(
         if let Some(row) = place.row {
             fragment.append("row", &row);
         }
-        Some(format!("{}#{}", page.as_ref()?, String::from(fragment.to_string())))
+        Some(format!("{page}#{}", String::from(fragment.to_string())))
     };
     provide_context(Links(Callback::new(link)));
     let title = match &runs[..] {
@@ -122,16 +124,23 @@ fn Widget(
     let kept = StoredValue::new_local((runs, history, on_select));
     let run = move || kept.read_value().0[chosen.get()].clone();
     let baseline = StoredValue::new_local(baseline);
-    let comparison = move || {
-        let side = |run: &RunSummary| Side::new(run.about.clone(), run.tables.values().cloned().collect());
-        Comparison::new(side(baseline.read_value().as_ref()?), side(&run()), &Default::default()).ok()
-    };
+    let comparison = move || run().since(baseline.read_value().as_ref()?);
     let listing = move |name: TableId| match comparison().and_then(|comparison| comparison.table(name)) {
         Some(compared) => Some(Rc::new(Listing::new(compared))),
         None => run().tables.get(&name).cloned(),
     };
-    let table =
-        Memo::new(move |_| wanted.get().or_else(|| Some(leading_table(|name| run().tables.contains_key(&name))?.id)));
+    // Between vendors no kernel names line up, so a comparison may lead with classes or operators.
+    let table = Memo::new(move |_| {
+        let own_leading = || leading_table(|name| run().tables.contains_key(&name)).map(|info| info.id);
+        wanted.get().or_else(|| comparison()?.leading_table()).or_else(own_leading)
+    });
+    let trend_runs = move || {
+        let mut runs = kept.read_value().1.clone();
+        if extends_history {
+            runs.push(run());
+        }
+        runs
+    };
     let select = Callback::new(move |row: WindowRow| {
         let Some(table) = table.get_untracked() else { return };
         let json = untrack(|| listing(table))
@@ -158,8 +167,8 @@ fn Widget(
     };
     view! {
         <header>{title}<p class="muted">{move || run().about.facts().join(" · ")}</p></header>
-        {move || view! { <SummaryOverview run=run() findings=1 phase_levels=1 changes=comparison().map(|it| it.totals()) /> }}
-        {move || view! { <Trend runs=kept.read_value().1.clone() table=table.get() /> }}
+        {move || view! { <SummaryOverview run=run() baseline=baseline.get_value() /> }}
+        {move || view! { <Trend runs=trend_runs() table=table.get() /> }}
         {(rows > 0).then_some(top_rows)}
         <footer>
             {(rows > 0).then(|| view! {

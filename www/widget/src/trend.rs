@@ -1,8 +1,10 @@
-//! How the total and the top rows moved over a series of summaries.
+//! How the headline time and the top rows moved over a series of summaries.
 
 use leptos::prelude::*;
 use std::rc::Rc;
-use tracedrop::table::{Listing, Shown, TableId, Unit, Value, readable};
+use tracedrop::compare::Change;
+use tracedrop::compare::history::{LevelChange, level_changes};
+use tracedrop::table::{Listing, TableId, Unit, Value, readable};
 use tracedrop::view::change_class;
 use tracedrop_ui::RunSummary;
 
@@ -10,6 +12,8 @@ const TOP_ROWS: usize = 4;
 /// The chart's own coordinates, which are stretched to its box.
 const WIDTH: f64 = 1000.0;
 const HEIGHT: f64 = 100.0;
+/// A chart spans at least this share of its largest value, so that noise stays flat.
+const LEAST_SPAN: f64 = 0.2;
 
 struct Series {
     id: String,
@@ -19,21 +23,21 @@ struct Series {
     values: Vec<Option<f64>>,
 }
 
-/// The first time among the latest run's totals.
-fn total(runs: &[Rc<RunSummary>]) -> Option<Series> {
-    let columns = runs.last()?.tables.get(&TableId::TOTALS)?.table.columns();
-    let column = columns
-        .iter()
-        .find(|column| matches!(column.unit, Unit::Nanos | Unit::Cycles) && column.shown == Shown::Always)?;
+/// The time that a comparison would judge the latest run by. It is unknown for a run that defines it otherwise.
+fn headline(runs: &[Rc<RunSummary>]) -> Option<Series> {
+    let latest = runs.last()?;
+    let mut comparisons = runs.iter().rev().skip(1).filter_map(|before| latest.since(before));
+    let Change { id, label, unit, .. } = comparisons.find_map(|comparison| comparison.headline())?;
     let value = |run: &Rc<RunSummary>| {
-        run.tables.get(&TableId::TOTALS).filter(|totals| !totals.table.is_empty())?.table.get(0, &column.id).number()
+        let comparison = latest.since(run)?;
+        let mut changes = comparison.totals().into_iter().chain(comparison.headline());
+        let totals = &run.tables.get(&TableId::TOTALS)?.table;
+        // The span without stray kernels is among the totals that a comparison lists only where it matters.
+        let unlisted = || (id == "steady_span_ns" && !totals.is_empty()).then(|| totals.get(0, &id).number())?;
+        changes.find(|change| change.id == id).map_or_else(unlisted, |change| change.before)
     };
-    Some(Series {
-        id: column.id.clone(),
-        name: column.label.clone(),
-        unit: column.unit.clone(),
-        values: runs.iter().map(value).collect(),
-    })
+    let values = runs.iter().map(value).collect();
+    Some(Series { id, name: label, unit, values })
 }
 
 /// The latest run's top rows; in a tree, those of the first level that has several.
@@ -55,55 +59,76 @@ fn top_rows(runs: &[Rc<RunSummary>], table: TableId) -> Option<Vec<Series>> {
     Some(series.collect())
 }
 
+/// Each run's day where those tell the runs apart, else its name, else its number.
+fn labels_of(runs: &[Rc<RunSummary>]) -> Vec<String> {
+    let days = runs.iter().map(|run| Some(run.about.date.as_ref()?.get(..10)?.to_owned())).collect();
+    let names = Some(runs.iter().map(|run| run.about.name.clone()).collect());
+    let differ = |labels: &Vec<String>| labels.windows(2).all(|pair| pair[0] != pair[1]);
+    [days, names]
+        .into_iter()
+        .flatten()
+        .find(differ)
+        .unwrap_or_else(|| (1..=runs.len()).map(|number| format!("run {number}")).collect())
+}
+
 #[component]
 pub fn Trend(runs: Vec<Rc<RunSummary>>, table: Option<TableId>) -> impl IntoView {
+    let (headline, labels) = (headline(&runs), labels_of(&runs));
+    let steps = headline.iter().flat_map(|series| {
+        let sentence = |change: LevelChange| {
+            let class = change_class(Some(change.percent));
+            view! { <p data-step=change.at>{series.name.clone()}" stepped "<b class=class>{percent_text(change.percent)}</b>" at "{labels[change.at].clone()}"."</p> }
+        };
+        level_changes(&series.values).into_iter().map(sentence)
+    });
+    let steps = steps.collect_view();
     let rows = table.and_then(|table| top_rows(&runs, table)).unwrap_or_default();
-    let series: Vec<Series> = total(&runs).into_iter().chain(rows).collect();
-    let label = |run: &Rc<RunSummary>| {
-        run.about.date.as_ref().and_then(|date| date.get(..10)).unwrap_or(&run.about.name).to_owned()
-    };
-    let labels: Vec<String> = runs.iter().map(label).collect();
-    (runs.len() > 1).then(|| {
-        view! {
-            <figure class="trend" data-trend=runs.len()>
-                {series.iter().map(|series| line(series, &labels)).collect_view()}
-                <figcaption class="muted">{format!("{} runs, from {} to {}", runs.len(), labels[0], labels[runs.len() - 1])}</figcaption>
-            </figure>
-        }
+    (runs.len() > 1).then(|| view! {
+        <figure class="trend" data-trend=runs.len()>
+            {headline.iter().chain(&rows).map(|series| line(series, &labels)).collect_view()}
+            <figcaption>{steps}<p class="muted">{format!("{} runs, from {} to {}", runs.len(), labels[0], labels[runs.len() - 1])}</p></figcaption>
+        </figure>
     })
 }
 
-/// Each series has a chart of its own, from zero to its largest value.
-fn line(series: &Series, labels: &[String]) -> impl IntoView + use<> {
-    let Series { id, name, unit, values } = series;
-    let largest = values.iter().flatten().fold(f64::MIN_POSITIVE, |a, &b| a.max(b));
+fn percent_text(percent: f64) -> String {
+    readable(percent.into(), &Unit::PercentChange)
+}
+
+/// Each series has a chart of its own, from its least value to its largest.
+fn line(Series { id, name, unit, values }: &Series, labels: &[String]) -> impl IntoView + use<> {
+    let known = || values.iter().flatten().copied();
+    let (least, largest) = (known().fold(f64::MAX, f64::min), known().fold(f64::MIN_POSITIVE, f64::max));
+    let (span, middle) = ((largest - least).max(largest * LEAST_SPAN), least.midpoint(largest));
+    let x_of = |at: f64| (at * WIDTH / (values.len() - 1) as f64) as i32;
     let text = |value: Option<f64>| readable(Value::from(value), unit);
     let (mut path, mut dots, mut is_joined) = (String::new(), Vec::new(), false);
     for (at, (value, label)) in values.iter().zip(labels).enumerate() {
         if let Some(value) = *value {
-            let (x, y) = (at as f64 * WIDTH / (values.len() - 1) as f64, HEIGHT * (1.0 - value / largest));
-            let point = format!("{},{}", x as i32, y as i32);
+            let point = format!("{},{}", x_of(at as f64), (HEIGHT * (0.5 - (value - middle) / span)) as i32);
             path += &format!("{}{point}", if is_joined { "L" } else { "M" });
-            let title = format!("{label}: {}", text(Some(value)));
-            dots.push(view! { <path class="dot" d=format!("M{point}h0") data-value=Value::from(value).exact()>{leptos::svg::title().child(title)}</path> });
+            let title = leptos::svg::title().child(format!("{label}: {}", text(Some(value))));
+            dots.push(view! { <path class="dot" d=format!("M{point}h0") data-value=Value::from(value).exact()>{title}</path> });
         }
         is_joined = value.is_some();
     }
-    let (first, last) = (values.iter().flatten().next().copied(), values[values.len() - 1]);
-    let change = first
-        .zip(last)
-        .filter(|_| dots.len() > 1)
-        .map(|(first, last)| (last / first - 1.0) * 100.0)
-        .filter(|it| it.is_finite());
+    let mark = |change: LevelChange| {
+        let class = format!("step {}", change_class(Some(change.percent)));
+        view! { <path class=class d=format!("M{},0v{HEIGHT}", x_of(change.at as f64 - 0.5)) /> }
+    };
+    let marks = level_changes(values).into_iter().map(mark).collect_view();
+    let last = values[values.len() - 1];
+    let change = known().next().zip(last).map(|(first, last)| (last / first - 1.0) * 100.0);
+    let change = change.filter(|change| change.is_finite() && dots.len() > 1);
     let class = change_class(change.filter(|change| change.abs() >= 1.0));
     view! {
         <div data-series=id.clone()>
             <span title=name.clone()>{name.clone()}</span>
             <svg viewBox=format!("0 0 {WIDTH} {HEIGHT}") preserveAspectRatio="none" role="img" aria-label=format!("Trend of {name}")>
-                <path d=path />{dots}
+                {marks}<path d=path />{dots}
             </svg>
             <b>{text(last)}</b>
-            <small class=class title="Since the first run">{change.map(|change| readable(change.into(), &Unit::PercentChange))}</small>
+            <small class=class title="Since the first run">{change.map(percent_text)}</small>
         </div>
     }
 }

@@ -51,10 +51,12 @@ pub fn Sections(sections: Vec<Section>) -> impl IntoView {
         (None, false) => String::new(),
     };
     let section = |section: Section| {
-        let (title, is_wide) = (section.title.clone(), section.layout != Layout::Values || section.title.is_empty());
+        let (title, is_wide) =
+            (section.title.clone(), matches!(section.layout, Layout::Notes | Layout::List) || section.title.is_empty());
         let class = match section.layout {
             Layout::Values if title.is_empty() => "readings own",
             Layout::Values => "readings",
+            Layout::Shares => "readings shares",
             Layout::Notes => "readings notes",
             Layout::List => "readings list",
         };

@@ -52,7 +52,7 @@ pub fn save_menu(run: &Run) -> AnyView {
     let copy = move |_| {
         let Some(run) = current() else { return };
         let rows = state.tables.read_untracked().first().map(|table| table.rows.get_untracked());
-        state.copy(&run, Request::Brief { run: run.clone(), rows }, move || _ = is_copied.try_set(true));
+        state.copy(&run, Request::Brief { run: run.clone(), rows, top: None }, move || _ = is_copied.try_set(true));
     };
     let filter = move || {
         let filter = state.address.read().settings.filter.clone();

@@ -141,6 +141,11 @@ impl State {
         narrowed
     }
 
+    /// Whether it came with so many bytes that reading them takes a while.
+    pub fn is_large(self, part: tracedrop::run::PartId) -> bool {
+        self.parts.read_value().iter().any(|open| open.info.id == part && open.is_large)
+    }
+
     fn parts_of(self, run: &Run) -> Vec<OpenPart> {
         let ids: std::collections::BTreeSet<_> = run.parts.iter().collect();
         self.parts.read_value().iter().filter(|part| ids.contains(&part.info.id)).cloned().collect()
@@ -213,7 +218,7 @@ impl State {
         }
         host().idle();
         let Some(run) = self.run.get().filter(|run| run.parts.len() <= MAX_PARTS_PREPARED) else { return };
-        if run.filter().is_active() || !self.parts_of(&run).iter().any(|part| part.is_large) {
+        if run.filter().is_active() || !self.is_large(run.parts[0]) {
             return;
         }
         spawn_local(async move {

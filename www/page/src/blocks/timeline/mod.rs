@@ -1,5 +1,6 @@
 //! Lanes of slices over time. A worker answers for what is on screen, so a timeline of any length stays quick.
 
+mod arguments;
 mod chart;
 mod headings;
 mod input;

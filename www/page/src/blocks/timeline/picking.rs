@@ -130,11 +130,11 @@ impl Chart {
         let (length, in_view) = ((end - start).max(100.0), frame.to - frame.from);
         let span = match zoom {
             Zoom::Stays => return,
-            Zoom::Reveals => in_view.min(length * frame.plot_width() / FOUND_PX),
+            Zoom::Reveals => in_view.clamp(length * 1.25, length * (frame.plot_width() / FOUND_PX).max(1.25)),
             Zoom::Closes => length * LENGTHS_AROUND_A_LINKED_SLICE,
         };
-        if span != in_view || start > frame.to || end < frame.from {
-            let middle = start + (end - start).min(span * 0.8) / 2.0;
+        if span != in_view || start < frame.from || end > frame.to {
+            let middle = start.midpoint(end);
             self.show(middle - span / 2.0, middle + span / 2.0);
         }
     }

@@ -57,7 +57,10 @@ pub fn of_selection(chart: Chart) -> AnyView {
     let fixed = chart.fixed.read_value();
     let (unit, mut actions) = (&fixed.timeline.unit, Vec::new());
     let mut arguments = None;
-    let (name, facts) = match (chart.picked.get(), chart.range.get()) {
+    let picked = chart.picked.get();
+    // A drag must not draw a picked slice's line anew on every frame.
+    let range = picked.is_none().then(|| chart.range.get()).flatten();
+    let (name, facts) = match (picked, range) {
         (Some(picked), _) => {
             let (start, length) = (picked.slice.start as f64, picked.slice.duration.unwrap_or(0) as f64);
             let mut facts =
@@ -69,18 +72,22 @@ pub fn of_selection(chart: Chart) -> AnyView {
                 facts += &format!(" · {}", picked.note);
             }
             for Lead { label, target } in picked.leads {
-                actions.extend(match target {
-                    Target::Slice(event) => Some(
+                actions.push(match target {
+                    Target::Slice(event) => {
                         view! { <button class="button" on:click=move |_| chart.go_to(event)>{label}</button> }
-                            .into_any(),
-                    ),
-                    target => address_of(target, &fixed.parts)
-                        .map(|to| view! { <a class="button" href=to.fragment()>{label}</a> }.into_any()),
+                            .into_any()
+                    }
+                    target => {
+                        let href = move || {
+                            chart.range.track();
+                            address_of(target.clone(), &chart.fixed.read_value().parts).map(|to| to.fragment())
+                        };
+                        view! { <a class="button" href=href>{label}</a> }.into_any()
+                    }
                 });
             }
-            let argument = |(label, value): (String, String)| view! { <div><dt>{label}</dt><dd>{value}</dd></div> };
-            let listed = picked.arguments.into_iter().map(argument).collect_view();
-            arguments = Some(view! { <dl class="arguments" tabindex="0" aria-label="Arguments">{listed}</dl> });
+            arguments =
+                Some(untrack(|| super::arguments::arguments(fixed.run.clone(), picked.event, picked.arguments)));
             actions.extend(fixed.is_main.then(|| button("Filter to it", "R", move || chart.range_from_view())));
             (Some(view! { <code title=picked.name>{picked.label}</code> }), facts)
         }
@@ -98,6 +105,8 @@ pub fn of_selection(chart: Chart) -> AnyView {
         }
         _ => (None, "Ctrl and wheel zooms, a drag moves, Shift and a drag measures.".into()),
     };
-    actions.extend(chart.selection().map(|_| button("Zoom to selection", "F", move || chart.zoom_to_selection())));
+    actions.extend(
+        untrack(|| chart.selection()).map(|_| button("Zoom to selection", "F", move || chart.zoom_to_selection())),
+    );
     view! { <p>{name}<span class="muted">{facts}</span></p><div class="actions">{actions}</div>{arguments} }.into_any()
 }
