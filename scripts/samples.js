@@ -2,6 +2,7 @@
 import {mkdirSync, readdirSync, readFileSync, writeFileSync} from 'node:fs';
 import {buildFolder} from './samples/build.js';
 import {countersCsv} from './samples/counters.js';
+import {kernelTraceCsv} from './samples/rocprof.js';
 
 /** @param {string} path */
 const fixture = (path) => readFileSync(`tests/fixtures/${path}`);
@@ -18,6 +19,7 @@ const inFolder = (folder, files) => files.map(([path, content]) => [`${folder}/$
 /** @type {Record<string, [path: string, content: string | Buffer][]>} */
 const SAMPLES = {
   counters: [['synthetic-counters.csv', countersCsv()]],
+  rocprof: [['synthetic_kernel_trace.csv', kernelTraceCsv()]],
   build: inFolder('synthetic-build', buildFolder()),
   kokkos: inFolder('kokkos-four-ranks', fixtureFolder('kokkos/ranks')),
   xla: [['jax-on-a-cpu.xplane.pb.gz', fixture('xla/cpu.xplane.pb.gz')]],

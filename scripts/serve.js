@@ -11,6 +11,7 @@ const TYPES = {
   '.html': 'text/html; charset=utf-8',
   '.js': 'text/javascript',
   '.json': 'application/json',
+  '.png': 'image/png',
   '.svg': 'image/svg+xml',
   '.wasm': 'application/wasm',
 };
@@ -39,7 +40,9 @@ export function serve(folder, {port = 0, headers = {}} = {}) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const [folder, port] = process.argv.slice(2);
-  const {origin} = await serve(folder, {port: Number(port)}).catch(() => serve(folder));
+  const [folder, port, flag] = process.argv.slice(2);
+  /** @type {Record<string, string>} */
+  const headers = flag === '--cors' ? {'access-control-allow-origin': '*'} : {};
+  const {origin} = await serve(folder, {port: Number(port), headers}).catch(() => serve(folder, {headers}));
   console.log(`tracedrop is at ${origin}/`);
 }

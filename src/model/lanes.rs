@@ -46,6 +46,7 @@ pub struct EventLanes {
     pub lanes: Vec<EventLane>,
     /// The latest search, and the rows of each lane that it found.
     pub found: RefCell<(String, Vec<Vec<u32>>)>,
+    pub(super) name_indexes: std::cell::OnceCell<Vec<super::name_index::NameIndex>>,
 }
 
 impl Part {

@@ -78,6 +78,7 @@ mod iterations;
 mod lanes;
 mod lost_work;
 mod metrics;
+mod name_index;
 mod ops;
 mod row_ranges;
 mod span_sums;

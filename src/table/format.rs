@@ -22,6 +22,7 @@ pub fn readable(value: Value<'_>, unit: &Unit) -> String {
         Unit::Moment => format!("{:.3} ms", number / 1e6),
         Unit::Percent => percent(number),
         Unit::NanosChange => format!("{sign}{}", duration(number.abs())),
+        Unit::PercentChange if number.abs() < 0.05 => "0.0%".into(),
         Unit::PercentChange => format!("{sign}{:.1}%", number.abs()),
         Unit::Bytes => scaled(number, 1024.0, &["", "Ki", "Mi", "Gi", "Ti", "Pi"], "B"),
         Unit::BytesPerSecond | Unit::Flops | Unit::FlopsPerSecond | Unit::Hertz => decimal(&String::from(unit.clone())),

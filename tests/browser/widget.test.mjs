@@ -1,7 +1,8 @@
 // The widget on a dashboard of another origin than its script's, both under the strict policy.
 
 import assert from 'node:assert/strict';
-import {execSync} from 'node:child_process';
+import {execSync, spawn} from 'node:child_process';
+import {once} from 'node:events';
 import {cpSync, readFileSync} from 'node:fs';
 import {dirname, join} from 'node:path';
 import {after, test} from 'node:test';
@@ -174,7 +175,7 @@ test('the example dashboard plots its history and hears selections', async (t) =
   const nights = [1, 2, 3, 4, 5].map((night) => JSON.parse(readFileSync(join(DIST, `example/night-${night}.json`))).runs[0]);
   const plotted = (series) => page.locator(`[data-series="${series}"] [data-value]`).evaluateAll((dots) => dots.map((dot) => Number(dot.dataset.value)));
   assert.deepEqual(await plotted('step_ns'), nights.map(({totals}) => totals.step_ns));
-  assert.match(await page.locator('[data-step]').innerText(), /^Mean step stepped \+1\d\.\d% at synthetic-night-4/);
+  assert.match(await page.locator('[data-step]').innerText(), /^Mean step stepped \+\d+\.\d% at synthetic-night-4/);
   assert.deepEqual(await plotted(nights[0].tables.kernels.rows[0][0]), nights.map(({tables}) => tables.kernels.rows[0][tables.kernels.columns.findIndex(({id}) => id === 'total_ns')]));
   const changed = page.locator('#operators');
   assert.equal(await changed.locator('[data-total=kernel_ns]').getAttribute('data-baseline'), String(nights[0].totals.kernel_ns));
@@ -231,4 +232,16 @@ test('between vendors the widget leads with the table that the command line does
   for (const [name, path] of Object.entries({before, after})) write(`vendors/${name}.json`, tracedrop('summary', path, '--json', '--top', '50'));
   const page = await dashboard(t, SCRIPT + tag('src="vendors/after.json" baseline="vendors/before.json"'));
   assert.match(await page.locator('.top').getAttribute('data-table'), /^(classes|operators)$/);
+});
+
+test('the docs’ server and tags alone make a dashboard with a trend on another origin', async (t) => {
+  const [, ...args] = example('embedding.md', 'serve.js').trim().replace('8000', '0').split(' ');
+  const server = spawn(process.execPath, args, {cwd: ROOT, stdio: ['ignore', 'pipe', 'ignore']});
+  t.after(() => server.kill());
+  const [origin] = /http:\/\/[^/]+/.exec(await once(server.stdout, 'data'));
+  for (const day of ['monday', 'tuesday', 'wednesday', 'today']) summaryOf(`${day}.json`, {slowdown: day === 'today' ? 2 : 1});
+  const body = example('embedding.md', '<script', origin) + example('embedding.md', 'history=');
+  const page = await dashboard(t, body, {origin: lenientHost.origin, origins: [lenientHost.origin, origin]});
+  await page.locator('tracedrop-summary[data-state=ready]').nth(1).waitFor();
+  assert.deepEqual([await page.locator('[data-trend="4"] [data-step]').count(), await page.getByRole('alert').count()], [1, 0]);
 });

@@ -25,6 +25,8 @@ pub const TIMELINES: &[TimelineAnalysis] = &[
 
 /// The overview strip of a part has this many bins.
 const LOAD_BINS: i64 = 400;
+/// With this many spans, the index for searches is made with the outline, so that the first search does not wait for it.
+const INDEXED_AHEAD_FROM: usize = 1_000_000;
 /// Spans of no known kind are told apart by these.
 const HUES_OF_NAMES: [Hue; 6] = [Hue::Blue, Hue::Teal, Hue::Green, Hue::Purple, Hue::Yellow, Hue::Orange];
 
@@ -163,6 +165,9 @@ fn draw(part: &Part, scope: &Scope, query: TimelineQuery) -> TimelineData {
         }
     }
     if query == TimelineQuery::Outline {
+        if part.spans.len() >= INDEXED_AHEAD_FROM {
+            part.name_indexes();
+        }
         outline(&events, &shown, (from, to), &mut lanes);
         if let Some(step) = chosen_step(part, scope) {
             lanes.data.marked.push(step.host_start.saturating_add(shift)..step.finish.saturating_add(shift));

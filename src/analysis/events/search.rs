@@ -2,7 +2,7 @@
 
 use super::Events;
 use crate::base::StringId;
-use crate::model::{EventLane, LaneKind, SpanKind, Spans};
+use crate::model::{EventLane, LaneKind};
 
 /// A lane that the filter leaves.
 pub struct Shown<'a> {
@@ -33,9 +33,9 @@ pub fn update(events: &Events, search: &str) {
     };
     let meant: Vec<bool> = part.strings.iter().map(|(_, text)| is_meant(text)).collect();
     let has = |id: StringId| meant.get(id.index()) == Some(&true);
-    let (activities, spans_found) = (&part.activities, spans_found(&part.spans, &meant));
-    let found_in = |lane: &EventLane| match lane.kind {
-        LaneKind::Spans => rows_among(&lane.rows, &spans_found),
+    let activities = &part.activities;
+    let found_in = |(at, lane): (usize, &EventLane)| match lane.kind {
+        LaneKind::Spans => part.name_indexes()[at].rows(lane, has),
         LaneKind::Activities => rows_where(&lane.rows, &|row| {
             let launchers = [&activities.operator, &activities.annotation, &activities.step];
             has(activities.name[row]) || whole.is_some() && launchers.iter().any(|names| has(names[row]))
@@ -44,34 +44,8 @@ pub fn update(events: &Events, search: &str) {
         LaneKind::BuildSteps => rows_where(&lane.rows, &|row| is_meant(events.words(lane, row as u32).0)),
         LaneKind::Samples => Vec::new(),
     };
-    let found = index.lanes.iter().map(found_in).collect();
+    let found = index.lanes.iter().enumerate().map(found_in).collect();
     index.found.replace((search.into(), found));
-}
-
-/// A bit for each span. In one pass, since each lane's rows lie all over the columns.
-#[inline(never)]
-fn spans_found(spans: &Spans, meant: &[bool]) -> Vec<u64> {
-    let count = spans.len();
-    let (names, details, kinds) = (&spans.name[..count], &spans.detail[..count], &spans.kind[..count]);
-    let mut bits = vec![0u64; count.div_ceil(64)];
-    for row in 0..count {
-        let (name, detail) = (names[row].index(), details[row].index());
-        if meant[name] || detail < meant.len() && meant[detail] && kinds[row] == SpanKind::Plain {
-            bits[row / 64] |= 1 << (row % 64);
-        }
-    }
-    bits
-}
-
-#[inline(never)]
-fn rows_among(rows: &[u32], bits: &[u64]) -> Vec<u32> {
-    let mut found = Vec::new();
-    for &row in rows {
-        if bits[row as usize / 64] >> (row % 64) & 1 == 1 {
-            found.push(row);
-        }
-    }
-    found
 }
 
 fn rows_where(rows: &[u32], is_found: &dyn Fn(usize) -> bool) -> Vec<u32> {

@@ -44,7 +44,7 @@ pub fn Findings(findings: Vec<Finding>) -> impl IntoView {
 
 /// Notices that change a number stand out. The others are folded away under a quiet line.
 #[component]
-pub fn NoticeList(notices: Notices) -> impl IntoView {
+pub fn NoticeList(notices: Notices, #[prop(optional)] of_baseline: bool) -> impl IntoView {
     let list = |is_quiet: bool| {
         let item = |notice: &Notice| view! { <li data-notice=notice.code.clone()>{notice.to_string()}</li> };
         let items: Vec<_> = notices.iter().filter(|notice| notice.is_quiet() == is_quiet).map(item).collect();
@@ -54,7 +54,7 @@ pub fn NoticeList(notices: Notices) -> impl IntoView {
         (count > 0).then(|| {
             view! {
                 <details class="notices" class:quiet=is_quiet open={!is_quiet && count <= OPEN_NOTICES}>
-                    <summary>{summary}</summary>
+                    <summary>{of_baseline.then_some("Baseline: ")}{summary}</summary>
                     <ul>{items}</ul>
                 </details>
             }

@@ -50,7 +50,7 @@ pub fn SummaryOverview(run: Rc<RunSummary>, baseline: Option<Rc<RunSummary>>) ->
     let phases = run.tables.get(&TableId::PHASES).filter(|phases| !phases.table.is_empty() && comparison.is_none());
     view! {
         {totals}
-        {baseline.map(|before| view! { <NoticeList notices=before.about.notices.clone() /> })}
+        {baseline.map(|before| view! { <NoticeList notices=before.about.notices.clone() of_baseline=true /> })}
         <NoticeList notices=run.about.notices.clone() />
         {(!findings.is_empty()).then(|| view! { <Findings findings /> })}
         {phases.map(|phases| view! { <div><Breakdown window=phases.breakdown() levels=1 legend=Some(TableId::PHASES) /></div> })}

@@ -28,7 +28,7 @@ pub fn RunView() -> impl IntoView {
         let tabs = tabs(&run);
         Some(view! {
             {heading(id, run.clone())}
-            {run.baseline.as_ref().map(|before| view! { <NoticeList notices=before.about.notices.clone() /> })}
+            {run.baseline.as_ref().map(|before| view! { <NoticeList notices=before.about.notices.clone() of_baseline=true /> })}
             <NoticeList notices=run.about.notices.clone() />
             {tab_list(tabs.clone())}
             <div class="under-tabs" class:filtered=move || state.address.read().settings.filter.is_active()>

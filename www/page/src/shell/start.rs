@@ -14,6 +14,7 @@ const SAMPLES: &[(&str, &str, &str)] = &[
     ("serving", "LLM serving", "synthetic"),
     ("model", "A model's efficiency", "synthetic"),
     ("counters", "Nsight Compute counters", "synthetic"),
+    ("rocprof", "A solver under rocprofv3", "synthetic"),
     ("build", "A C++ build", "synthetic"),
     ("kokkos", "Kokkos on four ranks", "recorded"),
     ("xla", "JAX on a CPU", "recorded"),

@@ -138,12 +138,10 @@ impl State {
             let (Some(new), Some(position)) = (runs.iter().rev().max_by_key(shared), self.position_of(&id)) else {
                 return;
             };
-            if runs.len() > 1
-                && new.about.notices == old.about.notices
+            let is_unchanged = new.about.notices == old.about.notices
                 && new.tables == old.tables
-                && new.parts.len() == old.parts.len()
-                && self.is_alone_in_its_set(&old)
-            {
+                && new.parts.len() == old.parts.len();
+            if is_unchanged && runs.len() > 1 && self.is_alone_in_its_set(&old) {
                 let message = "These files are a run of their own, so nothing was added. Give them to Open files.";
                 return self.error.set(Some(message.into()));
             }
@@ -216,12 +214,19 @@ impl State {
             let Some(kept) = kept::kept_run(&id).filter(|_| !self.is_open_or_lost(&id)) else { continue };
             let mut parts = Vec::new();
             for (set, keys) in &kept.parts {
-                if !self.parts.read_value().iter().any(|part| part.set == *set) && !runs_of_sets.contains_key(set) {
+                let keys: BTreeSet<&u64> = keys.iter().collect();
+                let found = || -> Vec<OpenPart> {
+                    self.parts
+                        .read_value()
+                        .iter()
+                        .filter(|part| part.set == *set && keys.contains(&part.key()))
+                        .cloned()
+                        .collect()
+                };
+                if found().is_empty() && !runs_of_sets.contains_key(set) {
                     runs_of_sets.insert(set.clone(), self.read(&wanted(&[("kept", &set.into())])).await);
                 }
-                let keys: BTreeSet<&u64> = keys.iter().collect();
-                let open = self.parts.read_value();
-                parts.extend(open.iter().filter(|part| part.set == *set && keys.contains(&part.key())).cloned());
+                parts.extend(found());
             }
             let part_ids: Vec<PartId> = parts.iter().map(|part| part.info.id).collect();
             let run = match runs_of_sets.values().flatten().find(|run| run.parts == part_ids) {
