@@ -1,7 +1,7 @@
 // What the benchmarks share. Each is a module in this folder whose default export gives the rows of a table.
 
 import {execFileSync, spawnSync} from 'node:child_process';
-import {existsSync, mkdirSync, readFileSync, renameSync, writeFileSync} from 'node:fs';
+import {existsSync, mkdirSync, readFileSync, readdirSync, renameSync, writeFileSync} from 'node:fs';
 import {homedir} from 'node:os';
 import {join} from 'node:path';
 import {launchChromium} from '../scripts/chromium.js';
@@ -106,6 +106,53 @@ export async function withPage(use) {
     await browser.close();
     server.close();
   }
+}
+
+/**
+ * Calls `use` with Perfetto UI in a fresh browser, once it has drawn a trace, and with the seconds that this took.
+ * @template T
+ * @param {string} trace
+ * @param {(page: import('playwright-core').Page, seconds: number) => Promise<T>} use
+ */
+export async function withPerfetto(trace, use) {
+  // The policy keeps it from its own hosts, and from handing the file to a native helper on another port.
+  const headers = {'content-security-policy': "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'"};
+  const [server, browser] = [await serve(await perfettoUi(), {headers}), await launchChromium()];
+  try {
+    const page = await browser.newPage({viewport: {width: 1600, height: 900}, serviceWorkers: 'block'});
+    page.setDefaultTimeout(900_000);
+    await page.addInitScript(() => (console.log = console.warn = () => {}));
+    await page.goto(`${server.origin}/#!/viewer`);
+    await page.locator('input.trace_file').waitFor({state: 'attached'});
+    await page.waitForTimeout(1500);
+    const start = performance.now();
+    await page.setInputFiles('input.trace_file', trace);
+    const isDrawn = () => {
+      const {trace, isLoadingTrace} = /** @type {any} */ (window).app;
+      return trace && !isLoadingTrace && document.querySelector('.pf-track') && trace.engine.numRequestsPending === 0;
+    };
+    await page.waitForFunction(isDrawn, null, {polling: 50});
+    return await use(page, (performance.now() - start) / 1000);
+  } finally {
+    await browser.close();
+    server.close();
+  }
+}
+
+/**
+ * A Python with the wheel of `./dev build` and these packages, in an environment that is kept between runs.
+ * @param {string} name
+ * @param {string[]} packages
+ */
+export async function pythonWith(name, packages) {
+  const uv = (/** @type {string[]} */ ...args) => void execFileSync(join(CACHE, '../python/bin/uv'), ['--quiet', ...args], {stdio: 'inherit'});
+  const {path} = await cached(name, (path) => {
+    uv('venv', '--clear', '--python', 'python3', path);
+    uv('pip', 'install', '--python', path, ...packages);
+  });
+  const wheels = process.env.TRACEDROP_WHEELS ?? join(ROOT, 'target/wheels');
+  uv('pip', 'install', '--python', path, '--reinstall', '--no-deps', join(wheels, readdirSync(wheels)[0]));
+  return join(path, 'bin/python');
 }
 
 /**

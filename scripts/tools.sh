@@ -4,6 +4,7 @@
 cache="${TRACEDROP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tracedrop}"
 bindgen_version=$(sed -n 's/^wasm-bindgen = "=\(.*\)"$/\1/p' Cargo.toml)
 conda_rust_version=1.96.0
+python_tools="$cache/python/bin"
 export TRACEDROP_CACHE="$cache"
 export PATH="$cache/wasm-bindgen-$bindgen_version/bin:$cache/conda/bin:$cache/cargo/bin:$PATH:$cache/extra/bin"
 # SQLite is C, and only Clang compiles that to WebAssembly.
@@ -28,7 +29,10 @@ conda_install() {
 
 apt_install() {
   local as_root=()
-  ((EUID == 0)) || as_root=(sudo)
+  if ((EUID != 0)); then
+    [[ -z ${TRACEDROP_NO_SUDO:-} ]] || fail "A tool is missing. Install it: sudo apt-get install $*"
+    as_root=(sudo)
+  fi
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
 }
@@ -91,8 +95,18 @@ need_node_packages() {
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
 }
 
+need_python_tools() {
+  need python3 python3 python python
+  if [[ ! -x $python_tools/uv ]]; then
+    python3 -m venv "$cache/python" || fail "Python's venv is missing. On Debian, install python3-venv."
+    "$python_tools/pip" install --quiet uv==0.13.15
+  fi
+  "$python_tools/uv" pip install --quiet --python "$cache/python" maturin==1.17.1 "$@"
+}
+
 need_test_tools() {
   need_node_packages
+  need_python_tools --requirements python/requirements-test.txt
   need shellcheck shellcheck shellcheck
   [[ -n ${CHROMIUM:-} ]] || has google-chrome || has chromium-browser || need chromium chromium chromium
   [[ -n ${FIREFOX:-} ]] || has firefox || need firefox-esr firefox-esr firefox@esr

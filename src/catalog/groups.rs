@@ -82,6 +82,7 @@ const GROUPS: &[Group] = &[
         screens: &[TableId::IDLE, TableId::SYNCS, TableId::STREAMS, TableId::SPANS, TableId::MARKS],
     },
     Group { title: "Timeline", question: "What happened when?", screens: &[TableId::TIMELINE] },
+    Group { title: "SQL", question: "What else would you ask?", screens: &[TableId::SQL] },
 ];
 
 /// Takes what no group names, such as the tables of a summary from a later release.

@@ -54,6 +54,7 @@ pub const VIEWS: &[View] = &[
         title: "Flame graph",
         is_offered: |run| FLAME_GRAPHS.iter().any(|graph| graph.is_offered(run)),
     },
+    View { id: TableId::SQL, title: "SQL", is_offered: |_| true },
 ];
 
 pub fn view_named(id: TableId) -> Option<&'static View> {

@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use crate::native::Session;
-use crate::run::{ClassRule, Filter, Peak};
+use crate::run::{ClassRule, Filter, Peak, Settings};
 use clap::Args;
 
 #[derive(Args)]
@@ -39,13 +39,15 @@ fn parse_range(text: &str) -> Result<(i64, i64), String> {
 }
 
 impl Filters {
-    pub fn apply(&self, session: &mut Session) {
+    pub fn settings(&self) -> Settings {
         let Self { step, rank, device, range, steady, class, peak } = self;
+        let filter = Filter { step: step.clone(), rank: *rank, device: *device, range: *range, steady: *steady };
+        Settings { filter, classes: class.clone(), peaks: peak.clone(), ..Settings::default() }
+    }
+
+    pub fn apply(&self, session: &mut Session) {
         for run in session.runs() {
-            run.settings.classes = class.clone();
-            run.settings.peaks = peak.clone();
-            run.settings.filter =
-                Filter { step: step.clone(), rank: *rank, device: *device, range: *range, steady: *steady };
+            run.settings = Settings { clock_ghz: run.settings.clock_ghz, ..self.settings() };
         }
     }
 
@@ -53,16 +55,5 @@ impl Filters {
     pub fn check(&self, session: &mut Session, run: usize) -> Outcome<()> {
         let run = session.runs()[run].clone();
         Ok(session.check_filter(&run)?)
-    }
-
-    pub fn settings(&self) -> crate::run::Settings {
-        let filter = Filter {
-            step: self.step.clone(),
-            rank: self.rank,
-            device: self.device,
-            range: self.range,
-            steady: self.steady,
-        };
-        crate::run::Settings { filter, ..Default::default() }
     }
 }

@@ -1,7 +1,6 @@
 //! The one loop: ask, have the workers build what is missing, merge, and ask again.
 
 use super::grouping::group;
-use super::rows::listing;
 use crate::run::{Run, Summary};
 use crate::screens;
 use crate::store::{AnswerError, Batch, BatchResults, Store, TableCache};
@@ -73,7 +72,7 @@ pub fn listing_now(
     run: &Run,
     rows: &Rows,
 ) -> Result<Rc<Listing>, String> {
-    let listing = at_once(until_built(cache, workers, |cache| listing(cache, run, rows)));
+    let listing = at_once(until_built(cache, workers, |cache| screens::listing(cache, run, rows)));
     cache.borrow_mut().trim();
     listing
 }
@@ -105,14 +104,15 @@ fn reply(cache: &mut TableCache, request: &Request) -> Result<Reply, AnswerError
         }
         Request::Event { run, source, event } => Reply::Picked(screens::event(cache, run, source, *event)?),
         Request::Window { run, rows, offset, count } => {
-            Reply::Window(listing(cache, run, rows)?.window(&rows.selection, *offset, *count))
+            Reply::Window(screens::listing(cache, run, rows)?.window(&rows.selection, *offset, *count))
         }
         Request::Slices { run, source, viewport } => Reply::Slices(screens::slices(cache, run, source, *viewport)?),
         Request::Pick { run, source, pick } => Reply::Picked(screens::pick(cache, run, source, *pick)?),
         Request::Export { run, rows, format } => {
-            Reply::Text(listing(cache, run, rows)?.export(&rows.selection, *format))
+            Reply::Text(screens::listing(cache, run, rows)?.export(&rows.selection, *format))
         }
         Request::Summary { .. } => unreachable!("`answer` goes through a summary's runs by itself"),
+        Request::AsSql { run, rows } => Reply::Text(screens::as_sql(cache, run, rows)?),
         Request::KokkosJson { run } => Reply::Text(screens::kokkos_json(cache, &run.unfiltered())?),
         Request::Related { run, others, place } => Reply::Related(screens::related(cache, run, others, place)?),
         Request::Group { parts, grouping } => Reply::Runs(group(parts, *grouping)),

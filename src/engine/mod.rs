@@ -2,7 +2,6 @@
 
 mod answer;
 mod grouping;
-mod rows;
 
 pub use answer::{Workers, answer, answer_now, listing_now};
 pub use grouping::group_into_runs;

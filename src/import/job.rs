@@ -44,6 +44,20 @@ impl Job {
         Self { details, ..self }
     }
 
+    /// Every file that it may read: its own, and those that its details name.
+    pub fn all_sources_mut(&mut self) -> Vec<&mut Source> {
+        let named: Vec<&mut Source> = match &mut self.details {
+            #[cfg(feature = "all-formats")]
+            JobDetails::ThreadTrace(dispatch) => {
+                let code_objects = dispatch.code_objects.iter_mut().map(|(_, source)| source);
+                let others = dispatch.other_engines.iter_mut().chain(&mut dispatch.sources);
+                code_objects.chain(others).chain(&mut dispatch.counter_names).collect()
+            }
+            _ => Vec::new(),
+        };
+        self.sources.iter_mut().chain(named).collect()
+    }
+
     pub fn path(&self) -> &str {
         self.sources.first().map_or("", |source| &source.path)
     }

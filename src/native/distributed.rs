@@ -5,6 +5,7 @@
 //! [`merge`] in any tree that keeps their order, and [`session`] answers from the result.
 
 use super::{Error, Files, Session};
+use crate::analysis::add_waits;
 use crate::base::{ImportError, Interrupt};
 use crate::engine::group_into_runs;
 use crate::import::{Job, Planned};
@@ -52,8 +53,9 @@ pub fn plan(paths: &[&Path], settings: &Settings) -> Result<Work, Error> {
     let path_by_root: BTreeMap<u32, &String> = on_disk.map(|file| (file.root, &file.path)).collect();
 
     let (mut tasks, mut done) = (Vec::new(), Vec::new());
-    for (id, job) in (0..).zip(jobs) {
-        let paths = job.sources.iter().map(|source| path_by_root.get(&source.root).map(|path| path.to_string()));
+    for (id, mut job) in (0..).zip(jobs) {
+        let paths =
+            job.all_sources_mut().into_iter().map(|source| path_by_root.get(&source.root).map(|path| path.to_string()));
         match paths.collect() {
             Some(paths) => tasks.push(Task { id, job, paths, settings: settings.clone() }),
             None => done.push(summarise(&files, id, job, settings)),
@@ -71,7 +73,7 @@ impl Task {
     pub fn read(mut self) -> Summarised {
         let paths: Vec<&Path> = self.paths.iter().map(Path::new).collect();
         let mut files = Files::list(&paths, &Interrupt::default());
-        for (source, path) in self.job.sources.iter_mut().zip(&self.paths) {
+        for (source, path) in self.job.all_sources_mut().into_iter().zip(&self.paths) {
             let Some(file) = files.listed.iter().find(|file| file.path == *path) else {
                 let changed = || ImportError::unreadable("It has changed since it was listed. Open it again.").of(path);
                 return Summarised::failed(files.unlisted.pop().unwrap_or_else(changed));
@@ -119,16 +121,30 @@ pub fn merge(pieces: impl IntoIterator<Item = Tables>) -> Tables {
     sums.into_values().filter_map(Merger::into_table).collect()
 }
 
-/// A session of runs that are each one merged part, as a saved summary's are.
+/// A session of runs that are each one merged part, as a saved summary's are. The settings are in their sums already.
 pub fn session(merged: Vec<(Run, Tables)>) -> Session {
     let no_files = Files::list(&[], &Interrupt::default());
     let mut store = Store::new(no_files.input(), usize::MAX);
     let mut runs = Vec::new();
-    for (id, (mut run, tables)) in (0..).zip(merged) {
+    for (id, (mut run, mut tables)) in (0..).zip(merged) {
+        if run.parts.len() > 1 {
+            add_waits_of_ranks(&mut tables);
+        }
         let info = PartInfo { id: PartId(id, 0), about: run.about.clone(), ..PartInfo::default() };
         run.parts = vec![info.id];
         store.keep(Part { info, tables, ..Part::default() });
         runs.push(run);
     }
     Session::of(runs, vec![store])
+}
+
+/// The waiting in collectives shows only once the calls of all ranks are merged.
+fn add_waits_of_ranks(tables: &mut Tables) {
+    let Some(calls) = tables.iter().find(|table| table.id == TableId::COLLECTIVE_CALLS) else { return };
+    let calls = calls.clone().finished();
+    for table in tables.iter_mut().filter(|table| table.id == TableId::COLLECTIVES) {
+        if let Some(with_waits) = add_waits(&table.clone().finished(), &calls) {
+            *table = with_waits;
+        }
+    }
 }

@@ -8,6 +8,9 @@ use crate::view::Rows;
 use std::rc::Rc;
 
 pub fn listing(cache: &mut TableCache, run: &Run, rows: &Rows) -> Result<Rc<Listing>, AnswerError> {
+    if let Some(query) = &rows.query {
+        return cache.queried(run, query, |cache| super::query::run_query(cache, run, query));
+    }
     if let Some(before) = run.filtered_baseline() {
         return compared_listing(cache, &before, run, rows.table);
     }

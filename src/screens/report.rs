@@ -47,6 +47,12 @@ pub fn report(cache: &mut TableCache, run: &Run, view: &ReportView) -> Result<St
     if let Some(table) = view.place.table {
         report.heading(table);
         report.screen(&view.place)?;
+        for rows in &view.tables {
+            if let Some(query) = &rows.query {
+                let result = report.rows(rows)?;
+                report.body += &format!("<pre>{}</pre>{result}", escaped(query));
+            }
+        }
         report.body += "<h2>Overview</h2>";
     }
     report.screen(&Route::default())?;

@@ -41,6 +41,10 @@ pub fn view(cache: &mut TableCache, run: &Run, info: &View, row: Option<&str>) -
     if !(info.is_offered)(run) {
         return Err(AnswerError::Failed(format!("This run has no {}.", info.title.to_lowercase())));
     }
+    // The page runs the query itself, and only when the reader says so.
+    if info.id == TableId::SQL {
+        return Ok(Screen::default());
+    }
     let blocks = match main_timeline(run).filter(|_| info.id == TableId::TIMELINE) {
         Some(id) => timeline(cache, run, id, row)?,
         None => flames(cache, run, row.unwrap_or_default())?,

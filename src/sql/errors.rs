@@ -4,8 +4,8 @@ use super::access::Wanted;
 use super::{Query, Schema};
 use crate::base::{Interrupt, printable};
 use crate::catalog::{Role, tables};
-use crate::table::TableId;
-use crate::view::{sql_name, sql_tables};
+use crate::table::{TableId, sql_name};
+use crate::view::sql_tables;
 use rusqlite::{Error, ErrorCode};
 
 pub const ONLY_READS: &str = "A query can only read: begin it with SELECT or WITH.";

@@ -2,8 +2,7 @@
 
 use super::Source;
 use super::errors::ONLY_READS;
-use crate::table::{Column, Order, Table, TableId, Unit, Value};
-use crate::view::sql_name;
+use crate::table::{Column, Order, Table, TableId, Unit, Value, sql_name};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Error, Result, Statement};
 use std::borrow::Cow;
@@ -34,7 +33,7 @@ pub fn collect(connection: &Connection, query: &str, sources: &[Source]) -> Resu
     }
     let columns = columns_of(&statement, sources);
     let count = columns.len();
-    let mut table = Table::new(TableId::QUERY, Order::Given, columns);
+    let mut table = Table::new(TableId::SQL, Order::Given, columns);
     let mut rows = statement.query([])?;
     while let Some(cells) = rows.next()? {
         let row = table.len();

@@ -3,8 +3,7 @@
 use super::Source;
 use super::lookup::Lookup;
 use crate::base::PATH_SEPARATOR;
-use crate::table::{Listing, Shown, Table, Unit, Value};
-use crate::view::{SQL_PATH_SEPARATOR, sql_identifier, sql_name};
+use crate::table::{Listing, SQL_PATH_SEPARATOR, Shown, Table, Unit, Value, sql_identifier, sql_name};
 use rusqlite::types::Null;
 use rusqlite::vtab::{Context, CreateVTab, Filters, IndexInfo, Module, VTab, VTabConnection, VTabCursor, VTabKind};
 use rusqlite::{Connection, Error, Result, ffi};
@@ -55,25 +54,35 @@ struct Index {
     rows: OnceCell<Vec<u32>>,
 }
 
-/// SQLite's names ignore case, so of two columns that differ only in that, the first is kept.
-fn exposed_columns(table: &Table) -> Vec<usize> {
-    let mut names = foldhash::HashSet::default();
+/// A column as SQLite knows it.
+struct Exposed<'a> {
+    name: &'a str,
+    position: usize,
+    /// `select *` leaves it out, and so gives the columns that an export has.
+    is_hidden: bool,
+}
+
+fn exposed_columns(table: &Table) -> Vec<Exposed<'_>> {
     let mut exposed = Vec::new();
     for (position, column) in table.columns().iter().enumerate() {
-        if !column.unit.is_distribution() && names.insert(column.id.to_ascii_lowercase()) {
-            exposed.push(position);
+        if !column.unit.is_distribution() {
+            exposed.push(Exposed { name: &column.id, position, is_hidden: column.shown == Shown::Never });
         }
     }
+    // The page calls a launch's annotation its range.
+    exposed.extend(table.column("annotation").map(|position| Exposed { name: "range", position, is_hidden: true }));
+    // SQLite's names ignore case, so of two that differ only in that, the first is kept.
+    let mut names = foldhash::HashSet::default();
+    exposed.retain(|column| names.insert(column.name.to_ascii_lowercase()));
     exposed
 }
 
-fn declaration(table: &Table, columns: &[usize]) -> String {
+fn declaration(table: &Table, columns: &[Exposed<'_>]) -> String {
     let mut declared = Vec::new();
-    for column in columns.iter().map(|&column| &table.columns()[column]) {
-        let affinity = if column.unit.is_text() { "text" } else { "numeric" };
-        // `select *` then gives the columns that an export has.
-        let hidden = if column.shown == Shown::Never { " hidden" } else { "" };
-        declared.push(format!("{} {affinity}{hidden}", sql_identifier(&column.id)));
+    for column in columns {
+        let affinity = if table.columns()[column.position].unit.is_text() { "text" } else { "numeric" };
+        let hidden = if column.is_hidden { " hidden" } else { "" };
+        declared.push(format!("{} {affinity}{hidden}", sql_identifier(column.name)));
     }
     // A filter can leave a table with no rows, and so with no columns.
     if declared.is_empty() {
@@ -96,8 +105,9 @@ unsafe impl VTab for VirtualTable {
         _: &[&str],
     ) -> Result<(Cow<'static, CStr>, Self)> {
         let listing = listing.ok_or(Error::InvalidQuery)?.0.clone();
-        let columns = exposed_columns(&listing.table);
-        let declaration = CString::new(declaration(&listing.table, &columns))?;
+        let exposed = exposed_columns(&listing.table);
+        let declaration = CString::new(declaration(&listing.table, &exposed))?;
+        let columns = exposed.iter().map(|column| column.position).collect();
         let contents = Contents { listing, columns, indexes: RefCell::default() };
         Ok((declaration.into(), Self { base: Default::default(), contents: OnThisThread(contents) }))
     }

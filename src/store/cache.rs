@@ -179,9 +179,11 @@ impl TableCache {
         if let Some((_, _, listing)) = self.queried.as_ref().filter(|(of, text, _)| of == run && text == query) {
             return Ok(listing.clone());
         }
-        self.queried = None;
         let listing = Rc::new(Listing::new(run_query(self)?));
-        self.queried = Some((run.clone(), query.into(), listing.clone()));
+        // A look at a table's columns must not push out the result that is on screen.
+        if !listing.table.is_empty() {
+            self.queried = Some((run.clone(), query.into(), listing.clone()));
+        }
         Ok(listing)
     }
 

@@ -10,8 +10,8 @@ const COMPARED_SUMS: [&str; 5] = ["before", "after", "change", "calls_before", "
 impl Table {
     pub(super) fn can_group_by(&self, at: usize) -> bool {
         let column = &self.columns[at];
-        let is_label =
-            !column.unit.is_quantity() && !matches!(column.unit, Unit::Moment | Unit::Samples | Unit::Address);
+        let is_label = !column.unit.is_quantity()
+            && !matches!(column.unit, Unit::Moment | Unit::Samples | Unit::Sketch | Unit::Address);
         let is_setting =
             column.unit == Unit::Count && column.merge == Merge::Same && !COMPARED_SUMS.contains(&&*column.id);
         let is_unique = column.merge == Merge::Position || self.key_columns() == [at];
@@ -21,7 +21,7 @@ impl Table {
     }
 
     /// The columns of the groups, each with the column that it is made of. What cannot be added up is left out.
-    fn added_up_columns(&self) -> Vec<(Column, usize)> {
+    pub(super) fn added_up_columns(&self) -> Vec<(Column, usize)> {
         // Rows that have a self time lie inside one another, so their totals would count twice.
         let is_nested = self.column("self_ns").is_some();
         let mut columns = Vec::new();

@@ -71,13 +71,13 @@ impl TableId {
     pub const PROCESS_KERNELS: Self = Self("process-kernels");
     pub const PROCESS_TIMES: Self = Self("process-times");
     pub const RANKS: Self = Self("ranks");
-    pub const QUERY: Self = Self("query");
     pub const RANK_STEPS: Self = Self("rank-steps");
     pub const REGIONS: Self = Self("regions");
     pub const REPLAY: Self = Self("replay");
     pub const SOURCE_FILES: Self = Self("source-files");
     pub const SOURCE_LINES: Self = Self("source-lines");
     pub const SPANS: Self = Self("spans");
+    pub const SQL: Self = Self("sql");
     pub const STEPS: Self = Self("steps");
     pub const STREAMS: Self = Self("streams");
     pub const SYNCS: Self = Self("syncs");

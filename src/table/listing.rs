@@ -81,7 +81,7 @@ impl Listing {
     }
 
     /// The chosen columns that the table has. Where there are none, the usual ones.
-    fn shown_columns(&self, selection: &Selection) -> Vec<usize> {
+    pub(super) fn shown_columns(&self, selection: &Selection) -> Vec<usize> {
         let columns = &self.table.columns;
         let is_chosen = |&at: &usize| columns[at].shown != Shown::Never && selection.columns.contains(&columns[at].id);
         let chosen: Vec<usize> = (0..columns.len()).filter(is_chosen).collect();

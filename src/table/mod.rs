@@ -1,5 +1,6 @@
 //! Every analysis gives a [`Table`], and every surface shows one.
 
+mod as_sql;
 mod cells;
 mod column;
 mod cut;
@@ -18,6 +19,7 @@ mod small_windows;
 mod window;
 mod write;
 
+pub use as_sql::{SQL_PATH_SEPARATOR, sql_identifier, sql_name};
 pub use cells::Value;
 pub use column::{Column, Merge, Shown, Unit};
 pub use derive::percentile;

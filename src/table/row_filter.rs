@@ -19,19 +19,19 @@ const TIME_UNITS: [(&str, f64); 8] =
     [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("μs", 1e3), ("ms", 1e6), ("s", 1e9), ("sec", 1e9), ("min", 6e10)];
 const PREFIXES: [&str; 5] = ["k", "m", "g", "t", "p"];
 
-enum Operand {
+pub(super) enum Operand {
     Number(f64),
     Text(String),
     /// Written as `""`.
     Unknown,
 }
 
-enum Condition {
+pub(super) enum Condition {
     Word(String),
     Comparison { column: usize, orders: &'static [Ordering], operand: Operand },
 }
 
-pub(super) struct RowFilter(Vec<Condition>);
+pub(super) struct RowFilter(pub Vec<Condition>);
 
 /// The comparison that keeps the rows with exactly this value.
 pub fn equality_filter(column: &str, exact: &str) -> String {

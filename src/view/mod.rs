@@ -27,7 +27,7 @@ pub use protocol::{Block, Content, Histogram, Menu, Opened, Reply, ReportView, R
 pub use related::{Related, RelatedRow};
 pub use scatter::{Axis, Point, Roof, Scatter};
 pub use sheet::{change_class, column_classes, column_widths, css_percent, name_column};
-pub use sql::{Example, SQL_PATH_SEPARATOR, query_of, sql_examples, sql_identifier, sql_name, sql_tables};
+pub use sql::{Example, sql_examples, sql_tables};
 pub use timeline::{
     Direction, EventId, EventKind, Hue, LANES_PER_PART, LOWER_LANES, Lane, Pick, Picked, Slice, Slices, Timeline,
     TimelineSource, Viewport,

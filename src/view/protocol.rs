@@ -50,7 +50,7 @@ impl Rows {
     }
 
     pub fn of_query(query: &str) -> Self {
-        Self { query: Some(query.into()), ..Self::of(TableId::QUERY) }
+        Self { query: Some(query.into()), ..Self::of(TableId::SQL) }
     }
 }
 
@@ -93,12 +93,26 @@ pub enum Request {
     Export { run: Run, rows: Rows, format: Export },
     /// Answered by [`Reply::Text`]. `also` names a table to include though summaries leave it out.
     Summary { runs: Vec<Run>, top: Option<usize>, also: Option<TableId> },
+    /// Answered by [`Reply::Text`]: the query that gives these rows.
+    AsSql { run: Run, rows: Rows },
     /// Answered by [`Reply::Text`].
     KokkosJson { run: Run },
     /// Answered by [`Reply::Related`]. `others` are the other open runs.
     Related { run: Run, others: Vec<Run>, place: Route },
     /// Answered by [`Reply::Runs`].
     Group { parts: Vec<PartInfo>, grouping: Grouping },
+}
+
+impl Request {
+    /// Whether answering it runs SQL, which only the full engine has.
+    pub fn has_query(&self) -> bool {
+        match self {
+            Self::Window { rows, .. } | Self::Export { rows, .. } | Self::SaveRows { rows, .. } => rows.query.is_some(),
+            Self::Brief { rows, .. } => rows.iter().any(|rows| rows.query.is_some()),
+            Self::Report { view, .. } => view.tables.iter().any(|rows| rows.query.is_some()),
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,22 +1,8 @@
 //! What a surface must know of SQL without running any: the names of a run's tables, and queries to start from.
 
-use crate::base::PATH_SEPARATOR;
 use crate::catalog::{Role, table_info};
 use crate::run::Run;
-use crate::table::{Selection, TableId};
-
-/// Stands between the names of a path, as it does in CSV.
-pub const SQL_PATH_SEPARATOR: &str = " > ";
-
-/// The words that SQLite takes for a name only in quotes.
-const RESERVED: &str = "add all alter and as autoincrement between case check collate commit constraint create default \
-    deferrable delete distinct drop else escape except exists foreign from group having in index insert intersect into \
-    is isnull join limit not nothing notnull null on or order primary references returning select set table then to \
-    transaction union unique update using values when where";
-
-pub fn sql_name(table: TableId) -> String {
-    table.as_str().replace('-', "_")
-}
+use crate::table::TableId;
 
 /// The tables that a query can read. The others are built only for a picture, or for one row's details.
 pub fn sql_tables(run: &Run) -> Vec<TableId> {
@@ -25,50 +11,6 @@ pub fn sql_tables(run: &Run) -> Vec<TableId> {
             || table_info(*table).is_none_or(|info| info.role != Role::Detail)
     };
     run.tables.iter().copied().filter(stands_alone).collect()
-}
-
-/// A name as a query must spell it.
-pub fn sql_identifier(name: &str) -> String {
-    let is_plain = name.starts_with(|letter: char| letter.is_ascii_lowercase())
-        && name.chars().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit() || letter == '_')
-        && !RESERVED.split(' ').any(|word| word == name);
-    if is_plain { name.to_owned() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
-}
-
-fn literal(text: &str) -> String {
-    format!("'{}'", text.replace(PATH_SEPARATOR, SQL_PATH_SEPARATOR).replace('\'', "''"))
-}
-
-/// The query that gives these rows of a table. `searched` has the ids of its columns of text, and `numbered` those of
-/// its columns of identifiers, in which the selection's words are looked for.
-pub fn query_of(table: TableId, selection: &Selection, searched: &[&str], numbered: &[&str]) -> String {
-    let mut conditions = Vec::new();
-    for (column, value) in &selection.matching {
-        let column = sql_identifier(column);
-        if value.is_empty() {
-            conditions.push(format!("{column} is null"));
-        } else {
-            conditions.push(format!("{column} = {}", literal(value)));
-        }
-    }
-    for word in selection.filter.to_ascii_lowercase().split_whitespace() {
-        let holds_word = |column: &&str| format!("instr(lower({}), {})", sql_identifier(column), literal(word));
-        let mut places: Vec<String> = searched.iter().map(holds_word).collect();
-        if let Ok(number) = word.parse::<i64>() {
-            places.extend(numbered.iter().map(|column| format!("{} = {number}", sql_identifier(column))));
-        }
-        conditions.push(if places.is_empty() { "false".into() } else { format!("({})", places.join(" or ")) });
-    }
-
-    let mut query = format!("select *\nfrom {}", sql_identifier(&sql_name(table)));
-    if !conditions.is_empty() {
-        query += &format!("\nwhere {}", conditions.join("\n  and "));
-    }
-    if let Some(sort) = &selection.sort {
-        let direction = if sort.descending { "desc" } else { "nulls last" };
-        query += &format!("\norder by {} {direction}", sql_identifier(&sort.column));
-    }
-    query
 }
 
 pub struct Example {
@@ -182,7 +124,8 @@ const EXAMPLES: &[Example] = &[
 pub fn sql_examples(run: &Run) -> Vec<&'static Example> {
     let fits = |example: &&Example| {
         let has_tables = |run: &Run| example.needs.iter().all(|&table| run.has(table));
-        has_tables(run) && (!example.compares || run.baseline.as_deref().is_some_and(has_tables))
+        let lacks_ranks = example.needs.contains(&TableId::RANK_STEPS) && run.about.ranks.len() < 2;
+        has_tables(run) && !lacks_ranks && (!example.compares || run.baseline.as_deref().is_some_and(has_tables))
     };
     EXAMPLES.iter().filter(fits).collect()
 }

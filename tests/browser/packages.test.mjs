@@ -49,4 +49,5 @@ test('cargo install from the repository gives a command line that summarises tra
   assert.deepEqual(readdirSync(join(scratch, 'installed/bin')), ['tracedrop']);
   const {totals} = JSON.parse(run('installed/bin/tracedrop', 'summary', 'traces', '--json')).runs[0];
   assert.equal(totals.kernel_ns, expected.runs[0].totals.kernel_ns);
+  assert.throws(() => run('installed/bin/tracedrop', 'open', 'traces', '--no-browser'), /built without the page.*pip install/);
 });

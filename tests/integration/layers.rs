@@ -20,10 +20,10 @@ const CORE: &[(&str, &str)] = &[
     ("analysis", "catalog view model"),
     ("import", "input model analysis"),
     ("store", "catalog view input model analysis import"),
-    ("screens", "catalog compare view findings analysis store"),
     ("sql", "catalog view store"),
-    ("engine", "view import store screens sql"),
-    ("native", "catalog compare view input model import store sql engine"),
+    ("screens", "catalog compare view findings analysis store sql"),
+    ("engine", "view import store screens"),
+    ("native", "catalog view input model analysis import store sql engine"),
     ("cli", "catalog compare view input engine native"),
 ];
 

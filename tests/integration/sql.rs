@@ -5,8 +5,8 @@ use crate::traces::*;
 use serde_json::{Value, json};
 use tracedrop::Export;
 use tracedrop::base::Interrupt;
-use tracedrop::table::{Selection, Sort, TableId};
-use tracedrop::view::{Reply, Request, Rows, query_of, sql_examples, sql_name, sql_tables};
+use tracedrop::table::{Selection, Sort, TableId, sql_name};
+use tracedrop::view::{Reply, Request, Rows, sql_examples, sql_tables};
 
 fn query(run: &mut Opened, text: &str) -> Value {
     let result = run.0.sql(0, text, Export::Json).unwrap_or_else(|error| panic!("{text}: {error}"));
@@ -190,24 +190,27 @@ fn the_command_line_joins_a_baseline_under_the_same_filter() {
 #[test]
 fn a_selection_opens_as_a_query_with_the_same_rows() {
     let mut run = open_bytes(trace(&[random_events(3), vec![kernel("it's a GEMM", 5.0, 1.0)]].concat()));
+    let filtered = |filter: &str| Selection { filter: filter.into(), ..Selection::default() };
     let sort = Some(Sort { column: "duration_ns".into(), descending: true });
+    let matching = vec![("operator".into(), String::new()), ("stream".into(), "7".into())];
     let selections = [
-        Selection { filter: "gemm".into(), sort, ..Selection::default() },
-        Selection { matching: vec![("name".into(), "it's a GEMM".into())], ..Selection::default() },
-        Selection {
-            matching: vec![("operator".into(), String::new()), ("stream".into(), "7".into())],
-            ..Selection::default()
-        },
+        (TableId::LAUNCHES, Selection { sort, ..filtered("gemm duration < 20us") }),
+        (TableId::LAUNCHES, Selection { matching, ..filtered("it's") }),
+        (TableId::LAUNCHES, filtered("operator != op1 stream >= 1 name = GEMM_1")),
+        (TableId::LAUNCHES, Selection { group: Some("operator".into()), ..filtered("1") }),
+        (TableId::KERNELS, Selection { columns: vec!["name".into(), "p95_ns".into()], ..filtered("calls > 1") }),
     ];
-    for selection in selections {
-        let text = query_of(TableId::LAUNCHES, &selection, &["name"], &["id"]);
-        let export = |run: &mut Opened, rows: Rows| {
-            let request = Request::Export { run: run.0.runs()[0].clone(), rows, format: Export::Json };
-            run.0.text(&request).unwrap()
+    for (table, selection) in selections {
+        let (whole, rows) = (run.0.runs()[0].clone(), Rows { selection, ..Rows::of(table) });
+        let text = run.0.text(&Request::AsSql { run: whole.clone(), rows: rows.clone() }).unwrap();
+        let mut cells = |rows: Rows| -> Vec<Vec<String>> {
+            let request = Request::Window { run: whole.clone(), rows, offset: 0, count: 100 };
+            let Ok(Reply::Window(window)) = run.0.ask(&request) else { panic!("{text}") };
+            window.rows.into_iter().map(|row| row.cells.into_iter().map(|cell| cell.exact).collect()).collect()
         };
-        let rows = export(&mut run, Rows { selection, ..Rows::of(TableId::LAUNCHES) });
-        assert!(rows.contains("a GEMM"), "{text}");
-        assert_eq!(export(&mut run, Rows::of_query(&text)), rows, "{text}");
+        let shown = cells(rows);
+        assert!(!shown.is_empty(), "{text}");
+        assert_eq!(cells(Rows::of_query(&text)), shown, "{text}");
     }
 }
 
@@ -228,4 +231,21 @@ fn every_example_runs_on_the_runs_that_it_is_offered_for() {
             assert!(matches!(reply, Ok(Reply::Window(_))), "{} on {}: {reply:?}", example.title, run.about.name);
         }
     }
+}
+
+#[test]
+fn a_launch_carries_its_class_operator_range_step_and_rank() {
+    let around = [
+        step(4, 10.0, 100.0),
+        host("user_annotation", "forward", 15.0, 50.0, ""),
+        host("cpu_op", "aten::mm", 20.0, 30.0, ""),
+    ];
+    let mut run = open_bytes(rank(3, 8, &[&around[..], &launched("sgemm", 25.0, 40.0, 5.0)].concat()));
+    assert_eq!(
+        query(
+            &mut run,
+            "select class, operator, range, step, rank from launches where range = 'forward' group by range"
+        ),
+        json!([{"class": "matmul", "operator": "aten::mm", "range": "forward", "step": "ProfilerStep#4", "rank": 3}])
+    );
 }

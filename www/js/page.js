@@ -103,6 +103,8 @@ const host = {
   },
   cancel: () => openings.forEach((opening) => opening.abort()),
   ask: (/** @type {Uint8Array} */ request, /** @type {number} */ job) => pool.ask(request, job),
+  query: (/** @type {Uint8Array} */ request) => pool.query(request),
+  cancelQuery: () => pool.cancelQuery(),
   keepOnly: (/** @type {Uint32Array} */ jobs) => pool.keepOnly(jobs),
   keepOnlyFiles: keepOnlySets,
   forgetFiles,

@@ -110,7 +110,10 @@ async function download(address, {signal, onProgress = () => {}} = {}) {
   const blob = await new Response(response.body?.pipeThrough(counter))
     .blob()
     .catch(() => failed('The download broke off. Try again.'));
-  const path = url.protocol.startsWith('http') ? url.pathname.slice(1) : '';
+  // The page's own folder is no part of a file's name. Under `tracedrop open` it is a secret too.
+  const site = new URL('.', import.meta.url);
+  const folder = url.href.startsWith(site.href) ? site.pathname : '/';
+  const path = url.protocol.startsWith('http') ? url.pathname.slice(folder.length) : '';
   return named(path.replace(/(%[\da-f]{2})+/gi, unescaped) || 'trace', blob);
 }
 

@@ -11,6 +11,7 @@ pub mod overdue;
 mod related;
 mod rules;
 pub mod sections;
+mod sql;
 mod subject;
 pub mod timeline;
 
@@ -61,6 +62,10 @@ fn screen_view(Shown { run, whole, place, screen, .. }: Shown) -> Vec<AnyView> {
         Ok(screen) => screen,
         Err(message) => return vec![failure(&run, message)],
     };
+    if place.table == Some(TableId::SQL) {
+        // With all its parts, so that launches keep their IDs under a rank's filter.
+        return vec![sql::sql_view(whole)];
+    }
     let mut views = Vec::new();
     if let Some(table) = place.table.filter(|&table| place.row.is_some() && view_named(table).is_none()) {
         views.push(subject(&whole, table, &screen));

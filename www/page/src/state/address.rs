@@ -22,6 +22,8 @@ pub struct Address {
     pub zoom: Option<(i64, i64)>,
     /// The selected slice of the timeline, or the current line of a listing.
     pub at: Option<String>,
+    /// The query of the SQL screen.
+    pub sql: String,
     pub settings: Settings,
 }
 
@@ -53,6 +55,7 @@ impl Address {
                 "group" => address.group = given,
                 "zoom" => address.zoom = parse_zoom(&value),
                 "at" => address.at = given,
+                "sql" => address.sql = value,
                 "sort" => {
                     let column = value.trim_start_matches('-').into();
                     address.sort = Some(Sort { column, descending: value.starts_with('-') });
@@ -78,6 +81,7 @@ impl Address {
             ("group", self.group.clone()),
             ("zoom", self.zoom.map(|(from, to)| format!("{from}..{to}"))),
             ("at", self.at.clone()),
+            ("sql", Some(self.sql.clone())),
         ];
         for (key, value) in values {
             if let Some(value) = value.filter(|value| !value.is_empty()) {

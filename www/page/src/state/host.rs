@@ -21,6 +21,10 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn ask(this: &Host, request: Vec<u8>, job: u32) -> Promise;
     #[wasm_bindgen(method)]
+    fn query(this: &Host, request: Vec<u8>) -> Promise;
+    #[wasm_bindgen(method, js_name = cancelQuery)]
+    pub fn cancel_query(this: &Host);
+    #[wasm_bindgen(method)]
     pub fn cancel(this: &Host);
     #[wasm_bindgen(method, js_name = keepOnly)]
     pub fn keep_only(this: &Host, jobs: &[u32]);
@@ -122,8 +126,9 @@ pub async fn linked() -> [Option<JsValue>; 2] {
     [0, 1].map(|at| Some(pair.get(at)).filter(JsValue::is_truthy))
 }
 
-/// Asks the worker that holds `lead`.
+/// Asks the worker that holds `lead`, or the one that runs SQL.
 pub async fn ask(lead: PartId, request: &Request) -> Result<Reply, String> {
-    let request = postcard::to_allocvec(request).map_err(|error| error.to_string())?;
-    decode(settled(host().ask(request, lead.0)).await?)
+    let bytes = postcard::to_allocvec(request).map_err(|error| error.to_string())?;
+    let reply = if request.has_query() { host().query(bytes) } else { host().ask(bytes, lead.0) };
+    decode(settled(reply).await?)
 }

@@ -5,6 +5,7 @@ mod tools;
 
 use crate::blocks::is_timeline_tab;
 use crate::blocks::overdue::overdue;
+use crate::blocks::sql::open_as_sql;
 use crate::blocks::timeline::{SoughtTime, whole_name};
 use crate::state::host::ask;
 use crate::state::{History, State, TableOnScreen, state};
@@ -16,7 +17,7 @@ use std::sync::Arc;
 use tracedrop::catalog::{headers_in_chain, table_info, table_title};
 use tracedrop::run::{Route, Run};
 use tracedrop::table::{Selection, TableId, Window, WindowRow, equality_filter, key_of_name};
-use tracedrop::view::{Reply, Request, Rows};
+use tracedrop::view::{Reply, Request, Rows, sql_tables};
 use tracedrop_ui::{NameLinks, Sheet, SheetEvent};
 
 /// Rows fetched on either side of those in view.
@@ -46,9 +47,12 @@ struct Table {
 #[component]
 pub fn Grid(run: Arc<Run>, rows: Rows, first: Window, is_main: bool, title: String) -> impl IntoView {
     let id = rows.table;
+    let is_query = rows.query.is_some();
+    let has_sql = rows.focus.is_none() && sql_tables(&run).contains(&id);
     let table = Table::new(rows, first, is_main, &title);
     let Table { state, selection, fetched, scroller, pointed, .. } = table;
     table.keep_fetched(run.clone());
+    let as_sql = has_sql.then(|| open_as_sql(run.clone(), table.rows));
     let heading = if title.is_empty() { table_title(id).into() } else { title };
     state.offer_table(TableOnScreen { title: heading, run, rows: table.rows });
 
@@ -108,11 +112,11 @@ pub fn Grid(run: Arc<Run>, rows: Rows, first: Window, is_main: bool, title: Stri
     let is_busy = Memo::new(move |_| fetched.read().selection != *selection.read() || !table.has_rows_in_view());
     let name_links = (id == TableId::INCLUDE_CHAINS).then(|| table.links_to_headers());
     view! {
-        {tools::tools(table, title)}
+        {tools::tools(table, title, as_sql)}
         <div
             class="grid"
             class:main=is_main
-            class:chosen=move || !selection.read().columns.is_empty()
+            class:chosen=move || is_query || !selection.read().columns.is_empty()
             class:overdue=overdue(is_busy)
             data-table=id.as_str()
             aria-busy=move || is_busy.get().to_string()
@@ -204,7 +208,7 @@ impl Table {
             return self.change_with(History::Push, |selection| *selection = of_group);
         }
         let opened = if focus.is_some() { table_info(table).and_then(|info| info.opens) } else { Some(table) };
-        if let Some(table) = opened {
+        if let Some(table) = opened.filter(|&table| table != TableId::SQL) {
             self.state.visit(Route::to_row(table, row.key));
         }
     }

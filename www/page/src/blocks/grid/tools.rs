@@ -9,7 +9,7 @@ use tracedrop::table::{OfferedColumn, Unit};
 const FILTER_HELP: &str =
     "Words that a row must contain, and comparisons such as calls >= 100, mean > 50us or class = matmul";
 
-pub fn tools(table: Table, title: &str) -> AnyView {
+pub fn tools(table: Table, title: &str, as_sql: Option<AnyView>) -> AnyView {
     let offered = Memo::new(move |_| table.fetched.read().window.offered.clone());
     let status = move || {
         let (window, selection) = (&table.fetched.read().window, table.selection.read());
@@ -31,6 +31,7 @@ pub fn tools(table: Table, title: &str) -> AnyView {
             <span class="muted" class:problem=has_problem role="status">{status}</span>
             {group_choice(table, offered)}
             {columns_menu(table, offered)}
+            {as_sql}
         </div>
     }
     .into_any()
