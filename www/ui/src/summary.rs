@@ -8,6 +8,7 @@ use tracedrop::catalog::table_title;
 use tracedrop::compare::{Comparison, Side};
 use tracedrop::run::{Finding, Metadata, SavedRun};
 use tracedrop::table::{Listing, Selection, TableId, WindowRow};
+use tracedrop::view::classes_explain_the_time;
 
 pub struct RunSummary {
     pub about: Metadata,
@@ -33,7 +34,7 @@ impl RunSummary {
 /// How many of the sentences on what changed are shown. The first ones may only say how the runs differ.
 const MAX_SENTENCES: usize = 5;
 
-/// The totals, notices, first finding and phases. Against a baseline, what changed.
+/// The totals, notices, first finding, classes and phases. Against a baseline, what changed.
 #[component]
 pub fn SummaryOverview(run: Rc<RunSummary>, baseline: Option<Rc<RunSummary>>) -> impl IntoView {
     let comparison = baseline.as_ref().and_then(|before| run.since(before));
@@ -47,13 +48,21 @@ pub fn SummaryOverview(run: Rc<RunSummary>, baseline: Option<Rc<RunSummary>>) ->
             (totals.into_any(), run.findings.iter().take(1).cloned().collect())
         }
     };
-    let phases = run.tables.get(&TableId::PHASES).filter(|phases| !phases.table.is_empty() && comparison.is_none());
+    let classes = run.tables.get(&TableId::CLASSES).filter(|classes| classes_explain_the_time(&classes.table));
+    let phases = run.tables.get(&TableId::PHASES).filter(|phases| !phases.table.is_empty());
+    let bar = |table: TableId, listing: &Rc<Listing>| {
+        view! { <div><Breakdown window=listing.breakdown() levels=1 legend=Some(table) /></div> }
+    };
+    let bars = comparison.is_none().then(|| {
+        let classes = classes.map(|classes| bar(TableId::CLASSES, classes));
+        (classes, phases.map(|phases| bar(TableId::PHASES, phases)))
+    });
     view! {
         {totals}
         {baseline.map(|before| view! { <NoticeList notices=before.about.notices.clone() of_baseline=true /> })}
         <NoticeList notices=run.about.notices.clone() />
         {(!findings.is_empty()).then(|| view! { <Findings findings /> })}
-        {phases.map(|phases| view! { <div><Breakdown window=phases.breakdown() levels=1 legend=Some(TableId::PHASES) /></div> })}
+        {bars}
     }
 }
 

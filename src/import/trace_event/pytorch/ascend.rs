@@ -3,7 +3,7 @@
 
 use crate::base::{StringId, distinct};
 use crate::import::trace_event::collect::Trace;
-use crate::import::trace_event::scanner::Event;
+use crate::import::trace_event::event::Event;
 use crate::model::{Activity, ActivityKind, Part, SpanKind, SpanRow};
 use foldhash::HashMap;
 

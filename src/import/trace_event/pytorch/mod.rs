@@ -8,7 +8,7 @@ pub mod unread_devices;
 
 use super::collect::Trace;
 use super::event::{ByLayout, Event};
-use super::token::{Kind, Token};
+use super::token::Token;
 use crate::base::{StringId, demangled, distinct};
 use crate::import::Sniff;
 use crate::import::launch_links::{Correlation, LaunchLinks};
