@@ -14,7 +14,7 @@ mod text;
 pub use demangle::{demangled, demangled_type};
 pub use interrupt::Interrupt;
 pub use names::{name_stem, short_names};
-pub use notice::{ImportError, Notice, Notices};
+pub use notice::{ImportError, LIST_OF_FORMATS, Notice, Notices};
 pub use sorting::{by_time, distinct, gallop};
 pub use strings::{PATH_SEPARATOR, StringId, Strings, child_path, fingerprint};
 pub use terminology::Terminology;

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+/// How a message names the manual's page on formats. The web page shows it as a link.
+pub const LIST_OF_FORMATS: &str = "docs/formats.md";
+
 /// Something that a reader of the numbers should know.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -153,7 +156,7 @@ impl ImportError {
     pub fn unrelated(what: &str) -> Self {
         let message = format!(
             "This seems to be {what}, which is not a format that tracedrop reads. The formats, and how to record each, \
-             are listed on the start page, by `tracedrop --help` and in docs/formats.md."
+             are listed by `tracedrop --help` and in {LIST_OF_FORMATS}."
         );
         Self { file: String::new(), message, unrelated: true }
     }

@@ -82,3 +82,10 @@ test('in Node a dangling link costs only itself, and links in a circle are follo
   assert.deepEqual(runs.map((run) => run.totals.kernel_ns), [totalsOf(trace).kernel_ns]);
   assert.deepEqual(runs[0].notices.map(({code, file}) => [code, file]), [['unreadable-file', join(folder, 'dangling.json')]]);
 });
+
+test('a file of no known format gets a link to the list of formats', async (t) => {
+  const page = await opened(t, write('notes.txt', 'Remember the milk.'), {expect: 'error'});
+  assert.match(await page.getByRole('alert').innerText(), /notes\.txt.*not a format that tracedrop reads/);
+  const [manual] = await Promise.all([page.context().waitForEvent('page'), page.getByRole('alert').getByRole('link').click()]);
+  await manual.getByRole('heading', {name: 'Formats', exact: true}).waitFor();
+});

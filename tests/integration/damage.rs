@@ -33,6 +33,9 @@ const FIXTURES: [&str; 22] = [
     "xla/loop.log.gz",
 ];
 
+/// Each file of this folder is an input of its own.
+const PRINTED_TABLES: &str = "printed";
+
 const EXTREMES: [&str; 7] =
     ["0", "-1", "4294967295", "4611686018427387", "9223372036854775807", "-9223372036854775807", "1e308"];
 
@@ -99,7 +102,8 @@ pub fn survives_damage(bytes: &[u8]) {
 #[test]
 fn every_fixture_survives_damage() {
     FIXTURES.iter().for_each(|name| files_survive_damage(&fixture_files(name), 30));
-    let covered: Vec<_> = FIXTURES.iter().flat_map(|name| fixture_files(name)).collect();
+    fixture_files(PRINTED_TABLES).into_iter().for_each(|file| files_survive_damage(&[file], 30));
+    let covered: Vec<_> = FIXTURES.iter().chain([&PRINTED_TABLES]).flat_map(|name| fixture_files(name)).collect();
     for file in fixture_files("") {
         assert!(covered.contains(&file), "{} is not listed", file.0);
     }

@@ -133,7 +133,7 @@ fn over_ssh_it_prints_the_port_forward() {
 #[test]
 fn it_fails_at_once_where_there_is_nothing_to_show() {
     let scratch = files(1);
-    for (path, cause) in [("nowhere", "no such file"), ("job/notes.txt", "not a profiler's output")] {
+    for (path, cause) in [("nowhere", "no such file"), ("job/notes.txt", "not a format that tracedrop reads")] {
         let printed = Printed::of(&mut open(&scratch, &[path]));
         assert!(printed.status == 2 && printed.err.contains(cause), "{}", printed.err);
     }

@@ -1,6 +1,5 @@
 //! Tables that PyTorch, `nsys`, `ncu` and nvprof printed. The fixtures are synthetic, in the tools' layouts.
 
-use crate::damage::files_survive_damage;
 use crate::encodings::marked_forms;
 use crate::support::{Opened, fixture, fixture_files, open_bytes, refusal};
 use serde_json::{Value, json};
@@ -178,11 +177,4 @@ ms,us,,,,,,,,MB,,,,,
 fn a_header_without_rows_is_prose() {
     let prose = "Its header is\n\n  Time (%)  Total Time (ns)  Instances  Name\n\nand 2 of 3 kernels matter.\n";
     assert!(refusal(prose).contains("not a format that tracedrop reads"));
-}
-
-#[test]
-fn damaged_tables_open_or_are_refused() {
-    for file in fixture_files("printed") {
-        files_survive_damage(&[file], 20);
-    }
 }

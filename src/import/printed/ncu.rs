@@ -127,10 +127,10 @@ impl Tool for Ncu {
             self.connect(&Prefix::new(prefix), take_word(&mut rest));
         } else if let Some((prefix, id, program)) = process_line(line.text) {
             self.enter_process(&Prefix::new(prefix), id, program);
-        } else if self.state != State::Outside || self.target.is_some() {
-            if let Some(text) = self.prefix.strip(line.text) {
-                self.read_section_line(text);
-            }
+        } else if (self.state != State::Outside || self.target.is_some())
+            && let Some(text) = self.prefix.strip(line.text)
+        {
+            self.read_section_line(text);
         }
     }
 

@@ -74,12 +74,20 @@ fn Error() -> impl IntoView {
         state.error.get().map(|message| {
             view! {
                 <div class="alert" role="alert">
-                    <p>{message}</p>
+                    <p>{with_link_to_formats(&message)}</p>
                     <button class="button" on:click=move |_| state.error.set(None)>"Dismiss"</button>
                 </div>
             }
         })
     }
+}
+
+fn with_link_to_formats(message: &str) -> AnyView {
+    let Some((before, after)) = message.split_once(tracedrop::base::LIST_OF_FORMATS) else {
+        return message.to_string().into_any();
+    };
+    let link = view! { <a href="manual/formats.html" target="_blank">"the manual's list of formats"</a> };
+    (before.to_string(), link, after.to_string()).into_any()
 }
 
 /// In place of a screen whose run is not open. Showing another run there would mislead.
