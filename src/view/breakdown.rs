@@ -1,6 +1,6 @@
 //! Lays out a phase tree as a picture: each level a bar, each phase under its parent.
 
-use crate::table::{Table, Window, WindowRow};
+use crate::table::{Table, Unit, Window, WindowRow};
 
 const COLOURS: usize = 8;
 
@@ -22,6 +22,7 @@ pub fn phase_boxes(window: &Window, levels: usize) -> Vec<PhaseBox> {
     let share = |row: &WindowRow| window.number(row, "share_pct").unwrap_or(0.0) / 100.0;
     // A root that is the whole would fill a bar and say nothing.
     let skipped = usize::from(matches!(&window.rows[..], [root, next, ..] if share(root) > 0.9995 && next.depth > 0));
+    let time_column = window.columns.iter().position(|column| column.unit.is_quantity() && column.unit != Unit::Count);
     let (mut phases, mut colours_used) = (Vec::new(), 0);
     // For each open level: where its next phase starts, and its parent's colour.
     let mut open: Vec<(f64, String)> = vec![(0.0, String::new())];
@@ -41,7 +42,8 @@ pub fn phase_boxes(window: &Window, levels: usize) -> Vec<PhaseBox> {
         };
         open[level].0 += width;
         open.push((left, colour.clone()));
-        let (name, time) = (row.cells[0].clone(), row.cells.get(1).map(|cell| cell.text.clone()).unwrap_or_default());
+        let name = row.cells[0].clone();
+        let time = time_column.map(|column| row.cells[column].text.clone()).unwrap_or_default();
         phases.push(PhaseBox {
             key: row.key.clone(),
             name: name.text,

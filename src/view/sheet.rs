@@ -5,6 +5,7 @@ use crate::table::{Column, Merge, Unit, Window};
 /// A column of numbers is between these two, by its label and values. The style sheet may give it more.
 const NUMBER_PX: usize = 64;
 const WIDEST_NUMBER_PX: usize = 260;
+const LETTER_PX: usize = 8;
 /// How many columns fit on a phone where none holds names.
 const NUMBERS_ON_A_PHONE: usize = 4;
 
@@ -58,16 +59,23 @@ pub fn column_classes(window: &Window) -> Vec<String> {
 
 /// The least width of each column, in pixels.
 pub fn column_widths(window: &Window) -> Vec<usize> {
-    let width = |(at, column): (usize, &Column)| match column.unit {
-        Unit::Id => 68,
-        Unit::Word => 116,
-        Unit::Name | Unit::Path => 280,
-        Unit::Text => 140,
-        _ => {
-            let is_sorted = window.sort.as_ref().is_some_and(|sort| sort.column == column.id);
-            let heading = column.label.chars().count() * 8 + if is_sorted { 32 } else { 20 };
-            let cells = window.rows.iter().map(|row| row.cells[at].text.chars().count() * 8 + 16);
-            cells.fold(heading, usize::max).clamp(NUMBER_PX, WIDEST_NUMBER_PX)
+    let text_columns = window.columns.iter().filter(|column| column.unit == Unit::Text).count();
+    let width = |(at, column): (usize, &Column)| {
+        let longest = window.rows.iter().map(|row| row.cells[at].text.chars().count()).max().unwrap_or(0);
+        let cells = longest * LETTER_PX + 16;
+        match column.unit {
+            Unit::Id => (column.label.chars().count() * LETTER_PX + 12).clamp(68, 108),
+            Unit::Word => cells.clamp(116, 184),
+            Unit::Name => cells.clamp(160, 280),
+            Unit::Path => 280,
+            // Such as an operator's shapes, which tell its rows apart.
+            Unit::Text if text_columns == 1 => cells.clamp(140, 260),
+            Unit::Text => 140,
+            _ => {
+                let is_sorted = window.sort.as_ref().is_some_and(|sort| sort.column == column.id);
+                let heading = column.label.chars().count() * LETTER_PX + if is_sorted { 32 } else { 20 };
+                cells.max(heading).clamp(NUMBER_PX, WIDEST_NUMBER_PX)
+            }
         }
     };
     window.columns.iter().enumerate().map(width).collect()

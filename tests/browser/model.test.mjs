@@ -20,6 +20,7 @@ test('the overview and the timeline give a class the same colour', async (t) => 
   const page = await opened(t, [mixed()]);
   const legend = page.locator('.legend[data-table=classes]');
   assert.deepEqual(await legend.locator('th').allInnerTexts(), ['matmul', 'attention', 'other']);
+  assert.deepEqual(await legend.locator('tr').first().locator('td').allInnerTexts(), ['600 µs', '60.0%']);
   const colourOf = (mark) => mark.evaluate((mark) => getComputedStyle(mark).backgroundColor);
   const [matmul, attention] = [await colourOf(legend.locator('i').nth(0)), await colourOf(legend.locator('i').nth(1))];
   assert.notEqual(matmul, attention);

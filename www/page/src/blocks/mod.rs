@@ -79,7 +79,7 @@ fn screen_view(Shown { run, whole, place, screen, .. }: Shown) -> Vec<AnyView> {
     }
     match place.table.filter(|_| place.row.is_none()) {
         Some(TableId::CLASSES) => views.push(rules::class_rules()),
-        Some(TableId::EFFICIENCY) => views.insert(views.len().saturating_sub(1), rules::peaks()),
+        Some(TableId::EFFICIENCY) => views.push(rules::peaks()),
         _ => {}
     }
     // On a kernel's page it follows the name and the facts. A replay's operators come before its kernels.
