@@ -82,7 +82,7 @@ impl Reader {
             self.screen(run, place(view, None));
         }
         let viewport = Viewport { from: 0.0, to: 1e7, columns: 50, first_lane: 0, last_lane: i64::MAX };
-        let source = TimelineSource { id: TimelineId::Events, selected: None, search: String::new() };
+        let source = TimelineSource::new(TimelineId::Events, None);
         self.ask(Request::Slices { run: run.clone(), source, viewport });
         self.ask(Request::Export { run: run.clone(), rows: Rows::of(TableId::PHASES), format: Export::Csv });
         self.ask(Request::KokkosJson { run: run.clone() });
