@@ -1,6 +1,7 @@
 //! Shortening long C++ names so that what tells them apart stays visible.
 
 use foldhash::{HashMap, HashSet};
+use std::borrow::Cow;
 
 /// Names up to this long are left as they are.
 const FITS: usize = 56;
@@ -13,6 +14,8 @@ const KEYWORDS: [&str; 7] = ["const", "decltype", "lambda", "nullptr", "operator
 
 /// A label for each name, which differs from the others' wherever the names do.
 pub fn short_names(names: &[&str]) -> Vec<String> {
+    let readable: Vec<Cow<str>> = names.iter().map(|name| readable(name)).collect();
+    let names: &[&str] = &readable.iter().map(|name| &**name).collect::<Vec<_>>();
     let mut labels: Vec<String> =
         names.iter().map(|&name| if name.len() <= FITS { name.into() } else { compact(name) }).collect();
     let mut by_function: HashMap<String, Vec<usize>> = HashMap::default();
@@ -30,6 +33,15 @@ pub fn short_names(names: &[&str]) -> Vec<String> {
     }
     separate_equal_labels(names, &mut labels);
     labels
+}
+
+/// Importers leave the longest symbols mangled. The widget has no demangler, and shows those as they are.
+fn readable(name: &str) -> Cow<'_, str> {
+    #[cfg(feature = "readers")]
+    if name.len() > FITS && name.starts_with("_Z") {
+        return super::demangled(name).into();
+    }
+    name.into()
 }
 
 /// A name without its template arguments, parameters and generated suffix, which recompiling may change.

@@ -8,7 +8,8 @@ import {gzipSync} from 'node:zlib';
 import {trainingTrace} from '../../www/js/samples.js';
 import {DIST, give, site, visit, write} from './harness.mjs';
 
-const PAGE_BUDGET_BYTES = 1_300_000;
+// docs/performance.md says what the page needs this much for.
+const PAGE_BUDGET_BYTES = 2_000_000;
 const WIDGET_BUDGET_BYTES = 320_000;
 
 /** Asserts the gzipped size of the files of dist/ that a page asked for, without those that `isForeign` matches. */

@@ -8,8 +8,9 @@ import {test} from 'node:test';
 import {corpus, saved, screen, screens, settled, TRACEDROP, visit} from './harness.mjs';
 
 const FAMILIES = ['clang-build', 'kokkos', 'nsight', 'perfetto', 'pytorch', 'rocprof', 'thread-trace', 'xla'];
-/** Tabs that draw, and have no table of their own. */
-const DRAWINGS = ['timeline', 'flame'];
+/** Screens that have no table of their own. */
+const VIEWS = ['timeline', 'flame', 'sql'];
+const MAX_DIFFERENCES = 3;
 const NOT_INPUT = /^(\.|expected|reference|source\.json|LICENSE|README|xprof$)/;
 
 /** A case's folder `input`, or else the files of each of its folders: together, and each alone, since some repeat others. */
@@ -45,7 +46,7 @@ const savedText = async (page, button) => readFileSync(await saved(page, button)
 async function compareRun(page, drop, run, number) {
   const [shown] = parseExactly(await savedText(page, 'Save summary')).runs;
   assertSame(shown, run, run.name);
-  const unsaved = (await screens(page)).filter((table) => !(table in run.tables) && !DRAWINGS.includes(table));
+  const unsaved = (await screens(page)).filter((table) => !(table in run.tables) && !VIEWS.includes(table));
   for (const table of unsaved) {
     const expected = commandLine(drop, 'table', table, '--csv', '--run', `${number}`);
     await screen(page, table);
@@ -60,7 +61,7 @@ async function compare(page, drop) {
   await page.setInputFiles(`input#${drop.input}`, drop.input === 'folder' ? paths[0] : paths);
   const [state, {status, stdout, stderr}] = await Promise.all([settled(page), summary]);
   assert.equal(state, {0: 'ready', 2: 'error'}[status], stderr);
-  if (state === 'error') return assert.equal(await page.locator('[role=alert] p').textContent(), stderr.replace(/^error: /, '').trim());
+  if (state === 'error') return assert.equal(await page.locator('[role=alert] p').textContent(), stderr.replace(/^error: /, '').replace('docs/formats.md', "the manual's list of formats").trim());
   const {runs} = parseExactly(stdout);
   const links = page.getByRole('navigation', {name: 'Open runs'}).getByRole('link');
   assert.deepEqual(await links.allTextContents(), runs.map(({name}) => name));
@@ -86,6 +87,8 @@ for (const family of FAMILIES) {
     assert.ok(cases.length > 0 && drops.length >= cases.length);
     const [page, differences] = [await visit(t), []];
     for (const drop of drops) {
+      // A difference may cost a timeout, and a fault in the page would repeat it in every drop.
+      if (differences.length >= MAX_DIFFERENCES) break;
       await compare(page, drop).catch(({message}) => differences.push(`${relative(folder, drop.cwd)}: ${drop.names}: ${message}`));
       await closeRuns(page);
     }

@@ -1,6 +1,6 @@
 //! One kernel as the other open runs know it: its launches, counters, hottest instructions and compile time.
 
-use crate::base::short_names;
+use crate::base::{demangled, short_names};
 use crate::compare::{KernelName, NameMatch};
 use crate::run::{Route, Run, format_title};
 use crate::store::{AnswerError, TableCache};
@@ -63,7 +63,7 @@ fn best_rows(listing: &Listing, source: &Source, kernel: &KernelName) -> Vec<(Na
     let Some(column) = table.column(source.name_column) else { return Vec::new() };
     let match_of = |row: usize| {
         let name = table.cell(row, column).text().filter(|name| kernel.may_match(name))?;
-        Some((kernel.matches(&KernelName::new(name))?, row))
+        Some((kernel.matches(&KernelName::new(&demangled(name)))?, row))
     };
     let mut matches: Vec<_> = table.rows().filter_map(match_of).collect();
     let surest = matches.iter().map(|&(found, _)| found).min();
@@ -98,7 +98,7 @@ pub fn in_other_runs(
 ) -> Result<Option<Related>, AnswerError> {
     let kernels = cache.table(&run.unfiltered(), TableId::KERNELS, None)?;
     let Some(name) = kernels.row_of(key).and_then(|row| kernels.table.get(row, "name").text()) else { return Ok(None) };
-    let kernel = KernelName::new(name);
+    let kernel = KernelName::new(&demangled(name));
     let mut rows = Vec::new();
     for other in others {
         for source in SOURCES.iter().filter(|source| other.has(source.table)) {

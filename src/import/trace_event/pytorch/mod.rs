@@ -303,6 +303,9 @@ fn finish_rank(part: &mut Part) {
     }
 }
 
+/// A longer name is only ever read as its short label, which is demangled too. Its key stays the symbol, a fifth as long.
+const LONGEST_DEMANGLED_BYTES: usize = 1024;
+
 /// PyTorch on Windows, and some plug-in devices, write mangled names.
 fn demangle_kernels(part: &mut Part) {
     let Part { activities, spans, strings, .. } = part;
@@ -312,7 +315,10 @@ fn demangle_kernels(part: &mut Part) {
         if !strings.text(written).starts_with(['_', '?']) {
             continue;
         }
-        *name = *readable.entry(written).or_insert_with(|| strings.intern(&demangled(strings.text(written))));
+        *name = *readable.entry(written).or_insert_with(|| {
+            let text = demangled(strings.text(written));
+            if text.len() <= LONGEST_DEMANGLED_BYTES { strings.intern(&text) } else { written }
+        });
         // Some tracers name the call after its kernel.
         if let Some(call) = launch.get()
             && spans.name[call] == written

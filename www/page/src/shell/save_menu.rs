@@ -39,7 +39,7 @@ pub fn save_menu(run: &Run) -> AnyView {
                 save(state, run);
             }
         };
-        view! { <button class="entry" aria-label=label on:click=save>{label}<small>{about}</small></button> }
+        view! { <div class="entry"><button on:click=save>{label}</button><small>{about}</small></div> }
     };
     let kokkos = (run.about.format == "kokkos").then(|| {
         entry("Save Kokkos JSON", "The whole run, as kp_json_writer writes it", |state, run| {
@@ -60,10 +60,10 @@ pub fn save_menu(run: &Run) -> AnyView {
     };
     menu("Save", view! {
         {filter}
-        <button class="entry" aria-label="Copy for a ticket" on:click=copy on:blur=move |_| _ = is_copied.try_set(false)>
-            "Copy for a ticket"
+        <div class="entry">
+            <button on:click=copy on:blur=move |_| _ = is_copied.try_set(false)>"Copy for a ticket"</button>
             <small role="status">{move || if is_copied.get() { "Copied" } else { "A verdict and the first rows on screen, as Markdown" }}</small>
-        </button>
+        </div>
         {entry("Save report", "This screen, the overview and the tables, as one HTML file", save_report)}
         {entry("Save summary", "Every table of sums, as JSON that opens here again", |state, run| save_summary(state, run, None, "summary.json"))}
         {entry("Save for a dashboard", "The same with the first 50 rows of each table", |state, run| save_summary(state, run, Some(DASHBOARD_ROWS), "dashboard.json"))}

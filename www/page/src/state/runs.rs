@@ -104,7 +104,7 @@ pub fn distinct_names(name: &str, runs: &[(&Run, &str)]) -> Vec<String> {
         runs.iter().map(|(run, _)| Some(format!("{name} ({})", date(run)?))).collect()
     });
     let by_size = runs.iter().map(|(run, _)| Some(format!("{name} ({})", counted(run.parts.len(), "file")))).collect();
-    let candidates = by_folder.chain(by_date).chain([by_size]).filter_map(|names: Option<Vec<String>>| names);
+    let candidates: Vec<Option<Vec<String>>> = by_folder.chain(by_date).chain([by_size]).collect();
     let numbered = |number| if number == 1 { name.into() } else { format!("{name} ({number})") };
-    candidates.into_iter().find(are_distinct).unwrap_or_else(|| (1..=runs.len()).map(numbered).collect())
+    candidates.into_iter().flatten().find(are_distinct).unwrap_or_else(|| (1..=runs.len()).map(numbered).collect())
 }
