@@ -27,9 +27,11 @@ export default async function () {
   if (Number(ours.details.launches) !== LAUNCHES) throw new Error(`${ours.details.launches} launches were read`);
   const {tabSeconds, sorts} = await withPage(async (page) => {
     await timeToReady(page, path);
+    await page.getByRole('tab', {name: 'Kernels'}).click();
+    await page.locator('[data-table=kernels] tbody tr').first().waitFor();
     const start = performance.now();
-    await page.getByRole('tab', {name: 'Launches'}).click();
-    await page.locator('.grid.main tbody tr').first().waitFor();
+    await page.getByRole('link', {name: 'Launches', exact: true}).click();
+    await page.locator('[data-table=launches] tbody tr').first().waitFor();
     const tabSeconds = (performance.now() - start) / 1000;
     const sorts = [];
     for (const header of await page.locator('.grid.main th').all()) {

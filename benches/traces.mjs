@@ -24,7 +24,7 @@ const millionNames = () =>
   });
 
 /**
- * Loads a trace while watching the page's own thread, and then scrolls its kernels to the last row.
+ * Loads a trace while watching the page's own thread and its running totals, and then scrolls its kernels to the last row.
  * @param {string} path
  */
 const smoothness = (path) =>
@@ -34,7 +34,15 @@ const smoothness = (path) =>
       setInterval(() => ([seen.longest, seen.last] = [Math.max(seen.longest, performance.now() - seen.last), performance.now()]), 4);
       return seen;
     });
+    const firstTotals = await page.evaluateHandle(() => {
+      const seen = {chosen: 0, milliseconds: 0};
+      addEventListener('change', ({timeStamp}) => (seen.chosen = timeStamp), {capture: true, once: true});
+      const look = () => (seen.milliseconds ||= document.querySelector('[data-total]') ? performance.now() - seen.chosen : 0);
+      new MutationObserver(look).observe(document.body, {subtree: true, childList: true});
+      return seen;
+    });
     await timeToReady(page, path);
+    const first = await firstTotals.evaluate(({milliseconds}) => milliseconds);
     const pause = await pauses.evaluate(({longest}) => longest);
     await page.getByRole('tab', {name: 'Kernels'}).click();
     const scroll = await page.locator('.grid').evaluate(async (grid) => {
@@ -43,7 +51,8 @@ const smoothness = (path) =>
       while (!grid.querySelector(`tr[aria-rowindex="${last}"]`)) await new Promise(requestAnimationFrame);
       return performance.now() - start;
     });
-    return {'Longest pause of the page': `${Math.round(pause)} ms`, 'Scroll to the last kernel': `${Math.round(scroll)} ms`};
+    const milliseconds = (/** @type {number} */ time) => `${Math.round(time)} ms`;
+    return {'First totals': milliseconds(first), 'Longest pause': milliseconds(pause), 'Scroll to the last kernel': milliseconds(scroll)};
   });
 
 /** Runs in a worker, and does the least that any viewer must: reads a file, and unpacks it if it is gzipped. */
@@ -81,8 +90,9 @@ export default async function () {
     ['the same, gzipped', () => grown('a100-ddp-nccl', 100, '.gz'), RUNS],
     ['A100 training, 1 GB', () => grown('a100-ddp-nccl', 1000), RUNS],
     ['the same, gzipped', () => grown('a100-ddp-nccl', 1000, '.gz'), RUNS],
-    ['A100 training, 5 GB', () => grown('a100-ddp-nccl', 5000), 0],
-    ['B200 vLLM, 100 MB', () => grown('b200-vllm', 100), 1],
+    ['A100 training, 10 GB', () => grown('a100-ddp-nccl', 10_000), 0],
+    ['B200 serving with Python stacks, 100 MB', () => grown('b200-vllm', 100), RUNS],
+    ['MI300X serving from graphs, 100 MB', () => grown('mi300x-vllm-hip-graph', 100), RUNS],
     ['a million kernel names, 110 MB', millionNames, 1],
   ];
   const rows = [];

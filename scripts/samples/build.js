@@ -36,12 +36,17 @@ function timeTrace([name, headers, templates, backEndMillis]) {
   /** @type {object[]} */
   const traceEvents = [];
   let now = 0;
+  /** @type {Map<string, number>} */
+  const totals = new Map();
   /** @type {(event: string, detail: string | undefined, ownMillis: number, inside?: () => void) => void} */
   const span = (event, detail, ownMillis, inside) => {
     const start = now;
+    const before = totals.get(event) ?? 0;
     now += 1;
     inside?.();
     now += ownMillis * 1000;
+    // As in Clang's totals, a span inside one of its own name adds nothing.
+    totals.set(event, before + now - start);
     traceEvents.push({pid: 1, tid: 1, ph: 'X', ts: start, dur: now - start, name: event, args: detail ? {detail} : undefined});
   };
   /** @type {(event: string, all: Nested[]) => void} */
@@ -58,6 +63,9 @@ function timeTrace([name, headers, templates, backEndMillis]) {
       span('CodeGenPasses', undefined, backEndMillis * 0.3);
     });
   });
+  for (const [at, [event, dur]] of [...totals].entries()) {
+    traceEvents.push({pid: 1, tid: 2 + at, ph: 'X', ts: 0, dur, name: `Total ${event}`});
+  }
   traceEvents.push({pid: 1, tid: 1, ph: 'M', ts: 0, name: 'process_name', args: {name: 'clang'}});
   return {json: JSON.stringify({traceEvents, beginningOfTime: 0}), millis: Math.ceil(now / 1000)};
 }

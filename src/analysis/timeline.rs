@@ -97,6 +97,7 @@ pub struct Lanes {
     subjects: HashMap<(String, Option<String>), u32>,
     viewport: Option<Viewport>,
     next_lane: i64,
+    rank: Option<i64>,
 }
 
 /// A lane that is in view.
@@ -144,6 +145,7 @@ impl Lanes {
             subjects: HashMap::default(),
             viewport: if let TimelineQuery::Slices(viewport) = query { Some(viewport) } else { None },
             next_lane: part.info.id.number() * LANES_PER_PART,
+            rank: part.info.about.ranks.first().copied(),
         }
     }
 
@@ -172,7 +174,9 @@ impl Lanes {
         peak: Option<f64>,
     ) -> Option<LaneInView<'_>> {
         let Some(Viewport { from, to, columns, first_lane, last_lane }) = self.viewport else {
-            self.data.lanes.push((Lane { id, group: group.into(), title: title.into(), peak }, extent));
+            self.data
+                .lanes
+                .push((Lane { id, rank: self.rank, group: group.into(), title: title.into(), peak }, extent));
             return None;
         };
         let resolution = (((to - from) / f64::from(columns.max(1))) as i64).max(1);

@@ -155,15 +155,15 @@ pub const TABLES: &[TableInfo] = &[
         TableId::IDLE,
         "Idle",
         Role::Aggregate,
-        "The GPU's idle time by cause. Where it waits for the host, by what the launching thread is in: the outermost \
-         span that ends before the launch call, else the innermost around it.",
+        "The GPU's idle time by cause. Where the GPU waits for the host, the row names what the launching thread was \
+         doing meanwhile.",
     ),
     TableInfo::new(
         TableId::SYNCS,
         "Syncs",
         Role::Aggregate,
-        "Syncs, frees and copies in which the host waited until the GPU ran dry. The idle time after a call counts up \
-         to as long as the call blocked, which is the lead that the host lost.",
+        "Syncs, frees and copies in which the host waited until the GPU had no work left. A call is charged with the \
+         idle time after it, but with no more than it blocked for.",
     ),
     TableInfo {
         lead: 5,

@@ -130,7 +130,9 @@ pub fn session(merged: Vec<(Run, Tables)>) -> Session {
         if run.parts.len() > 1 {
             add_waits_of_ranks(&mut tables);
         }
-        let info = PartInfo { id: PartId(id, 0), about: run.about.clone(), ..PartInfo::default() };
+        // A part with findings is a summary, to which no analysis adds columns.
+        let findings = Some(run.findings.clone().unwrap_or_default());
+        let info = PartInfo { id: PartId(id, 0), about: run.about.clone(), findings, ..PartInfo::default() };
         run.parts = vec![info.id];
         store.keep(Part { info, tables, ..Part::default() });
         runs.push(run);

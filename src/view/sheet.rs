@@ -47,7 +47,8 @@ pub fn column_classes(window: &Window) -> Vec<String> {
         let rank = match () {
             _ if Some(at) == name => "title",
             _ if Some(at) == bars => "barred",
-            _ if identifies || (name.is_none() && at + 1 < NUMBERS_ON_A_PHONE) => "",
+            _ if identifies && at < NUMBERS_ON_A_PHONE => "",
+            _ if name.is_none() && at + 1 < NUMBERS_ON_A_PHONE => "",
             _ if is_sorted || ["share_pct", "change_pct", "total_ns"].contains(&&*column.id) => "rank-1",
             _ if at < 5 || kind != "number" => "rank-2",
             _ => "rank-3",

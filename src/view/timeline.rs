@@ -89,6 +89,8 @@ pub struct Timeline {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lane {
     pub id: i64,
+    /// Ids follow the files' names, by which rank 10 comes before rank 2.
+    pub rank: Option<i64>,
     /// Neighbours in one group share a heading.
     pub group: String,
     /// Empty where it continues the lane above.

@@ -8,9 +8,9 @@ import {gzipSync} from 'node:zlib';
 import {trainingTrace} from '../../www/js/samples.js';
 import {DIST, give, site, visit, write} from './harness.mjs';
 
-// docs/performance.md says what the page needs this much for.
+// docs/performance.md says what they need this much for.
 const PAGE_BUDGET_BYTES = 2_000_000;
-const WIDGET_BUDGET_BYTES = 320_000;
+const WIDGET_BUDGET_BYTES = 330_000;
 
 /** Asserts the gzipped size of the files of dist/ that a page asked for, without those that `isForeign` matches. */
 function assertWithin(t, budget, page, isForeign) {

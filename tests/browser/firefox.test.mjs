@@ -63,7 +63,7 @@ test('in Firefox a trace opens, and its tables sort and save', async (t) => {
   assert.deepEqual(calls, run.tables.kernels.rows.map((row) => row[run.tables.kernels.columns.findIndex(({id}) => id === 'calls')]).sort((a, b) => b - a));
 
   await click(page, 'summary::-p-text(Save)');
-  await click(page, 'button[aria-label="Save summary"]');
+  await click(page, 'button::-p-text(Save summary)');
   const file = join(scratch, 'train.summary.json');
   for (let waits = 0; waits < 200 && !(existsSync(file) && statSync(file).size > 0); waits++) await pause(100);
   assert.deepEqual(JSON.parse(readFileSync(file, 'utf8')).runs[0].tables, run.tables);

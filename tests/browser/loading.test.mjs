@@ -6,9 +6,9 @@ import {gzipSync} from 'node:zlib';
 import {give, totals, visit, write} from './harness.mjs';
 
 test('running totals are marked as partial, grow, and give way to the final ones', async (t) => {
-  // Gzip members can be joined, so 700 MB cost the test next to nothing.
+  // Gzip members can be joined, so 700 MB cost the test next to nothing. Only a file above 2 MiB is streamed.
   const event = `{"ph":"X","cat":"kernel","name":"gemm","pid":0,"tid":7,"ts":1000,"dur":2,"args":{"stream":7,"note":"${'x'.repeat(3400)}"}},\n`;
-  const [head, body, end] = ['{"schemaVersion":1,"traceEvents":[\n', event.repeat(1000), '{"ph":"M"}]}'].map((text) => gzipSync(text));
+  const [head, body, end] = ['{"schemaVersion":1,"traceEvents":[\n', event.repeat(1000), '{"ph":"M"}]}'].map((text) => gzipSync(text, {level: 1}));
   const path = write('large.json.gz', Buffer.concat([head, ...Array(200).fill(body), end]));
 
   const page = await visit(t);

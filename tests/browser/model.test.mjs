@@ -68,7 +68,7 @@ test('an unknown GPU has no share of its peak until the peaks are typed', async 
 test('the serving sample has prefills and decodes on its first screen', async (t) => {
   const page = await sample(t, 'serving');
   const phases = await rows(page, 'iteration-phases');
-  assert.ok(['decode', 'prefill'].every((wanted) => phases.some(({phase}) => phase === wanted)), JSON.stringify(phases));
+  assert.ok(['decode', 'prefill'].every((wanted) => phases.some(({name}) => name === wanted)), JSON.stringify(phases));
 });
 
 test('the model sample has efficiency, layers and memory', async (t) => {
@@ -83,7 +83,7 @@ test("a kernel's page leads to the same kernel in another run, and Back returns"
   const page = await opened(t, [traceOf('alone.json', [kernel('flash_fwd_kernel', 100, 250)])]);
   await give(page, [mixed()]);
   await tab(page, 'Kernels', 'kernels');
-  await page.locator('.grid.main').getByRole('link', {name: 'flash_fwd_kernel'}).click();
+  await page.locator('.grid.main').getByRole('button', {name: 'flash_fwd_kernel'}).click();
   const other = page.locator('.related a').first();
   await other.waitFor();
   const here = await address(page);

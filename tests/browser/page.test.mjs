@@ -193,7 +193,7 @@ test('a kernel opens its histogram and launches, and a launch its details, by ke
   const counts = await page.locator('[data-count]').evaluateAll((bins) => bins.map((bin) => Number(bin.dataset.count)));
   assert.equal(counts.reduce((a, b) => a + b), 72);
   const [, second] = await rows(page, 'launches');
-  await page.locator('.grid').focus();
+  await page.locator('.grid[data-table=launches]').focus();
   for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
   assert.equal(await page.locator('[data-fact=operator] dd').innerText(), 'aten::_flash_attention_forward');
   assert.equal(await page.locator('[data-fact=id] dd').innerText(), second.id);

@@ -191,7 +191,7 @@ test('the report and the lines for a ticket are the command line’s, comparison
 test('a report begins with the screen that is open, and a saved table names its filters', async (t) => {
   const page = await opened(t, beforePath);
   await tab(page, 'Launches', 'launches');
-  await page.getByLabel('Step', {exact: true}).selectOption('ProfilerStep#1');
+  await page.getByRole('combobox', {name: 'Step', exact: true}).selectOption('ProfilerStep#1');
   await drawn(page);
   await page.getByRole('searchbox').fill('flash');
   await drawn(page);

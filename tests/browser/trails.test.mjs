@@ -18,14 +18,15 @@ async function inView(page) {
 }
 
 test('a kernel leads to its slowest launch, its slice, its call and its operator, and Back retraces that', async (t) => {
-  const page = await visit(t, undefined, {viewport: {width: 1440, height: 600}});
+  const page = await visit(t, undefined, {viewport: {width: 1440, height: 400}});
   await give(page, tracePath);
   await tab(page, 'Kernels', 'kernels');
   await page.getByRole('button', {name: 'Mean', exact: true}).click();
   await page.getByRole('searchbox').fill('mean > 100us');
   await drawn(page);
   const before = await rows(page, 'kernels');
-  await page.evaluate(() => scrollTo(0, 30));
+  const scrolled = await page.evaluate(() => (scrollTo(0, document.body.scrollHeight), scrollY));
+  assert.ok(scrolled > 0);
   await page.getByRole('button', {name: /^flash_fwd/}).click();
 
   await follow(page, 'Slowest launch');
@@ -64,7 +65,7 @@ test('a kernel leads to its slowest launch, its slice, its call and its operator
   await hasFocus(page, page.locator('.grid.main[aria-busy=false]'));
   assert.deepEqual(await rows(page, 'kernels'), before);
   assert.match(await page.locator('tr.pointed').innerText(), /^flash_fwd/);
-  assert.equal(await page.evaluate(() => scrollY), 30);
+  assert.equal(await page.evaluate(() => scrollY), scrolled);
 });
 
 test('a table among the details keeps its sort and scroll, and a tab its filter', async (t) => {

@@ -81,7 +81,7 @@ fn an_ascend_trace_gives_kernels_and_their_operators() {
 fn a_symbol_of_thousands_of_letters_keeps_its_key_and_is_shown_demangled() {
     // `S2_` repeats the long type, so the readable name is many times as long as the symbol.
     let symbol = format!("_Z4gemmI4TileI30{}E{}Evv", "A".repeat(30), "S2_".repeat(40));
-    let mut opened = kineto(&[event("kernel", &symbol, 0, 120, 9, json!({}))]);
+    let mut opened = kineto(&[event("kernel", &symbol, 0, 120, 9, json!({"stream": 7}))]);
     assert_eq!(opened.columns("kernels", &["name"]), json!([[symbol]]));
     assert!(tracedrop::base::short_names(&[&symbol])[0].starts_with("gemm<"));
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::ops::Range;
-use tracedrop::view::Timeline;
+use tracedrop::view::{LOWER_LANES, Timeline};
 
 pub const GROUP_PX: f64 = 24.0;
 pub const LANE_PX: f64 = 18.0;
@@ -84,6 +84,10 @@ fn groups_of(timeline: &Timeline) -> Vec<Group> {
             None => tracks.push(Track { key: unique(format!("{}/{}", lane.group, lane.title)), lanes: at..at + 1 }),
         }
     }
+    groups.sort_by_key(|group| {
+        let lane = &timeline.lanes[group.tracks[0].lanes.start];
+        (lane.id >= LOWER_LANES, lane.rank)
+    });
     groups
 }
 
