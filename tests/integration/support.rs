@@ -133,13 +133,13 @@ pub fn fixture(name: &str) -> PathBuf {
 }
 
 /// The cases of a family of the corpus beside the checkout, with their `expected.json`.
-/// Without the corpus there are none, which is an error in CI.
+/// There are none under `./dev check`, which must be quick, or without the corpus. Either is an error in CI.
 pub fn corpus_cases(family: &str) -> Vec<(PathBuf, Value)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus").join(family);
-    if !folder.is_dir() {
+    if !folder.is_dir() || std::env::var_os("SKIP_CORPUS").is_some() {
         assert!(std::env::var_os("CI").is_none(), "CI needs the corpus in ../shared");
         // Written past the harness, which hides what a passing test prints.
-        _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: no corpus of {family}\n").as_bytes());
+        _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: the corpus of {family}\n").as_bytes());
         return Vec::new();
     }
     let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
