@@ -6,7 +6,7 @@
 
 use crate::table::{Merge, Table, Value};
 use rusqlite::types::ValueRef;
-use rusqlite::vtab::{IndexConstraintOp, IndexInfo};
+use rusqlite::vtab::{DistinctMode, IndexConstraintOp, IndexInfo};
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -45,7 +45,11 @@ impl Lookup {
         sortable: impl Fn(i32) -> Option<usize>,
     ) -> rusqlite::Result<Self> {
         let conditions = conditions(info, &sortable)?;
-        let ascending = info.order_bys().map(|term| sortable(term.column()).filter(|_| !term.is_order_by_desc()));
+        // SQLite gives a GROUP BY the directions of the ORDER BY, though it needs only that equal rows come together.
+        let is_any_direction = info.distinct() == DistinctMode::Grouped;
+        let ascending = info
+            .order_bys()
+            .map(|term| sortable(term.column()).filter(|_| is_any_direction || !term.is_order_by_desc()));
         let order: Vec<usize> = ascending.collect::<Option<_>>().unwrap_or_default();
 
         let mut chosen: Vec<&Condition> = conditions.iter().filter(|it| it.test == Test::Equal).collect();

@@ -61,6 +61,9 @@ fn lookups_and_orders_agree_with_a_plain_copy() {
         "select name, operator, count(*) n, sum(duration_ns) ns from L group by name, operator order by 1, 2",
         "select operator, stream, id from L order by operator, stream, id",
         "select id from L order by name desc, id",
+        "select name, count(*) n from L group by name order by name desc",
+        "select name, stream, count(*) n from L group by name, stream order by name, stream desc",
+        "select name, max(id) last from L group by name order by last desc",
         "select distinct operator from L order by operator collate nocase",
         "select id from L where rank = '1' and stream = 2.0 and name = 'gemm_1' order by id",
         "select id from L where name = 'GEMM_1' collate nocase order by id",
@@ -82,6 +85,9 @@ fn lookups_and_orders_agree_with_a_plain_copy() {
         }
         let plan = query(&mut run, "explain query plan select name, count(*) from launches group by name").to_string();
         assert!(plan.contains("VIRTUAL TABLE") && !plan.contains("B-TREE"), "{plan}");
+        let largest_first = "explain query plan select name, count(*) n from launches group by name order by n desc";
+        let plan = query(&mut run, largest_first).to_string();
+        assert!(plan.contains("B-TREE FOR ORDER BY") && !plan.contains("B-TREE FOR GROUP BY"), "{plan}");
     }
 }
 
