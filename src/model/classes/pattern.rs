@@ -10,7 +10,26 @@ enum Start {
     OfWord,
 }
 
+/// A text in lower case, ready to meet many patterns.
+pub struct Text<'a> {
+    text: &'a str,
+    letter_pairs: u128,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, letter_pairs: letter_pairs(text) }
+    }
+}
+
+/// A bit for each two letters that stand side by side. A text that lacks one of a word's bits cannot contain the word.
+fn letter_pairs(text: &str) -> u128 {
+    let bit = |pair: &[u8]| 1 << ((usize::from(pair[0]) * 31 + usize::from(pair[1])) % 128);
+    text.as_bytes().windows(2).fold(0, |bits, pair| bits | bit(pair))
+}
+
 pub struct Pattern {
+    letter_pairs: u128,
     start: Start,
     /// What stands before the first `*`.
     head: &'static str,
@@ -28,11 +47,16 @@ impl Pattern {
         };
         let body = rest.trim_end_matches('$');
         let (head, tail) = body.split_once('*').map_or((body, None), |(head, tail)| (head, Some(tail)));
-        Self { start, head, tail, ends_text: body.len() < rest.len() }
+        let letter_pairs = body.split('*').fold(0, |bits, word| bits | letter_pairs(word));
+        Self { letter_pairs, start, head, tail, ends_text: body.len() < rest.len() }
     }
 
-    /// `text` must be in lower case.
-    pub fn matches(&self, text: &str) -> bool {
+    #[inline]
+    pub fn matches(&self, text: &Text<'_>) -> bool {
+        self.letter_pairs & !text.letter_pairs == 0 && self.is_found_in(text.text)
+    }
+
+    fn is_found_in(&self, text: &str) -> bool {
         if self.start == Start::OfText {
             return text.strip_prefix(self.head).is_some_and(|rest| self.matches_after_head(rest));
         }
@@ -61,13 +85,13 @@ impl Pattern {
 
 #[cfg(test)]
 mod tests {
-    use super::Pattern;
+    use super::{Pattern, Text};
 
     #[test]
     fn anchors_and_wildcards() {
         let matching = |pattern| {
             let texts = ["rope_fwd", "apply_rope", "europe", "a::rope_b_fwd2"];
-            texts.into_iter().filter(|text| Pattern::new(pattern).matches(text)).collect::<Vec<_>>()
+            texts.into_iter().filter(|text| Pattern::new(pattern).matches(&Text::new(text))).collect::<Vec<_>>()
         };
         assert_eq!(matching("^rope"), ["rope_fwd"]);
         assert_eq!(matching("<rope"), ["rope_fwd", "apply_rope", "a::rope_b_fwd2"]);

@@ -1,7 +1,7 @@
 //! The built-in rules, as `rules.txt` states them.
 
 use super::Class;
-use super::pattern::Pattern;
+use super::pattern::{Pattern, Text};
 use std::sync::LazyLock;
 
 /// What a rule's patterns are matched against.
@@ -21,15 +21,18 @@ impl RuleNumber {
 }
 
 /// These launch any functor, so only their template arguments say what they do.
-const GENERIC_LAUNCHERS: [&str; 7] = [
-    "cutlass*::kernel$",
-    "cutlass*::kernel2$",
-    "cutlass*::device_kernel$",
-    "kentry$",
-    "elementwise_kernel",
-    "multi_tensor_apply_kernel$",
-    "trampoline_kernel$",
-];
+static GENERIC_LAUNCHERS: LazyLock<[Pattern; 7]> = LazyLock::new(|| {
+    [
+        "cutlass*::kernel$",
+        "cutlass*::kernel2$",
+        "cutlass*::device_kernel$",
+        "kentry$",
+        "elementwise_kernel",
+        "multi_tensor_apply_kernel$",
+        "trampoline_kernel$",
+    ]
+    .map(Pattern::new)
+});
 
 struct Rule {
     class: Class,
@@ -39,7 +42,7 @@ struct Rule {
 }
 
 impl Rule {
-    fn matches(&self, text: &str) -> bool {
+    fn matches(&self, text: &Text<'_>) -> bool {
         self.patterns.iter().any(|pattern| pattern.matches(text))
             && !self.exceptions.iter().any(|exception| exception.matches(text))
     }
@@ -91,13 +94,15 @@ pub fn function_name(kernel: &str) -> String {
     // The return type comes first, and an anonymous namespace leaves its colons behind.
     let last_word = outside.split_whitespace().rfind(|&word| word != "const").unwrap_or_default();
     let function = last_word.trim_start_matches("::").trim_end_matches(".kd").replace("::::", "::");
-    let is_generic = GENERIC_LAUNCHERS.iter().any(|launcher| Pattern::new(launcher).matches(&function));
+    let text = Text::new(&function);
+    let is_generic = GENERIC_LAUNCHERS.iter().any(|launcher| launcher.matches(&text));
     if is_generic { kernel.to_ascii_lowercase() } else { function }
 }
 
 /// `text` must be in lower case.
 pub fn first_match(subject: Subject, text: &str) -> RuleNumber {
-    let position = RULES.iter().position(|rule| rule.subject == subject && rule.matches(text));
+    let text = Text::new(text);
+    let position = RULES.iter().position(|rule| rule.subject == subject && rule.matches(&text));
     position.map_or(RuleNumber::NONE, |position| RuleNumber(position as u16))
 }
 
