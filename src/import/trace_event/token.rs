@@ -1,7 +1,7 @@
 //! JSON tokens as ranges of a buffer.
 //!
 //! No JSON crate serves here: PyTorch writes lone backslashes, control bytes and bare `inf`, which they all refuse,
-//! and serde_json takes several times as long as reading the file does (docs/performance.md).
+//! and serde_json takes several times as long as reading the file does.
 
 use std::borrow::Cow;
 use wide::bytemuck::cast;
